@@ -1,0 +1,24 @@
+# Every library is header-only, so the binary needs nothing but libc and the C++ runtime.
+find_package(Threads REQUIRED)
+add_library(clserve_dependencies INTERFACE)
+target_link_libraries(clserve_dependencies INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
+
+function(require_header header package)
+  string(MAKE_C_IDENTIFIER "CLSERVE_INCLUDE_${package}" folder)
+  find_path(${folder} ${header})
+  if(NOT ${folder})
+    message(FATAL_ERROR "${header} is missing. Install ${package}, or run scripts/run, which does.")
+  endif()
+  target_include_directories(clserve_dependencies SYSTEM INTERFACE "${${folder}}")
+endfunction()
+
+require_header(CL/cl.h opencl-c-headers)
+require_header(CLI/CLI.hpp libcli11-dev)
+require_header(fast_float/fast_float.h libfast-float-dev)
+require_header(fmt/core.h libfmt-dev)
+require_header(nlohmann/json.hpp nlohmann-json3-dev)
+require_header(spdlog/spdlog.h libspdlog-dev)
+require_header(toml++/toml.h libtomlplusplus-dev)
+require_header(xxhash.h libxxhash-dev)
+
+include("${CMAKE_CURRENT_LIST_DIR}/httplib.cmake")

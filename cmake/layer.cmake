@@ -1,0 +1,27 @@
+# add_layer(NAME FOLDER [USES LAYER...]) makes the library clserve_NAME of FOLDER's sources, and stops
+# the configuration if one of them includes a layer that it does not use.
+function(add_layer name folder)
+  cmake_parse_arguments(LAYER "" "" USES ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${folder}/*.cpp" "${folder}/*.hpp")
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(clserve_${name} STATIC ${sources})
+  set_target_properties(clserve_${name} PROPERTIES LINKER_LANGUAGE CXX)
+  target_include_directories(clserve_${name} PUBLIC "${PROJECT_SOURCE_DIR}/core")
+  target_link_libraries(clserve_${name} PUBLIC clserve_dependencies)
+
+  set(visible ${name})
+  foreach(used IN LISTS LAYER_USES)
+    target_link_libraries(clserve_${name} PUBLIC clserve_${used})
+    list(APPEND visible ${visible_from_${used}})
+  endforeach()
+  set(visible_from_${name} ${visible} PARENT_SCOPE)
+
+  list(JOIN visible "|" allowed)
+  foreach(source IN LISTS sources)
+    file(STRINGS "${source}" includes REGEX "^#include \"")
+    list(FILTER includes EXCLUDE REGEX "\"(${allowed})/")
+    if(includes)
+      message(FATAL_ERROR "${source} reaches outside what the layer '${name}' uses: ${includes}")
+    endif()
+  endforeach()
+endfunction()

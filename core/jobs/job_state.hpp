@@ -1,0 +1,47 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/outcome.hpp"
+#include "model/problem.hpp"
+#include "model/program.hpp"
+#include "model/stage.hpp"
+
+namespace clserve {
+
+enum class JobStatus { Queued, Running, Done, Failed, Cancelled };
+
+constexpr std::string_view name_of(JobStatus status) {
+  return std::array{"queued", "running", "done", "failed", "cancelled"}[static_cast<std::size_t>(status)];
+}
+
+// All that is known of a job at one moment.
+struct JobState {
+  std::string id;
+  std::string op;
+  JobStatus status = JobStatus::Queued;
+  std::uint32_t device = 0;
+  std::string device_name;
+  std::chrono::system_clock::time_point created;
+  std::uint64_t inline_limit = 0;
+  std::optional<double> progress;
+  std::vector<Input> inputs;
+
+  Time arrived;               // stages count from here
+  Clock::duration total{};    // once it has ended
+  std::vector<Stage> stages;  // in order; one of each name, which adds up all of its kind
+  std::optional<ProgramOrigin> program;
+  std::optional<double> peak_gbs;  // the device's, if measured
+
+  std::shared_ptr<const Outcome> outcome;  // if done
+  bool gave_way = false;                   // its arrays and printed text were dropped for memory
+  std::optional<Problem> error;            // if failed or cancelled
+  std::string printed_before_failing;
+
+  bool ended() const { return status != JobStatus::Queued && status != JobStatus::Running; }
+};
+
+}  // namespace clserve

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "jobs/array_store.hpp"
+#include "jobs/device_status.hpp"
+#include "jobs/diagnosis.hpp"
+#include "jobs/job_state.hpp"
+#include "model/request.hpp"
+
+namespace clserve {
+
+struct ServiceOptions {
+  std::string device;
+  std::string cache_dir;
+  std::string opencl_library;
+  std::uint64_t max_memory = std::uint64_t{1} << 30;
+  std::uint64_t max_queue = 1024;
+  Seconds timeout{30};
+  std::function<void(const JobState&)> on_job_end;  // called on the job's thread
+};
+
+// When a request's first byte and its last arrived.
+struct Arrival {
+  Time began;
+  Time received;
+};
+
+struct DeviceProgram {
+  std::uint32_t device = 0;
+  CachedProgram program;
+};
+
+// clserve without its HTTP. Safe for any thread; whatever fails throws a Problem.
+class Service {
+ public:
+  // Finds the devices, and returns once the default one has started or failed.
+  explicit Service(ServiceOptions options);
+  ~Service();
+
+  // Refuses new jobs, fails waiting ones with shutting_down, and returns when the running ones have ended.
+  void stop();
+
+  Budget& budget();
+  ArrayStore& arrays();
+
+  std::vector<DeviceStatus> devices() const;
+  // Throws no_device, with the diagnosis, unless the default device is usable; or shutting_down.
+  void check_ready() const;
+  // Starts every device that has not been tried yet.
+  Diagnosis diagnose();
+
+  std::vector<DeviceProgram> programs();
+  void clear_programs();
+
+  // Both throw if the request is refused. `run` returns the ended job, `start` the queued one.
+  JobState run(Request request, Arrival arrival);
+  JobState start(Request request, Arrival arrival);
+
+  // Newest first.
+  std::vector<JobState> jobs(std::size_t limit) const;
+  // Waits at most `patience` for the job to end.
+  JobState job(const std::string& id, Seconds patience = {}) const;
+  // Cancels a job that has not ended; forgets one that has.
+  void remove_job(const std::string& id);
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace clserve

@@ -1,0 +1,44 @@
+// An array as a request gave it. Its numbers stay text until their dtype is known, so that nothing is
+// rounded twice.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "model/array.hpp"
+
+namespace clserve {
+
+// The numbers of a list or a text file; formats/numerals.hpp converts them.
+struct Numerals {
+  Shape shape;               // empty for a lone number
+  bool all_integers = true;  // as written: 1.0 is not
+  BlockPtr text;
+};
+
+struct Generator {
+  enum class Kind { Range, Fill, Random };
+  Kind kind = Kind::Range;
+  std::uint64_t n = 0;
+  std::string start = "0";
+  std::string step = "1";
+  std::string value;
+  std::uint64_t seed = 0;
+};
+
+// How a text file was read.
+struct TextOrigin {
+  std::optional<std::string> column;  // the header of the one column that was read
+  std::uint64_t skipped_lines = 0;
+};
+
+struct ArraySpec {
+  std::string field;  // for messages: "a", "args.x"
+  std::variant<Numerals, Array, Generator> content;
+  std::optional<DType> dtype;  // given beside the content; converts an Array
+  std::optional<TextOrigin> text;
+  std::string stored_as;  // the name, for a stored array
+};
+
+}  // namespace clserve

@@ -1,0 +1,147 @@
+#include "model/block.hpp"
+
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+#include <cstdio>
+#include <cstring>
+
+#include "model/problem.hpp"
+#include "system/str.hpp"
+
+namespace clserve {
+namespace {
+
+constexpr unsigned close_on_exec = 1;  // MFD_CLOEXEC, which old C libraries lack
+constexpr int populate_read = 22;      // MADV_POPULATE_READ, likewise
+
+std::uint64_t new_id() {
+  static std::atomic<std::uint64_t> last = 0;
+  return ++last;
+}
+
+Problem refused(const char* action) {
+  return {Code::OutOfMemory, str::format("The system refused to {} memory for an array ({}). Delete stored "
+                                         "arrays, or send less at a time.",
+                                         action, std::generic_category().message(errno))};
+}
+
+// Unlike /dev/shm, which Docker keeps to 64 MB, a memfd is limited only by memory.
+Descriptor memory_file() {
+  Descriptor file(static_cast<int>(::syscall(SYS_memfd_create, "clserve-array", close_on_exec)));
+  if (!file && errno == ENOSYS) {  // before Linux 3.17
+    if (std::FILE* unlinked = std::tmpfile()) {
+      file = Descriptor(::dup(::fileno(unlinked)));
+      std::fclose(unlinked);
+    }
+  }
+  if (!file) throw refused("create");
+  return file;
+}
+
+}  // namespace
+
+std::shared_ptr<Block> Block::create(Budget& budget, std::uint64_t size) {
+  std::shared_ptr<Block> block(new Block(new_id(), size));
+  block->lease_ = budget.take(size);
+  if (size <= largest_small) {
+    block->small_.resize(size);
+    return block;
+  }
+  block->file_ = memory_file();
+  if (::ftruncate(block->descriptor(), static_cast<off_t>(size)) != 0) throw refused("reserve");
+  block->map(block->file_, true);
+  return block;
+}
+
+std::shared_ptr<Block> Block::copy_of(Budget& budget, std::string_view content) {
+  BlockWriter writer(budget, content.size());
+  writer.append(content);
+  return writer.finish();
+}
+
+std::shared_ptr<Block> Block::view(std::uint64_t id, std::string content) {
+  std::shared_ptr<Block> block(new Block(id, content.size()));
+  block->small_ = std::move(content);
+  return block;
+}
+
+std::shared_ptr<Block> Block::view(std::uint64_t id, const Descriptor& file, std::uint64_t size,
+                                   bool writable) {
+  std::shared_ptr<Block> block(new Block(id, size));
+  block->map(file, writable);
+  return block;
+}
+
+Block::~Block() {
+  if (mapping_) ::munmap(mapping_, size_);
+  // Frees the pages now, even if a worker still maps them.
+  if (file_) std::ignore = ::ftruncate(file_.get(), 0);
+}
+
+void Block::map(const Descriptor& file, bool writable) {
+  errno = ENOMEM;
+  void* address =
+      size_ > std::numeric_limits<std::size_t>::max()
+          ? MAP_FAILED
+          : ::mmap(nullptr, size_, PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED, file.get(), 0);
+  if (address == MAP_FAILED) throw refused("map");
+  mapping_ = static_cast<char*>(address);
+}
+
+void Block::prefault(std::uint64_t offset, std::uint64_t bytes) const {
+  if (!shared()) return;
+  const std::uint64_t into_page = offset % static_cast<std::uint64_t>(::sysconf(_SC_PAGESIZE));
+  // Only a hint, which Linux before 5.14 refuses. Shared memory needs no second fault to be written.
+  ::madvise(mapping_ + offset - into_page, bytes + into_page, populate_read);
+}
+
+BlockWriter::BlockWriter(Budget& budget, std::uint64_t expected) : lease_(budget) { reserve(expected); }
+
+void BlockWriter::append(std::string_view bytes) {
+  if (pending_.size() + bytes.size() <= Block::largest_small) {
+    pending_ += bytes;
+    return;
+  }
+  write(pending_);
+  pending_.clear();
+  if (bytes.size() < Block::largest_small / 4) {
+    pending_ = bytes;
+  } else {
+    write(bytes);
+  }
+}
+
+std::shared_ptr<Block> BlockWriter::finish() {
+  std::shared_ptr<Block> block(new Block(new_id(), size()));
+  if (file_) {
+    write(pending_);
+    block->file_ = std::move(file_);
+    block->map(block->file_, true);
+  } else {
+    block->small_ = std::move(pending_);
+  }
+  lease_.resize(block->size_);
+  block->lease_ = std::move(lease_);
+  return block;
+}
+
+void BlockWriter::reserve(std::uint64_t bytes) {
+  if (bytes <= reserved_) return;
+  lease_.resize(bytes);
+  reserved_ = bytes;
+}
+
+// write() fills fresh pages about twice as fast as a copy into their mapping.
+void BlockWriter::write(std::string_view bytes) {
+  reserve(written_ + bytes.size());
+  if (!file_) file_ = memory_file();
+  while (!bytes.empty()) {
+    const ssize_t taken = ::write(file_.get(), bytes.data(), bytes.size());
+    if (taken < 0) throw refused("fill");
+    written_ += taken;
+    bytes.remove_prefix(taken);
+  }
+}
+
+}  // namespace clserve

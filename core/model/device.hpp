@@ -1,0 +1,47 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace clserve {
+
+enum class DeviceType { Gpu, Cpu, Accelerator };
+
+constexpr std::string_view name_of(DeviceType type) {
+  return std::array{"gpu", "cpu", "accelerator"}[static_cast<std::size_t>(type)];
+}
+
+struct PlatformFacts {
+  std::string name;
+  std::string vendor;
+  std::string version;
+};
+
+// What a driver says of one device.
+struct DeviceFacts {
+  std::string name;
+  std::string vendor;
+  DeviceType type = DeviceType::Cpu;
+  std::string version;
+  std::string driver_version;
+  PlatformFacts platform;
+  std::uint32_t compute_units = 1;
+  std::uint64_t global_memory = 0;
+  std::uint64_t global_cache = 0;
+  std::uint64_t local_memory = 0;
+  std::uint64_t max_allocation = 0;
+  std::uint64_t max_constant_buffer = 0;
+  std::uint64_t max_work_group_size = 1;
+  std::vector<std::uint64_t> max_work_item_sizes;
+  std::uint32_t address_bits = 64;
+  bool unified_memory = false;
+  bool fp64 = false;
+  bool int64 = true;
+  bool float32_denormals = true;
+  std::vector<std::string> extensions;
+};
+
+}  // namespace clserve

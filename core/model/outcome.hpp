@@ -1,0 +1,70 @@
+// What a job found.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/array_spec.hpp"
+#include "model/reports.hpp"
+
+namespace clserve {
+
+// How one array of a request was read.
+struct Input {
+  std::string name;
+  DType dtype = DType::Float32;
+  Shape shape;
+  std::optional<TextOrigin> text;
+};
+
+struct Output {
+  std::string name;   // "result" for a built-in
+  Array array;        // has no block with `keep: false`, or once it has given way
+  std::string store;  // the stored array that it becomes, if any
+};
+
+struct Mismatch {
+  std::string output;
+  std::uint64_t index = 0;
+  DType dtype = DType::Float32;
+  std::string expected;  // the bytes of one element
+  std::string actual;
+};
+
+struct Verification {
+  struct Speed {
+    double cpu_us = 0;
+    double kernel_speedup = 0;
+    double end_to_end_speedup = 0;
+  };
+  std::uint64_t compared = 0;
+  std::uint64_t mismatches = 0;
+  double max_abs_err = 0;
+  double mean_abs_err = 0;
+  std::vector<Mismatch> first_mismatches;
+  std::optional<Speed> speed;  // built-ins only
+};
+
+struct KernelProfile {
+  double median_us = 0;
+  double min_us = 0;
+  double max_us = 0;
+  std::uint64_t bytes = 0;  // that the op must read and write
+  Extent global;
+  Extent local;
+};
+
+struct Outcome {
+  std::vector<Output> outputs;
+  std::optional<Verification> verification;
+  std::optional<KernelProfile> profile;
+  Report report;
+
+  // Of a user's kernel:
+  std::string printed;
+  std::string build_log;
+  std::vector<Diagnostic> diagnostics;
+};
+
+}  // namespace clserve

@@ -1,0 +1,84 @@
+// What a worker is asked to do. Built-ins and users' kernels both become plans.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "model/block.hpp"
+#include "model/program.hpp"
+#include "model/stage.hpp"
+
+namespace clserve {
+
+// Memory on the device. With no source it starts as zeros in an untrusted plan, else undefined.
+struct Buffer {
+  struct Source {
+    BlockPtr block;
+    std::uint64_t offset = 0;
+    bool lasting = false;  // later jobs may want it, so the device keeps its copy
+  };
+  struct Destination {
+    std::shared_ptr<Block> block;
+    std::uint64_t offset = 0;
+  };
+
+  std::uint64_t bytes = 0;                 // 0 only in an untrusted plan
+  std::optional<Source> source;            // a trusted plan only reads such a buffer
+  std::optional<Destination> destination;  // receives the content after the last launch
+  std::string field;                       // names the buffer in a problem
+};
+
+struct BufferArgument {
+  std::uint32_t index = 0;  // into Plan::buffers
+};
+struct ValueArgument {
+  std::string bytes;
+};
+struct LocalArgument {
+  std::uint64_t bytes = 0;
+};
+using Argument = std::variant<BufferArgument, ValueArgument, LocalArgument>;
+
+template <class T>
+ValueArgument by_value(const T& value) {
+  return {std::string(reinterpret_cast<const char*>(&value), sizeof value)};
+}
+
+struct Launch {
+  std::uint32_t program = 0;  // into Plan::programs
+  std::string kernel;
+  std::vector<Argument> arguments;
+  std::vector<std::uint64_t> global;
+  std::vector<std::uint64_t> local;  // empty: the driver's choice
+};
+
+struct Plan {
+  std::vector<Program> programs;
+  std::vector<Buffer> buffers;
+  std::vector<Launch> generators;  // fill buffers before the launches
+  std::vector<Launch> launches;    // one pass, timed from the first's start to the last's end
+  std::uint32_t repeat = 0;        // timed passes after a warm-up; 0 is one pass and no warm-up
+  // A user's kernel: every buffer is a private copy between guard bands, and is reset before each pass.
+  // What the first pass prints is kept.
+  bool untrusted = false;
+
+  BufferArgument add(Buffer buffer) {
+    buffers.push_back(std::move(buffer));
+    return {static_cast<std::uint32_t>(buffers.size() - 1)};
+  }
+  std::uint32_t add(Program program) {
+    programs.push_back(std::move(program));
+    return static_cast<std::uint32_t>(programs.size() - 1);
+  }
+};
+
+// What running a plan took. Its results are in the buffers' destinations.
+struct PlanReport {
+  std::vector<double> pass_us;  // each timed pass, by the device's events
+  std::vector<Stage> stages;    // at most one of each name
+  std::string printed;
+};
+
+}  // namespace clserve

@@ -1,0 +1,46 @@
+#include "model/problem.hpp"
+
+#include <array>
+#include <new>
+
+namespace clserve {
+
+const CodeFacts& facts_of(Code code) {
+  static constexpr std::array<CodeFacts, 20> table{{
+      {"malformed", 400, "Malformed request"},
+      {"unauthorized", 401, "Unauthorized"},
+      {"forbidden", 403, "Forbidden"},
+      {"not_found", 404, "Not found"},
+      {"method_not_allowed", 405, "Method not allowed"},
+      {"not_done", 409, "The job is not done"},
+      {"cancelled", 409, "The job was cancelled"},
+      {"gone", 410, "The output is gone"},
+      {"too_large", 413, "Request too large"},
+      {"invalid", 422, "Invalid request"},
+      {"overflow", 422, "The result overflows"},
+      {"build_failed", 422, "The build failed"},
+      {"out_of_bounds", 422, "Write out of bounds"},
+      {"crashed", 422, "The job crashed"},
+      {"timed_out", 422, "The job timed out"},
+      {"queue_full", 429, "The queue is full"},
+      {"no_device", 503, "No usable device"},
+      {"shutting_down", 503, "Shutting down"},
+      {"internal", 500, "Internal error"},
+      {"out_of_memory", 507, "Out of memory"},
+  }};
+  return table.at(static_cast<std::size_t>(code));
+}
+
+Problem current_problem() {
+  try {
+    throw;
+  } catch (const Problem& problem) {
+    return problem;
+  } catch (const std::bad_alloc&) {
+    return {Code::OutOfMemory, "The machine ran out of memory. Send less at a time, or lower --max-memory."};
+  } catch (const std::exception& error) {
+    return {Code::Internal, std::string("This is a bug in clserve or the driver: ") + error.what()};
+  }
+}
+
+}  // namespace clserve

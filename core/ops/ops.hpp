@@ -1,0 +1,14 @@
+#pragma once
+
+#include "model/request.hpp"
+#include "ops/session.hpp"
+
+namespace clserve {
+
+// Checks all that can be checked without asking the device, and converts the request's arrays.
+Task bind(Request request, const DeviceFacts& device, Budget& budget);
+
+// The dtypes that at least one built-in takes on the device.
+std::vector<DType> supported_dtypes(const DeviceFacts& device);
+
+}  // namespace clserve

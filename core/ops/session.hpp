@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+
+#include "model/device.hpp"
+#include "model/outcome.hpp"
+#include "model/plan.hpp"
+
+namespace clserve {
+
+class Tuning;
+
+// What an op may ask of its device. Other jobs get their turns between calls. `build` and `run` throw a
+// Problem on any failure; after one, the device can be used again.
+class Session {
+ public:
+  virtual ~Session() = default;
+
+  virtual const DeviceFacts& device() const = 0;
+  virtual Budget& budget() = 0;
+  virtual Tuning& tuning() = 0;
+
+  virtual ProgramInfo build(const Program& program) = 0;
+  // Builds what the plan needs first. The report's stages join the job's.
+  virtual PlanReport run(const Plan& plan) = 0;
+
+  // The calls from now on make the job's progress go from `from` to `to`, both of 0 to 1.
+  virtual void expect_progress(double from, double to) = 0;
+  virtual void record(const Stage& stage) = 0;
+  virtual void record(const Input& input) = 0;
+  // For long work on the host: throws if the job was cancelled.
+  virtual void check_cancelled() const = 0;
+};
+
+// A request that has been checked and bound to a device, ready to run once.
+struct Task {
+  std::vector<Input> inputs;  // those known before it runs
+  std::function<Outcome(Session&)> run;
+};
+
+}  // namespace clserve

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <stdexcept>
+
+#include "protocol/messages.hpp"
+#include "system/descriptor.hpp"
+
+namespace clserve::protocol {
+
+// The other end has gone, has stalled in mid-message, or has sent what is no message.
+struct Broken : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// One end of a socket between the daemon and a worker. Shared blocks cross it as descriptors: a source
+// arrives mapped read-only, a destination writable. Every call blocks, and may throw Broken.
+class Channel {
+ public:
+  explicit Channel(Descriptor socket) : socket_(std::move(socket)) {}
+
+  void send(const Question& question);
+  void send(const Answer& answer);
+  // Throws out_of_memory if a block cannot be mapped; the channel is still good.
+  Question receive_question();
+  Answer receive_answer();
+
+  int descriptor() const { return socket_.get(); }
+
+ private:
+  Descriptor socket_;
+};
+
+}  // namespace clserve::protocol

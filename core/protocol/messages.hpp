@@ -1,0 +1,106 @@
+// What the daemon and a worker say to each other. A worker has three sockets, so that a slow build holds
+// up no run, and neither holds up a question. On each, the daemon asks and the worker answers.
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "model/device.hpp"
+#include "model/plan.hpp"
+#include "model/problem.hpp"
+
+namespace clserve::protocol {
+
+// A worker is this same binary, started with this argument and these descriptors.
+inline constexpr const char* worker_argument = "--as-worker";
+inline constexpr int control_socket = 3;
+inline constexpr int run_socket = 4;
+inline constexpr int build_socket = 5;
+inline constexpr int printf_pipe = 6;  // stands in for standard output during a plan's first pass
+
+// Any question's answer when it fails.
+struct Failed {
+  Problem problem;
+  bool spoiled = false;  // the worker can no longer be trusted, and must be replaced
+};
+struct Done {};
+
+// ---- On the control socket. The first question is List or Start.
+
+struct List {
+  std::string library;  // for dlopen
+};
+struct Listed {
+  std::vector<DeviceFacts> devices;  // of every platform, in order
+  std::uint32_t platforms = 0;
+  std::vector<std::string> faults;  // platforms or devices that would not describe themselves
+};
+
+struct Start {
+  std::string library;
+  std::uint32_t index = 0;  // into Listed::devices
+  std::string cache_dir;    // empty: keep nothing on disk
+};
+struct Started {  // and a kernel has run
+  std::vector<StartupStage> stages;
+};
+
+struct ListPrograms {};
+struct Programs {
+  std::vector<CachedProgram> programs;
+};
+struct ClearPrograms {};  // from memory; answered by Done, once nothing is being saved
+struct Stop {};           // the worker saves what is unsaved, and exits
+
+// These two have no answer.
+struct Cancel {
+  std::uint64_t serial = 0;  // that Run ends with `cancelled` at its next chance
+};
+struct Forget {
+  std::vector<std::uint64_t> blocks;  // once `lasting`, and now gone
+};
+
+// ---- On the build socket
+
+struct Build {
+  Program program;
+  bool from_source = false;  // whatever is cached
+};
+struct Built {
+  ProgramInfo info;
+  ProgramOrigin origin = ProgramOrigin::Built;
+};
+
+// ---- On the run socket
+
+// Answered at once, by Built or NotBuilt.
+struct Describe {
+  Program program;
+};
+struct Run {
+  std::uint64_t serial = 0;
+  Plan plan;
+};
+struct NotBuilt {
+  std::uint32_t program = 0;  // the first of the plan's that is not in memory
+};
+// Comes before a long run's answer, between its steps: its deadline starts anew.
+struct Pulse {
+  double progress = 0;
+};
+inline constexpr auto pulse_interval = std::chrono::milliseconds(20);
+struct Ran {
+  PlanReport report;
+  std::vector<std::string> small_results;
+};
+
+// A destination too small to be shared is filled in the worker, and its bytes travel back in Ran.
+std::vector<std::string> collect_small_results(const Plan& plan);
+void deliver_small_results(const Plan& plan, const std::vector<std::string>& results);
+
+using Question =
+    std::variant<List, Start, ListPrograms, ClearPrograms, Stop, Cancel, Forget, Build, Describe, Run>;
+using Answer = std::variant<Failed, Done, Listed, Started, Programs, Built, NotBuilt, Pulse, Ran>;
+
+}  // namespace clserve::protocol

@@ -1,0 +1,42 @@
+#include "system/files.hpp"
+
+#include <fcntl.h>
+
+#include <array>
+#include <cstdlib>
+#include <filesystem>
+
+#include "system/descriptor.hpp"
+
+namespace clserve {
+
+std::optional<std::string> read_file(const std::string& path) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) return std::nullopt;
+  std::string content;
+  std::array<char, 16384> chunk;
+  while (const ssize_t got = ::read(file.get(), chunk.data(), chunk.size())) {
+    if (got < 0) return std::nullopt;
+    content.append(chunk.data(), got);
+  }
+  return content;
+}
+
+bool replace_file(const std::string& path, std::string_view content) {
+  std::error_code ignored;
+  std::filesystem::create_directories(std::filesystem::path(path).parent_path(), ignored);
+  std::string draft = path + ".XXXXXX";
+  const Descriptor file(::mkostemp(draft.data(), O_CLOEXEC));
+  if (!file) return false;
+  const bool replaced = ::write(file.get(), content.data(), content.size()) == std::ssize(content) &&
+                        ::rename(draft.c_str(), path.c_str()) == 0;
+  if (!replaced) ::unlink(draft.c_str());
+  return replaced;
+}
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value ? value : "";
+}
+
+}  // namespace clserve

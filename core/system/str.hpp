@@ -1,0 +1,34 @@
+// Text for people to read.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace clserve::str {
+
+std::string format_packed(fmt::string_view pattern, fmt::format_args arguments);
+
+// fmt::format, with fmt's heavy half compiled only once.
+template <class... Arguments>
+std::string format(fmt::format_string<const Arguments&...> pattern, const Arguments&... arguments) {
+  return format_packed(pattern, fmt::make_format_args(arguments...));
+}
+
+// A user's text for use in a message: in quotes, and cut short if it is long.
+std::string quote(std::string_view text);
+
+// "1.5 GiB"
+std::string byte_size(std::uint64_t bytes);
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");
+std::string lowercase(std::string_view text);
+std::string_view trim(std::string_view text);
+
+// The candidate that the fewest edits turn `word` into; empty if there is none.
+std::string nearest(std::string_view word, const std::vector<std::string>& candidates);
+
+}  // namespace clserve::str

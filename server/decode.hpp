@@ -1,0 +1,49 @@
+// From a request's body to typed values. Whatever is wrong with it throws a Problem that names the field.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "jobs/array_store.hpp"
+#include "model/request.hpp"
+
+namespace clserve {
+
+// The most JSON or text that one request may hold.
+inline constexpr std::uint64_t most_text_bytes = std::uint64_t{256} << 20;
+
+// Takes the body of POST /v1/jobs as it arrives: JSON, or the parts of a form.
+class JobDecoder {
+ public:
+  // `length` is the body's, or 0 if unknown.
+  JobDecoder(Budget& budget, const ArrayStore& arrays, bool multipart, std::uint64_t length);
+  ~JobDecoder();
+
+  void begin_part(const std::string& name, const std::string& filename);
+  void append(std::string_view bytes);
+  Request finish();
+
+ private:
+  struct Body;
+  std::unique_ptr<Body> body_;
+};
+
+// Takes the body of PUT /v1/arrays/{name} as it arrives: any file or JSON form.
+class ArrayDecoder {
+ public:
+  // `form_typed`: the Content-Type is the one that `curl -d` sends.
+  ArrayDecoder(Budget& budget, const ArrayStore& arrays, const std::multimap<std::string, std::string>& query,
+               bool form_typed, std::uint64_t length);
+  ~ArrayDecoder();
+
+  void append(std::string_view bytes);
+  ArraySpec finish();
+
+ private:
+  struct Body;
+  std::unique_ptr<Body> body_;
+};
+
+}  // namespace clserve

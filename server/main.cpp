@@ -1,0 +1,3 @@
+#include "worker/worker.hpp"
+
+int main() { clserve::run_worker(); }

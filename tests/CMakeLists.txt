@@ -1,0 +1,8 @@
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(unit_tests ${unit_sources})
+target_link_libraries(unit_tests PRIVATE clserve_server clserve_worker)
+target_compile_options(unit_tests PRIVATE -O0) # Catch2's macros are slow to optimise.
+set_source_files_properties(unit/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+find_package(Catch2 REQUIRED)
+target_link_libraries(unit_tests PRIVATE Catch2::Catch2)
