@@ -1,16 +1,8 @@
 #pragma once
 
-#include <stdexcept>
-
-#include "protocol/messages.hpp"
-#include "system/descriptor.hpp"
+#include "protocol/wire.hpp"
 
 namespace clserve::protocol {
-
-// The other end has gone, has stalled in mid-message, or has sent what is no message.
-struct Broken : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
 
 // One end of a socket between the daemon and a worker. Shared blocks cross it as descriptors: a source
 // arrives mapped read-only, a destination writable. Every call blocks, and may throw Broken.

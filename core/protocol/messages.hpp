@@ -97,7 +97,8 @@ struct Ran {
 
 // A destination too small to be shared is filled in the worker, and its bytes travel back in Ran.
 std::vector<std::string> collect_small_results(const Plan& plan);
-void deliver_small_results(const Plan& plan, const std::vector<std::string>& results);
+// Copies them to their destinations. False if the answer does not fit the plan.
+bool deliver_results(const Plan& plan, const Ran& ran);
 
 using Question =
     std::variant<List, Start, ListPrograms, ClearPrograms, Stop, Cancel, Forget, Build, Describe, Run>;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <filesystem>
@@ -32,6 +33,21 @@ bool replace_file(const std::string& path, std::string_view content) {
                         ::rename(draft.c_str(), path.c_str()) == 0;
   if (!replaced) ::unlink(draft.c_str());
   return replaced;
+}
+
+std::vector<std::string> list_folder(const std::string& folder, std::string_view prefix) {
+  std::vector<std::string> paths;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
+    if (entry->path().filename().native().starts_with(prefix)) paths.push_back(entry->path());
+  }
+  std::ranges::sort(paths);
+  return paths;
+}
+
+void remove_tree(const std::string& path) {
+  std::error_code ignored;
+  std::filesystem::remove_all(path, ignored);
 }
 
 std::string environment(const char* name) {

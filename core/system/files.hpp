@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace clserve {
 
@@ -12,6 +13,12 @@ std::optional<std::string> read_file(const std::string& path);
 // Writes a file that only its owner can read, making its folders. Readers see the old content or the
 // new, never a part. False if it could not be written.
 bool replace_file(const std::string& path, std::string_view content);
+
+// The sorted paths of a folder's entries whose names start with `prefix`; none if it cannot be read.
+std::vector<std::string> list_folder(const std::string& folder, std::string_view prefix = {});
+
+// Removes as much as it may.
+void remove_tree(const std::string& path);
 
 // Empty if the variable is not set.
 std::string environment(const char* name);
