@@ -1,0 +1,69 @@
+#include "jobs/discovery/candidates.hpp"
+
+#include <sstream>
+
+#include "system/files.hpp"
+#include "system/str.hpp"
+
+namespace clserve {
+namespace {
+
+constexpr const char* system_vendors = "/etc/OpenCL/vendors";
+
+Candidate read_icd_file(const std::string& path) {
+  const std::string content = read_file(path).value_or("");
+  const std::string_view lines = str::trim(content);
+  return {std::string(str::trim(lines.substr(0, lines.find('\n')))), path};
+}
+
+}  // namespace
+
+std::string vendors_place() {
+  for (const char* variable : {"OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"}) {
+    if (std::string place = environment(variable); !place.empty()) return place;
+  }
+  return system_vendors;
+}
+
+std::vector<Candidate> registered_drivers() {
+  std::vector<Candidate> drivers;
+  std::istringstream filenames(environment("OCL_ICD_FILENAMES"));
+  for (std::string library; std::getline(filenames, library, ':');) {
+    if (!library.empty()) drivers.push_back({library, "OCL_ICD_FILENAMES"});
+  }
+
+  const std::string place = vendors_place();
+  const std::vector<std::string> files = list_folder(place);
+  const bool bare_name = place.find('/') == std::string::npos;
+  if (place.ends_with(".icd")) {
+    drivers.push_back(read_icd_file(bare_name ? str::format("{}/{}", system_vendors, place) : place));
+  } else if (files.empty() && place.find(".so", place.rfind('/') + 1) != std::string::npos) {
+    drivers.push_back({place, "OCL_ICD_VENDORS"});
+  }
+  for (const std::string& file : files) {
+    if (file.ends_with(".icd")) drivers.push_back(read_icd_file(file));
+  }
+  return drivers;
+}
+
+std::vector<Candidate> known_places() {
+  std::vector<Candidate> places{{"libOpenCL.so"}};
+#ifdef __ANDROID__
+  const char* lib = sizeof(void*) == 8 ? "lib64" : "lib";
+  for (const char* root : {"/vendor", "/system/vendor"}) {
+    for (const char* name : {"libOpenCL.so", "egl/libGLES_mali.so", "libPVROCL.so"}) {
+      places.push_back({str::format("{}/{}/{}", root, lib, name)});
+    }
+  }
+#else
+  for (const char* name :
+       {"libOpenCL.so.1", "libnvidia-opencl.so.1", "/usr/local/nvidia/lib64/libnvidia-opencl.so.1",
+        "libmali.so", "libmali.so.1", "libMaliOpenCL.so.1", "libPVROCL.so", "libamdocl64.so",
+        "/opt/rocm/lib/libamdocl64.so"}) {
+    places.push_back({name});
+  }
+#endif
+  return places;
+}
+
+}  // namespace clserve

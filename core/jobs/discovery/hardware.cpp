@@ -1,0 +1,158 @@
+#include "jobs/discovery/hardware.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "system/files.hpp"
+#include "system/str.hpp"
+
+namespace clserve {
+namespace {
+
+struct GpuFamily {
+  std::string_view name;
+  std::string_view pci_vendor;              // empty for one built into its chip
+  std::vector<std::string_view> modules;    // its kernel drivers, as sysfs names them
+  std::vector<std::string_view> own_nodes;  // in /dev, besides a render node
+  std::string_view install;
+  std::string_view pass_to_container;
+};
+
+const std::vector<GpuFamily>& gpu_families() {
+  static const std::vector<GpuFamily> families{
+      {"an NVIDIA GPU",
+       "0x10de",
+       {"nvidia", "nouveau"},
+       {"nvidiactl"},
+       "sudo apt install nvidia-opencl-icd (on Ubuntu: sudo ubuntu-drivers install). In a container, set "
+       "NVIDIA_DRIVER_CAPABILITIES=compute,utility.",
+       "docker run --gpus all"},
+      {"an AMD GPU",
+       "0x1002",
+       {"amdgpu", "radeon"},
+       {"kfd"},
+       "sudo apt install mesa-opencl-icd, and set RUSTICL_ENABLE=radeonsi; or install ROCm's OpenCL.",
+       "docker run --device /dev/kfd --device /dev/dri --group-add \"$(stat -c %g /dev/dri/renderD128)\""},
+      {"an Intel GPU",
+       "0x8086",
+       {"i915", "xe"},
+       {},
+       "sudo apt install intel-opencl-icd",
+       "docker run --device /dev/dri --group-add \"$(stat -c %g /dev/dri/renderD128)\""},
+      {"a Mali GPU",
+       "",
+       {"mali"},
+       {"mali0"},
+       "Install the libmali that matches the kernel's driver, or name it: --opencl-library "
+       "/path/to/libmali.so",
+       "docker run --device /dev/mali0 --device /dev/dri --device /dev/dma_heap, with the host's libmali.so "
+       "mounted"},
+      {"a Mali GPU under Mesa",
+       "",
+       {"panfrost", "panthor"},
+       {},
+       "sudo apt install mesa-opencl-icd, and set RUSTICL_ENABLE=panfrost",
+       "docker run --device /dev/dri"},
+      {"an Adreno GPU",
+       "",
+       {"adreno", "kgsl-3d"},
+       {"kgsl-3d0"},
+       "Name the vendor's library with --opencl-library; or sudo apt install mesa-opencl-icd, and set "
+       "RUSTICL_ENABLE=freedreno",
+       "docker run --device /dev/dri"},
+  };
+  return families;
+}
+
+class Machine {
+ public:
+  explicit Machine(std::string root) : root_(std::move(root)) {}
+
+  bool in_container() const { return exists("/.dockerenv") || exists("/run/.containerenv"); }
+
+  // sysfs shows the host's hardware even in a container.
+  bool has(const GpuFamily& family) const {
+    for (const char* bus : {"/sys/bus/pci/devices", "/sys/bus/platform/devices"}) {
+      for (const std::string& device : list_folder(root_ + bus)) {
+        if (belongs(device, family)) return true;
+      }
+    }
+    return std::ranges::any_of(family.own_nodes,
+                               [&](auto node) { return exists(str::format("/dev/{}", node)); });
+  }
+
+  std::vector<std::string> nodes(const GpuFamily& family) const {
+    std::vector<std::string> nodes;
+    for (const std::string_view node : family.own_nodes) nodes.push_back(str::format("/dev/{}", node));
+    for (const std::string& render : list_folder(root_ + "/sys/class/drm", "renderD")) {
+      if (belongs(render + "/device", family)) nodes.push_back("/dev/dri" + render.substr(render.rfind('/')));
+    }
+    std::erase_if(nodes, [&](const std::string& node) { return !exists(node); });
+    return nodes;
+  }
+
+  bool may_open(const std::string& node) const { return ::access((root_ + node).c_str(), R_OK | W_OK) == 0; }
+
+  std::string how_to_open(const std::string& node) const {
+    struct stat status {};
+    const bool by_group =
+        ::stat((root_ + node).c_str(), &status) == 0 && status.st_gid != 0 && (status.st_mode & S_IWGRP) != 0;
+    if (by_group && in_container()) return str::format("docker run --group-add {}", status.st_gid);
+    if (!by_group) return str::format("sudo chmod a+rw {} (a udev rule makes it last)", node);
+    return str::format("sudo usermod -aG \"$(stat -c %G {})\" \"$USER\", then log in again", node);
+  }
+
+ private:
+  bool exists(const std::string& path) const { return ::access((root_ + path).c_str(), F_OK) == 0; }
+
+  static bool belongs(const std::string& device, const GpuFamily& family) {
+    const auto attribute = [&](const char* name) { return read_file(device + name).value_or(""); };
+    if (!family.pci_vendor.empty()) {
+      constexpr std::string_view display_controller = "0x03";
+      return attribute("/vendor").starts_with(family.pci_vendor) &&
+             attribute("/class").starts_with(display_controller);
+    }
+    const std::string event = attribute("/uevent");
+    return std::ranges::any_of(family.modules, [&](auto module) {
+      return event.find(str::format("DRIVER={}\n", module)) != std::string::npos;
+    });
+  }
+
+  std::string root_;
+};
+
+Finding explain_unused(const GpuFamily& family, const Machine& machine) {
+  const auto warn = [&](std::string_view obstacle, std::string_view fix) {
+    return Finding{Finding::Level::Warning,
+                   str::format("This machine has {}, but {}.", family.name, obstacle), std::string(fix)};
+  };
+  const std::vector<std::string> nodes = machine.nodes(family);
+  if (nodes.empty() && machine.in_container()) {
+    return warn("this container was started without it", family.pass_to_container);
+  }
+  if (nodes.empty()) {
+    return warn(
+        "it has no device node, so its kernel driver is not loaded",
+        str::format("sudo modprobe {}; if there is no such module, install the GPU's driver and reboot",
+                    family.modules.front()));
+  }
+  for (const std::string& node : nodes) {
+    if (!machine.may_open(node)) return warn(node + " is closed to this user", machine.how_to_open(node));
+  }
+  return warn("no OpenCL driver that runs it was found", family.install);
+}
+
+}  // namespace
+
+std::vector<Finding> explain_missing_gpu(const std::string& root) {
+  const Machine machine(root);
+  std::vector<Finding> findings;
+  for (const GpuFamily& family : gpu_families()) {
+    if (machine.has(family)) findings.push_back(explain_unused(family, machine));
+  }
+  return findings;
+}
+
+}  // namespace clserve

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "jobs/discovery/candidates.hpp"
+#include "jobs/discovery/search.hpp"
+
+namespace clserve {
+
+// What came of asking one library for its devices.
+struct Probe {
+  enum class Result { Listed, NoDevice, NotLoaded, Misbehaved };
+  Candidate candidate;
+  Driver driver;  // the way that was tried last
+  Result result = Result::NotLoaded;
+  std::vector<DeviceFacts> devices;
+  std::string detail;  // why it did not load, or how it misbehaved
+  std::vector<std::string> faults;
+};
+
+// Tries the library through the ICD loader, then directly, as some drivers are no ICD.
+Probe probe(const Candidate& candidate, const std::string& cache_dir, Seconds limit);
+
+// Nothing for a known place that holds no driver.
+std::optional<Finding> finding_for(const Probe& probe, bool have_loader);
+
+}  // namespace clserve

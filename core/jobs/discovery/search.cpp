@@ -1,0 +1,124 @@
+#include "jobs/discovery/search.hpp"
+
+#include <algorithm>
+#include <future>
+
+#include "jobs/discovery/probe.hpp"
+#include "system/files.hpp"
+#include "system/str.hpp"
+
+namespace clserve {
+namespace {
+
+constexpr const char* install_a_driver =
+    "Install your GPU's OpenCL driver, or name its library with --opencl-library. To use the CPU instead: "
+    "sudo apt install pocl-opencl-icd ocl-icd-libopencl1";
+
+bool same_devices(const Probe& left, const Probe& right) {
+  return std::ranges::equal(left.devices, right.devices, [](const DeviceFacts& a, const DeviceFacts& b) {
+    return a.name == b.name && a.driver_version == b.driver_version &&
+           a.platform.version == b.platform.version;
+  });
+}
+
+class Searcher {
+ public:
+  Searcher(std::string cache_dir, Seconds limit) : cache_dir_(std::move(cache_dir)), limit_(limit) {}
+
+  // All at once, so that drivers that hang cost one time limit together.
+  void ask(const std::vector<Candidate>& candidates) {
+    std::vector<std::future<Probe>> pending;
+    for (const Candidate& candidate : candidates) {
+      const auto same = [&](const Probe& earlier) { return earlier.candidate.library == candidate.library; };
+      if (std::ranges::any_of(probes_, same)) continue;
+      pending.push_back(candidate.library.empty()
+                            ? std::async(std::launch::deferred, [=] { return Probe{candidate}; })
+                            : std::async(std::launch::async, probe, candidate, cache_dir_, limit_));
+    }
+    for (std::future<Probe>& answer : pending) {
+      Probe next = answer.get();
+      // One driver often goes by several names.
+      const auto twin = [&](const Probe& earlier) { return same_devices(earlier, next); };
+      if (next.devices.empty() || std::ranges::none_of(probes_, twin)) probes_.push_back(std::move(next));
+    }
+  }
+
+  bool found(std::optional<DeviceType> type = {}) const {
+    return std::ranges::any_of(probes_, [&](const Probe& asked) {
+      return type ? std::ranges::count(asked.devices, *type, &DeviceFacts::type) > 0 : !asked.devices.empty();
+    });
+  }
+
+  bool have_loader() const {
+    const auto through_loader = [](const Probe& asked) { return asked.driver.library == icd_loader; };
+    const auto known = std::ranges::find_if(probes_, through_loader);
+    return (known != probes_.end() ? *known : probe({icd_loader}, cache_dir_, limit_)).result !=
+           Probe::Result::NotLoaded;
+  }
+
+  Search conclude(bool have_loader) const {
+    Search search;
+    for (const Probe& asked : probes_) {
+      if (auto finding = finding_for(asked, have_loader)) search.findings.push_back(std::move(*finding));
+      for (const std::string& fault : asked.faults) {
+        search.findings.push_back({Finding::Level::Warning,
+                                   str::format("{}: {}", asked.candidate.library, fault),
+                                   "Update or reinstall that driver."});
+      }
+      for (std::uint32_t index = 0; index < asked.devices.size(); ++index) {
+        search.devices.push_back({asked.driver, index, asked.devices[index]});
+      }
+    }
+    return search;
+  }
+
+ private:
+  std::string cache_dir_;
+  Seconds limit_;
+  std::vector<Probe> probes_;
+};
+
+Finding searched_places(const std::vector<Candidate>& places) {
+  std::vector<std::string> names;
+  names.reserve(places.size());
+  for (const Candidate& place : places) names.push_back(place.library);
+  return {Finding::Level::Info,
+          str::format("Also looked for drivers without an .icd file: {}.", str::join(names))};
+}
+
+}  // namespace
+
+Search search_for_devices(const std::string& library, const std::string& cache_dir, Seconds limit) {
+  Searcher searcher(cache_dir, limit);
+  const std::vector<Candidate> named =
+      library.empty() ? registered_drivers() : std::vector<Candidate>{{library, "--opencl-library"}};
+  searcher.ask(named);
+
+  // Whoever sets OCL_ICD_VENDORS has chosen their drivers, unless none of those has a device.
+  const bool chosen = !environment("OCL_ICD_VENDORS").empty() && searcher.found();
+  const bool look_further = library.empty() && !chosen && !searcher.found(DeviceType::Gpu);
+  if (look_further) searcher.ask(known_places());
+
+  const bool have_loader = searcher.have_loader();
+  Search search = searcher.conclude(have_loader);
+  if (look_further) search.findings.push_back(searched_places(known_places()));
+  if (!search.devices.empty()) return search;
+
+  if (!have_loader && library.empty()) {
+    search.findings.push_back({Finding::Level::Warning,
+                               str::format("There is no ICD loader ({}).", icd_loader),
+                               "sudo apt install ocl-icd-libopencl1"});
+  }
+  if (named.empty()) {
+    search.findings.push_back(
+        {Finding::Level::Warning,
+         str::format("No OpenCL driver is registered: {} holds no .icd file.", vendors_place()),
+         install_a_driver});
+  }
+  search.findings.push_back(
+      {Finding::Level::Error, "No OpenCL device was found.",
+       library.empty() ? install_a_driver : "Correct --opencl-library, or leave it out."});
+  return search;
+}
+
+}  // namespace clserve

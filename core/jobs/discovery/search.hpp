@@ -1,0 +1,25 @@
+#pragma once
+
+#include "jobs/diagnosis.hpp"
+#include "jobs/supervision/driver.hpp"
+#include "model/device.hpp"
+#include "system/clock.hpp"
+
+namespace clserve {
+
+struct FoundDevice {
+  Driver driver;
+  std::uint32_t index = 0;  // among its driver's devices
+  DeviceFacts facts;
+};
+
+struct Search {
+  std::vector<FoundDevice> devices;
+  std::vector<Finding> findings;  // what was tried, and what came of it
+};
+
+// Asks every driver that an .icd file names, then those in known places; or only `library`, if given.
+// Each is asked in a process of its own, so one that aborts or hangs past `limit` hides no other.
+Search search_for_devices(const std::string& library, const std::string& cache_dir, Seconds limit);
+
+}  // namespace clserve

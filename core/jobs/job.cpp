@@ -1,0 +1,143 @@
+#include "jobs/job.hpp"
+
+#include <algorithm>
+#include <random>
+
+namespace clserve {
+namespace {
+
+std::uint64_t next_job_number() {
+  static std::atomic<std::uint64_t> last = 0;
+  return ++last;
+}
+
+// 80 random bits, so that an id does not come back after a restart.
+std::string new_job_id() {
+  static std::mutex mutex;
+  static std::mt19937_64 random = [] {
+    std::random_device entropy;
+    std::seed_seq seed{entropy(), entropy(), entropy(), entropy()};
+    return std::mt19937_64(seed);
+  }();
+  constexpr std::string_view letters = "0123456789abcdefghjkmnpqrstvwxyz";
+  const std::lock_guard lock(mutex);
+  std::string id(16, ' ');
+  for (char& letter : id) letter = letters[random() % letters.size()];
+  return id;
+}
+
+// A single number is the job's answer and costs nothing to keep.
+bool can_give_way(const Output& output) { return output.array.block && !output.array.shape.empty(); }
+
+std::uint64_t log_bytes(const std::string& log, const std::vector<Diagnostic>& diagnostics) {
+  std::uint64_t bytes = log.size();
+  for (const Diagnostic& diagnostic : diagnostics) bytes += sizeof diagnostic + diagnostic.message.size();
+  return bytes;
+}
+
+}  // namespace
+
+Job::Job(JobState state)
+    : number_(next_job_number()), id_(new_job_id()), device_(state.device), state_(std::move(state)) {
+  state_.id = id_;
+  state_.created = std::chrono::system_clock::now();
+}
+
+JobState Job::state(Seconds patience) const {
+  std::unique_lock lock(mutex_);
+  if (patience > Seconds::zero()) has_ended_.wait_until(lock, after(patience), [&] { return ended(); });
+  return state_;
+}
+
+void Job::update(const std::function<void(JobState&)>& change) {
+  const std::lock_guard lock(mutex_);
+  if (!ended_) change(state_);
+}
+
+void Job::record(Stage stage) {
+  update([&](JobState& state) {
+    // A device's clock drifts from the host's, and a damaged worker may say anything.
+    const Time now = Clock::now();
+    stage.start = std::clamp(stage.start, state.arrived, now);
+    stage.duration = std::clamp(stage.duration, Clock::duration::zero(), now - stage.start);
+    const auto same = std::ranges::find(state.stages, stage.name, &Stage::name);
+    if (same == state.stages.end()) {
+      state.stages.insert(std::ranges::upper_bound(state.stages, stage.start, {}, &Stage::start), stage);
+    } else {
+      same->duration = std::min(same->duration + stage.duration, now - same->start);
+    }
+  });
+}
+
+JobState Job::end(const std::function<void(JobState&)>& conclude) {
+  const std::lock_guard lock(mutex_);
+  if (!ended_) {
+    conclude(state_);
+    state_.total = Clock::now() - state_.arrived;
+    ended_ = true;
+    has_ended_.notify_all();
+  }
+  return state_;
+}
+
+JobState Job::fail(const Problem& problem, std::string printed) {
+  return end([&](JobState& state) {
+    state.status = problem.code == Code::Cancelled ? JobStatus::Cancelled : JobStatus::Failed;
+    state.error = problem;
+    state.printed_before_failing = std::move(printed);
+  });
+}
+
+void Job::charge_text(Budget& budget) {
+  std::unique_lock lock(mutex_);
+  const std::uint64_t bytes = text_bytes();
+  if (bytes == 0) return;
+  lock.unlock();  // the budget may ask this very job to give way
+  try {
+    Budget::Lease lease = budget.take(bytes);
+    lock.lock();
+    if (!state_.gave_way) text_lease_ = std::move(lease);
+  } catch (const Problem&) {
+    give_way();
+  }
+}
+
+std::uint64_t Job::freeable_bytes() const {
+  const std::lock_guard lock(mutex_);
+  std::uint64_t bytes = text_lease_ ? text_bytes() : 0;
+  if (state_.outcome.use_count() != 1) return bytes;  // none, or on its way to a client
+  for (const Output& output : state_.outcome->outputs) {
+    if (can_give_way(output) && output.array.block.use_count() == 1) bytes += output.array.block->size();
+  }
+  return bytes;
+}
+
+void Job::give_way() {
+  const std::lock_guard lock(mutex_);
+  const auto release = [](auto&... members) {
+    (std::remove_reference_t<decltype(members)>().swap(members), ...);
+  };
+  if (state_.outcome) {
+    auto rest = std::make_shared<Outcome>(*state_.outcome);
+    for (Output& output : rest->outputs) {
+      if (can_give_way(output)) output.array.block.reset();
+    }
+    release(rest->printed, rest->build_log, rest->diagnostics);
+    state_.outcome = std::move(rest);
+  }
+  if (state_.error) release(state_.error->build_log, state_.error->diagnostics);
+  release(state_.printed_before_failing);
+  text_lease_.reset();
+  state_.gave_way = true;
+}
+
+std::uint64_t Job::text_bytes() const {
+  std::uint64_t bytes = state_.printed_before_failing.size();
+  if (const auto& outcome = state_.outcome) {
+    bytes += outcome->printed.size() + log_bytes(outcome->build_log, outcome->diagnostics);
+  }
+  if (state_.error) bytes += log_bytes(state_.error->build_log, state_.error->diagnostics);
+  return bytes;
+}
+
+}  // namespace clserve

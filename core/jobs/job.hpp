@@ -1,0 +1,56 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+
+#include "jobs/job_state.hpp"
+
+namespace clserve {
+
+// One job's record, which its own thread writes and any thread reads.
+class Job {
+ public:
+  // Gives the job its id and its time of creation.
+  explicit Job(JobState state);
+
+  // From 1 on, in the order of arrival.
+  std::uint64_t number() const { return number_; }
+  const std::string& id() const { return id_; }
+  std::uint32_t device() const { return device_; }
+
+  // Waits at most `patience` for the job to end.
+  JobState state(Seconds patience = {}) const;
+  bool ended() const { return ended_; }
+
+  // Changes the state, unless the job has ended.
+  void update(const std::function<void(JobState&)>& change);
+  void record(Stage stage);
+
+  // Ends the job as `conclude` says, unless it has ended already, as a cancelled job has. If `conclude`
+  // throws, the job goes on. Returns the final state.
+  JobState end(const std::function<void(JobState&)>& conclude);
+  JobState fail(const Problem& problem, std::string printed = {});
+
+  // Counts the text that the ended job keeps against the budget, or drops it if there is no room.
+  void charge_text(Budget& budget);
+  // What give_way would free now.
+  std::uint64_t freeable_bytes() const;
+  // Drops the ended job's arrays and long texts.
+  void give_way();
+
+ private:
+  std::uint64_t text_bytes() const;
+
+  const std::uint64_t number_;
+  const std::string id_;
+  const std::uint32_t device_;
+  mutable std::mutex mutex_;
+  mutable std::condition_variable has_ended_;
+  std::atomic<bool> ended_ = false;
+  JobState state_;
+  std::optional<Budget::Lease> text_lease_;
+};
+
+}  // namespace clserve

@@ -1,0 +1,155 @@
+#include "jobs/job_runner.hpp"
+
+#include "jobs/job_session.hpp"
+#include "ops/ops.hpp"
+#include "system/str.hpp"
+#include "system/thread.hpp"
+
+namespace clserve {
+
+// Counts a job among the unfinished for as long as it lives. Refuses it if there is no room.
+class JobRunner::Admission {
+ public:
+  Admission(JobRunner& runner, const std::string& device_name) : runner_(runner) {
+    // Under the lock, so that jobs that come together for any device spread out.
+    const std::lock_guard lock(runner_.mutex_);
+    runner_.check_not_stopping();
+    device_ = &runner_.fleet_.choose(device_name);
+    if (device_->unfinished_jobs > runner_.options_.max_queue) {  // one runs, the others wait
+      throw Problem(Code::QueueFull, str::format("{} jobs already wait for {}. Try again shortly, or raise "
+                                                 "--max-queue.",
+                                                 runner_.options_.max_queue, device_->name()));
+    }
+    ++device_->unfinished_jobs;
+    ++runner_.unfinished_;
+  }
+  Admission(const Admission&) = delete;
+  Admission& operator=(const Admission&) = delete;
+  ~Admission() {
+    leave_device();
+    const std::lock_guard lock(runner_.mutex_);
+    if (--runner_.unfinished_ == 0) runner_.all_finished_.notify_all();
+  }
+
+  Device& device() const { return *device_; }
+  void leave_device() {
+    if (!std::exchange(left_, true)) --device_->unfinished_jobs;
+  }
+
+ private:
+  JobRunner& runner_;
+  Device* device_ = nullptr;
+  bool left_ = false;
+};
+
+struct JobRunner::Accepted {
+  Accepted(JobRunner& runner, const std::string& device_name) : admission(runner, device_name) {}
+
+  // Whoever sees the job ended must find its place in the queue and its inputs' memory free.
+  void release() {
+    session.reset();
+    task = {};
+    admission.leave_device();
+  }
+
+  Admission admission;
+  Task task;
+  std::shared_ptr<Job> job;
+  std::optional<JobSession> session;
+};
+
+JobState JobRunner::run(Request request, Arrival arrival) {
+  return execute(*accept(std::move(request), arrival));
+}
+
+JobState JobRunner::start(Request request, Arrival arrival) {
+  std::shared_ptr<Accepted> accepted = accept(std::move(request), arrival);
+  const std::shared_ptr<Job> job = accepted->job;
+  JobState queued = job->state();
+  try {
+    spawn_thread([this, owned = std::move(accepted)] { execute(*owned); });
+  } catch (const std::system_error&) {
+    history_.forget(job->id());
+    throw Problem(Code::QueueFull, "The system has no thread for another queued job. Try again shortly.");
+  }
+  return queued;
+}
+
+void JobRunner::cancel(Job& job) {
+  job.fail({Code::Cancelled, "The job was cancelled by a DELETE request."});
+  Device& device = *fleet_.all()[job.device()];
+  device.run_line.wake(job.number());
+  device.build_line.wake(job.number());
+}
+
+void JobRunner::check_not_stopping() const {
+  if (stopping_) throw Problem(Code::ShuttingDown, "The daemon is stopping. Try again once it is back.");
+}
+
+void JobRunner::stop() {
+  std::unique_lock lock(mutex_);
+  stopping_ = true;
+  for (const auto& device : fleet_.all()) device->run_line.wake_all();
+  all_finished_.wait(lock, [&] { return unfinished_ == 0; });
+}
+
+std::unique_ptr<JobRunner::Accepted> JobRunner::accept(Request request, Arrival arrival) {
+  const JobSession::Terms terms{timeout_for(request), request.rebuild};
+  auto accepted = std::make_unique<Accepted>(*this, request.device);
+  Device& device = accepted->admission.device();
+  JobState state{.op = request.op,
+                 .device = device.id,
+                 .device_name = device.facts.name,
+                 .inline_limit = request.inline_limit,
+                 .arrived = arrival.began};
+
+  accepted->task = clserve::bind(std::move(request), device.facts, budget_);
+  state.inputs = accepted->task.inputs;
+  state.stages = {{Stage::Name::Receive, false, arrival.began, arrival.received - arrival.began},
+                  host_stage_since(Stage::Name::Decode, arrival.received)};
+  accepted->job = std::make_shared<Job>(std::move(state));
+  accepted->session.emplace(device, *accepted->job, budget_, stopping_, terms);
+  history_.add(accepted->job);
+  return accepted;
+}
+
+Seconds JobRunner::timeout_for(const Request& request) const {
+  const Seconds timeout(request.timeout.value_or(options_.timeout.count()));
+  if (timeout <= options_.timeout) return timeout;
+  throw invalid("timeout",
+                str::format("`timeout` can only lower the daemon's limit of {:g} s. For more, start the "
+                            "daemon with a higher --timeout.",
+                            options_.timeout.count()));
+}
+
+JobState JobRunner::execute(Accepted& accepted) {
+  JobState ended;
+  try {
+    accepted.session->begin();
+    ended = succeed(accepted, accepted.task.run(*accepted.session));
+  } catch (...) {
+    std::string printed = accepted.session ? accepted.session->take_printed() : "";
+    accepted.release();
+    ended = accepted.job->fail(current_problem(), std::move(printed));
+  }
+  accepted.job->charge_text(budget_);
+  if (options_.on_job_end) options_.on_job_end(ended);
+  return ended;
+}
+
+JobState JobRunner::succeed(Accepted& accepted, Outcome outcome) {
+  accepted.release();
+  std::map<std::string, Array> to_store;
+  for (const Output& output : outcome.outputs) {
+    if (!output.store.empty() && output.array.block) to_store[output.store] = output.array;
+  }
+  return accepted.job->end([&](JobState& state) {
+    if (!to_store.empty()) arrays_.put(to_store);  // in here, so that a cancelled job stores nothing
+    state.status = JobStatus::Done;
+    state.outcome = std::make_shared<const Outcome>(std::move(outcome));
+    state.peak_gbs = accepted.admission.device().tuning.peak_gbs();
+    if (state.progress) state.progress = 1;
+  });
+}
+
+}  // namespace clserve

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "jobs/fleet.hpp"
+#include "jobs/history.hpp"
+#include "jobs/service.hpp"
+
+namespace clserve {
+
+// Takes a job from its request to its end. Each job has a thread: its request's, or one of its own.
+class JobRunner {
+ public:
+  JobRunner(const ServiceOptions& options, Budget& budget, ArrayStore& arrays, History& history, Fleet& fleet)
+      : options_(options), budget_(budget), arrays_(arrays), history_(history), fleet_(fleet) {}
+
+  JobState run(Request request, Arrival arrival);
+  JobState start(Request request, Arrival arrival);
+  void cancel(Job& job);
+
+  void check_not_stopping() const;
+  void stop();
+
+ private:
+  class Admission;
+  struct Accepted;
+
+  std::unique_ptr<Accepted> accept(Request request, Arrival arrival);
+  Seconds timeout_for(const Request& request) const;
+  JobState execute(Accepted& accepted);
+  JobState succeed(Accepted& accepted, Outcome outcome);
+
+  const ServiceOptions& options_;
+  Budget& budget_;
+  ArrayStore& arrays_;
+  History& history_;
+  Fleet& fleet_;
+
+  std::mutex mutex_;
+  std::condition_variable all_finished_;
+  std::uint64_t unfinished_ = 0;
+  std::atomic<bool> stopping_ = false;
+};
+
+}  // namespace clserve

@@ -1,0 +1,91 @@
+#include "jobs/service.hpp"
+
+#include "jobs/fleet.hpp"
+#include "jobs/history.hpp"
+#include "jobs/job_runner.hpp"
+#include "system/files.hpp"
+
+namespace clserve {
+namespace {
+
+Search find_devices(const ServiceOptions& options) {
+  Scratch::remove_abandoned(options.cache_dir);
+  return search_for_devices(options.opencl_library, options.cache_dir,
+                            std::max(options.timeout / 3, Seconds(5)));
+}
+
+}  // namespace
+
+struct Service::Parts {
+  explicit Parts(ServiceOptions chosen) : options(std::move(chosen)) {
+    budget.on_shortage([this](std::uint64_t bytes) { return history.make_room(bytes); });
+  }
+
+  const ServiceOptions options;
+  Budget budget{options.max_memory};
+  ArrayStore arrays;
+  History history;
+  Fleet fleet{find_devices(options), options.device, options.cache_dir, options.timeout};
+  JobRunner runner{options, budget, arrays, history, fleet};
+};
+
+Service::Service(ServiceOptions options) : parts_(std::make_unique<Parts>(std::move(options))) {}
+
+Service::~Service() { stop(); }
+
+void Service::stop() { parts_->runner.stop(); }
+
+Budget& Service::budget() { return parts_->budget; }
+
+ArrayStore& Service::arrays() { return parts_->arrays; }
+
+std::vector<DeviceStatus> Service::devices() const { return parts_->fleet.statuses(); }
+
+void Service::check_ready() const {
+  parts_->runner.check_not_stopping();
+  parts_->fleet.default_device();
+}
+
+Diagnosis Service::diagnose() { return parts_->fleet.diagnose(); }
+
+std::vector<DeviceProgram> Service::programs() {
+  std::vector<DeviceProgram> programs;
+  for (const auto& device : parts_->fleet.all()) {
+    for (CachedProgram& program : device->programs()) programs.push_back({device->id, std::move(program)});
+  }
+  return programs;
+}
+
+void Service::clear_programs() {
+  for (const auto& device : parts_->fleet.all()) device->clear_programs();
+  if (!parts_->options.cache_dir.empty()) remove_tree(parts_->options.cache_dir + "/programs");
+}
+
+JobState Service::run(Request request, Arrival arrival) {
+  return parts_->runner.run(std::move(request), arrival);
+}
+
+JobState Service::start(Request request, Arrival arrival) {
+  return parts_->runner.start(std::move(request), arrival);
+}
+
+std::vector<JobState> Service::jobs(std::size_t limit) const {
+  std::vector<JobState> states;
+  for (const auto& job : parts_->history.newest(limit)) states.push_back(job->state());
+  return states;
+}
+
+JobState Service::job(const std::string& id, Seconds patience) const {
+  return parts_->history.find(id)->state(patience);
+}
+
+void Service::remove_job(const std::string& id) {
+  const std::shared_ptr<Job> job = parts_->history.find(id);
+  if (job->ended()) {
+    parts_->history.forget(id);
+  } else {
+    parts_->runner.cancel(*job);
+  }
+}
+
+}  // namespace clserve

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace clserve {
+
+inline constexpr const char* icd_loader = "libOpenCL.so.1";
+
+// How a worker reaches one OpenCL driver, and no other.
+struct Driver {
+  std::string library;             // what the worker opens
+  std::optional<std::string> icd;  // if that is a loader: the one driver that it is shown, or "" for none
+};
+
+// A worker's environment: what drivers read of the daemon's, and so none of its secrets.
+std::vector<std::string> worker_environment(const Driver& driver, const std::string& scratch);
+
+}  // namespace clserve

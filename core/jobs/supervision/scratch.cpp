@@ -1,0 +1,63 @@
+#include "jobs/supervision/scratch.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+
+#include <cstdlib>
+#include <ctime>
+#include <vector>
+
+#include "system/files.hpp"
+
+namespace clserve {
+namespace {
+
+constexpr std::string_view scratch_prefix = "clserve-worker-";
+
+std::vector<std::string> scratch_parents(const std::string& last_resort) {
+  std::vector<std::string> parents{environment("TMPDIR"), "/tmp", "/var/tmp", "/data/local/tmp", last_resort};
+  // Drivers load the code that they compile there.
+  std::erase_if(parents, [](const std::string& parent) {
+    struct statvfs mount {};
+    return ::statvfs(parent.c_str(), &mount) != 0 || (mount.f_flag & ST_NOEXEC) != 0;
+  });
+  return parents;
+}
+
+// A folder is in use for as long as its daemon holds this lock.
+Descriptor lock_folder(const std::string& path) {
+  Descriptor folder(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  return folder && ::flock(folder.get(), LOCK_EX | LOCK_NB) == 0 ? std::move(folder) : Descriptor();
+}
+
+}  // namespace
+
+Scratch::Scratch(const std::string& last_resort) {
+  for (const std::string& parent : scratch_parents(last_resort)) {
+    std::string pattern = parent + "/" + std::string(scratch_prefix) + "XXXXXX";
+    if (!::mkdtemp(pattern.data())) continue;
+    path_ = pattern;
+    lock_ = lock_folder(path_);
+    return;
+  }
+}
+
+Scratch::~Scratch() {
+  if (!path_.empty()) remove_tree(path_);
+}
+
+void Scratch::remove_abandoned(const std::string& last_resort) {
+  constexpr std::time_t seconds_to_lock = 60;  // a younger folder's maker may be just about to lock it
+  for (const std::string& parent : scratch_parents(last_resort)) {
+    for (const std::string& path : list_folder(parent, scratch_prefix)) {
+      struct stat status {};
+      const bool ours_and_old = ::lstat(path.c_str(), &status) == 0 && status.st_uid == ::geteuid() &&
+                                status.st_mtime + seconds_to_lock < std::time(nullptr);
+      if (ours_and_old && lock_folder(path)) remove_tree(path);
+    }
+  }
+}
+
+}  // namespace clserve

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+
+#include "system/descriptor.hpp"
+
+namespace clserve {
+
+// A private folder that lasts as long as one worker. PoCL cannot build without one, and what a driver
+// leaves there is neither checksummed nor bounded, so none of it is kept.
+class Scratch {
+ public:
+  // Tries the system's temporary folders, then `last_resort`.
+  explicit Scratch(const std::string& last_resort);
+  ~Scratch();
+
+  // Empty if no folder could be made.
+  const std::string& path() const { return path_; }
+
+  // Removes the folders of daemons that were killed.
+  static void remove_abandoned(const std::string& last_resort);
+
+ private:
+  std::string path_;
+  Descriptor lock_;
+};
+
+}  // namespace clserve

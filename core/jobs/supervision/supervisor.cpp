@@ -1,0 +1,167 @@
+#include "jobs/supervision/supervisor.hpp"
+
+#include <cmath>
+
+#include "system/log.hpp"
+#include "system/str.hpp"
+
+namespace clserve {
+namespace {
+
+constexpr auto round_interval = std::chrono::milliseconds(200);
+constexpr Seconds healthy_life{10};
+constexpr std::uint32_t free_setbacks = 3;  // tried again at once
+constexpr Seconds longest_back_off{60};
+
+}  // namespace
+
+Supervisor::Supervisor(std::string name, Driver driver, protocol::Start start, Seconds start_limit)
+    : name_(std::move(name)),
+      driver_(std::move(driver)),
+      start_(std::move(start)),
+      start_limit_(start_limit),
+      thread_([this] { supervise(); }) {}
+
+Supervisor::~Supervisor() {
+  {
+    const Lock lock(mutex_);
+    stopping_ = true;
+  }
+  changed_.notify_all();
+  thread_.join();
+  if (worker_) worker_->stop();
+}
+
+std::shared_ptr<WorkerProcess> Supervisor::worker() {
+  Lock lock(mutex_);
+  wanted_ = true;
+  while (!worker_ || !worker_->alive()) {
+    if (!failure_.empty()) {
+      throw Problem(Code::NoDevice,
+                    str::format("The {} does not work: {} It is tried again from time to time; "
+                                "GET /v1/doctor says more.",
+                                name_, failure_));
+    }
+    changed_.notify_all();
+    changed_.wait_for(lock, round_interval);
+  }
+  return worker_;
+}
+
+std::shared_ptr<WorkerProcess> Supervisor::running_worker() const {
+  const Lock lock(mutex_);
+  return worker_ && worker_->alive() ? worker_ : nullptr;
+}
+
+void Supervisor::replace(const std::shared_ptr<WorkerProcess>& worker, std::string_view why) {
+  worker->kill();
+  const Lock lock(mutex_);
+  if (worker != worker_ || std::exchange(replacing_, true)) return;
+  log::warning(str::format("restarting the worker of {}: it {}", name_, why));
+  changed_.notify_all();
+}
+
+void Supervisor::track_lasting_blocks(const Plan& plan) {
+  for (const Buffer& buffer : plan.buffers) {
+    if (!buffer.source || !buffer.source->lasting) continue;
+    const Lock lock(mutex_);
+    lasting_.emplace(buffer.source->block->id(), buffer.source->block);
+  }
+}
+
+DeviceState Supervisor::state() const {
+  const Lock lock(mutex_);
+  if (!failure_.empty()) return DeviceState::Failed;
+  if (worker_ && worker_->alive()) return DeviceState::Ready;
+  return starts_ == 0 ? DeviceState::Idle : DeviceState::Restarting;
+}
+
+void Supervisor::describe(DeviceStatus& status) const {
+  status.state = state();
+  const Lock lock(mutex_);
+  // A death counts at once, so that a client who has just been told of a crash sees it here.
+  status.restarts = worker_ && worker_->alive() ? starts_ - 1 : starts_;
+  status.startup = startup_;
+  status.failure = failure_;
+}
+
+void Supervisor::supervise() {
+  Lock lock(mutex_);
+  while (!stopping_) {
+    if (worker_) look_after_worker(lock);
+    if (!worker_ && wanted_ && Clock::now() >= next_start_) {
+      start_worker(lock);
+    } else if (!stopping_ && !replacing_) {
+      changed_.wait_for(lock, round_interval);
+    }
+  }
+}
+
+void Supervisor::start_worker(Lock& lock) {
+  lock.unlock();
+  std::shared_ptr<WorkerProcess> worker;
+  protocol::Started started;
+  std::string failure;
+  bool worth_retrying = false;
+  try {
+    auto fresh = std::make_shared<WorkerProcess>(driver_, start_.cache_dir);
+    const Watch watch{start_limit_, [this] { return stopping_.load(); }};
+    started = fresh->expect<protocol::Started>(fresh->ask(WorkerProcess::Socket::Control, start_, watch));
+    worker = std::move(fresh);
+  } catch (const WorkerLost& lost) {
+    failure = str::format("while starting, its worker {}.", lost.what());
+    worth_retrying = lost.cause != WorkerLost::Cause::Silent;
+  } catch (const std::exception& error) {
+    failure = error.what();
+  }
+  lock.lock();
+
+  if (worker) {
+    log::debug(str::format("{} is ready", name_));
+    worker_ = std::move(worker);
+    startup_ = std::move(started.stages);
+    started_at_ = Clock::now();
+    failure_.clear();
+    ++starts_;
+  } else if (!stopping_) {
+    if (!worth_retrying) setbacks_ = std::max(setbacks_, free_setbacks);
+    back_off();
+    if (setbacks_ > free_setbacks && std::exchange(failure_, failure) != failure) {
+      log::error(str::format("{} does not work: {}", name_, failure));
+    }
+  }
+  changed_.notify_all();
+}
+
+void Supervisor::look_after_worker(Lock& lock) {
+  std::shared_ptr<WorkerProcess> worker = worker_;
+  protocol::Forget gone;
+  if (worker->alive()) {
+    std::erase_if(lasting_, [&](const auto& entry) {
+      if (entry.second.expired()) gone.blocks.push_back(entry.first);
+      return !gone.blocks.empty() && gone.blocks.back() == entry.first;
+    });
+  } else {
+    const bool explained = std::exchange(replacing_, false);
+    if (!explained) log::warning(str::format("restarting the worker of {}: it has died", name_));
+    if (explained || Clock::now() - started_at_ > healthy_life) {
+      setbacks_ = 0;
+    } else {
+      back_off();
+    }
+    worker_.reset();
+  }
+  lock.unlock();
+  worker->drain_errors();
+  if (!gone.blocks.empty()) worker->tell(gone);
+  worker.reset();  // reaps a dead one
+  lock.lock();
+}
+
+void Supervisor::back_off() {
+  if (++setbacks_ <= free_setbacks) return;
+  const int doublings = static_cast<int>(std::min(setbacks_ - free_setbacks, 10U));
+  next_start_ = after(std::min(Seconds(std::ldexp(0.125, doublings)), longest_back_off));
+}
+
+}  // namespace clserve

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <condition_variable>
+#include <thread>
+
+#include "jobs/device_status.hpp"
+#include "jobs/supervision/worker_process.hpp"
+
+namespace clserve {
+
+// Keeps one device's worker alive from its first use on, on a thread of its own.
+class Supervisor {
+ public:
+  // `name` is for the log.
+  Supervisor(std::string name, Driver driver, protocol::Start start, Seconds start_limit);
+  ~Supervisor();
+
+  // A live worker, started or awaited if need be. Throws no_device if there can be none.
+  std::shared_ptr<WorkerProcess> worker();
+  // The worker, if one is alive now.
+  std::shared_ptr<WorkerProcess> running_worker() const;
+  // A job has cost the worker its life: replace it now, and hold that against no one.
+  void replace(const std::shared_ptr<WorkerProcess>& worker, std::string_view why);
+
+  // The worker is told when one of the plan's lasting blocks is gone.
+  void track_lasting_blocks(const Plan& plan);
+
+  DeviceState state() const;
+  // Fills in state, restarts, startup and failure.
+  void describe(DeviceStatus& status) const;
+
+ private:
+  using Lock = std::unique_lock<std::mutex>;
+
+  void supervise();
+  void start_worker(Lock& lock);
+  void look_after_worker(Lock& lock);
+  void back_off();
+
+  const std::string name_;
+  const Driver driver_;
+  const protocol::Start start_;
+  const Seconds start_limit_;
+
+  mutable std::mutex mutex_;
+  std::condition_variable changed_;
+  std::shared_ptr<WorkerProcess> worker_;
+  bool replacing_ = false;
+  bool wanted_ = false;
+  std::atomic<bool> stopping_ = false;
+  std::uint64_t starts_ = 0;
+  std::uint32_t setbacks_ = 0;  // failed starts and unexplained early deaths, in a row
+  Time started_at_;
+  Time next_start_;
+  std::vector<StartupStage> startup_;
+  std::string failure_;
+  std::map<std::uint64_t, std::weak_ptr<const Block>> lasting_;
+  std::thread thread_;
+};
+
+}  // namespace clserve
