@@ -30,6 +30,9 @@ add_layer(opencl core/opencl USES model)
 add_layer(worker core/worker USES opencl protocol)
 add_layer(server server USES jobs)
 
+# The CPU must be an honest opponent.
+set_source_files_properties(core/ops/host_loops.cpp PROPERTIES COMPILE_OPTIONS -O3)
+
 embed_files(clserve_ops kernel_files kernels "*.cl")
 embed_files(clserve_server web_files web "*.html" "*.css" "*.js" "*.svg")
 embed_files(clserve_server openapi_files docs "openapi.json")

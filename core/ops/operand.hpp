@@ -6,15 +6,12 @@
 #include "model/device.hpp"
 #include "model/outcome.hpp"
 #include "model/plan.hpp"
+#include "ops/sequence.hpp"
 
 namespace clserve {
 
-// A generator whose numbers have been converted.
-struct Sequence {
-  Generator::Kind kind = Generator::Kind::Range;
-  std::uint64_t start = 0;  // the bits of the start, the fill value or the seed
-  std::uint64_t step = 0;
-};
+// Kernels index with 32 bits, and need room to step past the end.
+inline constexpr std::uint64_t most_elements_per_launch = std::uint64_t{1} << 31;
 
 struct Operand {
   std::string field;

@@ -1,0 +1,154 @@
+#include "ops/execute.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "ops/compare.hpp"
+#include "ops/exact.hpp"
+#include "ops/planning.hpp"
+#include "ops/tuning.hpp"
+
+namespace clserve {
+namespace {
+
+// Sorts them.
+double median_of_times(std::vector<double>& times) {
+  std::ranges::sort(times);
+  return (times[times.size() / 2] + times[(times.size() - 1) / 2]) / 2;
+}
+
+// Without its block.
+Array result_of(const Call& call) {
+  return {call.op->result_dtype(call.dtype()), call.op->reduces() ? Shape{} : call.operands.front().shape};
+}
+
+std::uint64_t bytes_moved(const Call& call, const Array& result) {
+  std::uint64_t bytes = bytes_of(result.dtype, result.shape);
+  for (const Operand& operand : call.operands) bytes += bytes_of(operand.dtype, operand.shape);
+  return bytes;
+}
+
+// The most that rounding can move an inexact sum: half an ulp of the magnitudes' sum for each addition
+// that an element passes through. Flushed denormals and the last rounding come on top.
+Tolerance inexact_tolerance(const Call& call, const KernelShape& shape, const Array& a,
+                            const DeviceFacts& device) {
+  const bool wide = a.dtype == DType::Float64;
+  const double half_ulp = wide ? 0x1p-53 : 0x1p-24;
+  double rounding = 0;
+  visit_dtype(a.dtype, [&]<class T>(T) {
+    for (const T value : a.block->as<T>()) {
+      if constexpr (std::is_same_v<T, Half>) rounding += std::abs(to_float(value)) * half_ulp;
+      if constexpr (std::is_floating_point_v<T>) rounding += std::abs(value) * half_ulp;
+    }
+  });
+  if (!std::isfinite(rounding) || a.count() == 0) return {};
+
+  const std::vector<Piece> pieces = pieces_of(call, device);
+  const Grid grid = grid_for(call.op->plan(call, device), shape, pieces.front().count, device);
+  const std::uint64_t step = shape.loads_per_step * shape.vector_bytes / size_of(a.dtype);
+  const std::uint64_t on_device =
+      pieces.front().count / (grid.groups * grid.workers * step) + step + grid.workers;
+  const std::uint64_t additions = std::min(a.count(), on_device + (wide ? grid.groups * pieces.size() : 1));
+  const double flushed = a.dtype == DType::Float32 && !device.float32_denormals ? 0x1p-125 : 0;
+  return {.relative = std::ldexp(1.0, -FloatFormat(a.dtype).mantissa_bits),
+          .absolute = static_cast<double>(additions) * rounding + static_cast<double>(a.count()) * flushed};
+}
+
+}  // namespace
+
+KernelShape usual_shape(const BuiltIn& op, DType dtype, Session& session) {
+  const auto tuned = session.tuning().shape(std::string(op.name), dtype);
+  return tuned && is_usable(*tuned, dtype, session.device()) ? *tuned
+                                                             : default_shape(op, dtype, session.device());
+}
+
+Execution execute(const Call& call, const KernelShape& shape, const ExecuteOptions& options,
+                  Session& session) {
+  const BuiltIn& op = *call.op;
+  Execution execution{.result = result_of(call)};
+  std::shared_ptr<Block> result;
+  if (op.reduces() || options.download) {
+    result = Block::create(session.budget(), bytes_of(execution.result.dtype, execution.result.shape));
+  }
+
+  std::vector<Partials> partials;
+  std::vector<double> pass_us(std::max(options.repeat, 1U));
+  execution.profile = {.bytes = bytes_moved(call, execution.result), .global = {0}, .local = {shape.local}};
+  for (const Piece& piece : pieces_of(call, session.device())) {
+    Plan plan = plan_piece(call, shape, piece, session.device());
+    plan.repeat = options.repeat;
+    Buffer& output = plan.buffers.back();
+    if (op.reduces()) {
+      const auto block = Block::create(session.budget(), output.bytes);
+      output.destination = {block};
+      partials.push_back({piece.first, block});
+    } else if (result) {
+      output.destination = {result, piece.first * size_of(call.dtype())};
+    }
+    if (options.show_progress) {
+      const auto share = [&](std::uint64_t done) { return static_cast<double>(done) / call.count(); };
+      session.expect_progress(share(piece.first), share(piece.first + piece.count));
+    }
+
+    const PlanReport report = session.run(plan);
+    for (std::size_t pass = 0; pass < pass_us.size(); ++pass) pass_us[pass] += report.pass_us.at(pass);
+    for (const Stage& stage : report.stages) {
+      if (stage.name == Stage::Name::Upload) execution.upload_us += microseconds(stage.duration);
+      if (stage.name == Stage::Name::Download) execution.download_us += microseconds(stage.duration);
+    }
+    if (piece.first == 0) execution.profile.global = plan.launches.front().global;
+  }
+
+  if (op.reduces()) HostCall{.result = result}.set_result(op.finish(call, session.device(), partials));
+  execution.result.block = result;
+  execution.profile.median_us = median_of_times(pass_us);
+  execution.profile.min_us = pass_us.front();
+  execution.profile.max_us = pass_us.back();
+  return execution;
+}
+
+HostCall on_host(const Call& call, Budget& budget) {
+  const Array result = result_of(call);
+  HostCall host{.result = Block::create(budget, bytes_of(result.dtype, result.shape))};
+  host.result->prefault(0, host.result->size());
+  for (const Operand& operand : call.operands) host.operands.push_back(materialize(operand, budget));
+  return host;
+}
+
+double time_host_loop(const BuiltIn& op, const HostCall& host) {
+  // A short loop is timed in batches, since reading the clock would take longer.
+  const std::uint64_t batch =
+      std::clamp<std::uint64_t>(65536 / (host.operands.front().block->size() + 1), 1, 64);
+  op.host_loop(host);
+  std::vector<double> times;
+  const Time enough = after(Seconds(0.2));
+  while (times.empty() || (times.size() < 7 && Clock::now() < enough)) {
+    const Time start = Clock::now();
+    for (std::uint64_t i = 0; i < batch; ++i) op.host_loop(host);
+    times.push_back(microseconds(Clock::now() - start) / static_cast<double>(batch));
+  }
+  return median_of_times(times);
+}
+
+Verification verify(const Call& call, const KernelShape& shape, const Execution& execution,
+                    Session& session) {
+  const Time start = Clock::now();
+  const HostCall host = on_host(call, session.budget());
+  session.check_cancelled();
+  const double cpu_us = time_host_loop(*call.op, host);
+  session.check_cancelled();
+  call.op->reference(host);
+
+  const Array& actual = execution.result;
+  const bool inexact = !call.exact && is_float(call.dtype());
+  Verification verification;
+  compare("result", actual, {actual.dtype, actual.shape, host.result},
+          inexact ? inexact_tolerance(call, shape, host.operands.front(), session.device()) : Tolerance{},
+          verification);
+  const auto speedup = [&](double device_us) { return device_us > 0 ? cpu_us / device_us : 0; };
+  verification.speed = {cpu_us, speedup(execution.profile.median_us), speedup(execution.end_to_end_us())};
+  session.record(host_stage_since(Stage::Name::Verify, start));
+  return verification;
+}
+
+}  // namespace clserve

@@ -1,0 +1,154 @@
+// Built with -O3.
+#include "ops/host_loops.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+#include "ops/exact.hpp"
+#include "ops/sources.hpp"
+
+namespace clserve {
+namespace {
+
+#ifdef __x86_64__
+template <class Loop>
+[[gnu::target("avx2"), gnu::flatten]] void run_with_avx2(Loop loop) {
+  loop();
+}
+#endif
+
+template <class Loop>
+void run_vectorised(Loop loop) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2")) return run_with_avx2(loop);
+#endif
+  loop();
+}
+
+// Conversions of float16 without branches, which would keep a loop from being vectorised.
+std::uint32_t choose(bool condition, std::uint32_t yes, std::uint32_t no) {
+  return no ^ ((yes ^ no) & (0 - static_cast<std::uint32_t>(condition)));
+}
+
+float widened(Half value) {
+  const std::uint32_t magnitude = value.bits & 0x7fffU;
+  const std::uint32_t normal = (magnitude << 13) + choose(magnitude >= 0x7c00, 224 << 23, 112 << 23);
+  const auto denormal =
+      std::bit_cast<std::uint32_t>(static_cast<float>(static_cast<int>(magnitude)) * 0x1p-24F);
+  return std::bit_cast<float>(choose(magnitude < 0x400, denormal, normal) | (value.bits & 0x8000U) << 16);
+}
+
+Half narrowed(float value) {
+  const auto bits = std::bit_cast<std::uint32_t>(value);
+  const std::uint32_t magnitude = bits & 0x7fffffff;
+  const std::uint32_t normal = std::min((magnitude - (112 << 23) + 0xfff + (bits >> 13 & 1)) >> 13, 0x7c00U);
+  const std::uint32_t denormal = std::bit_cast<std::uint32_t>(std::bit_cast<float>(magnitude) + 0.5F) & 0x7ff;
+  const std::uint32_t number = choose(magnitude < 113 << 23, denormal, normal) | (bits >> 16 & 0x8000);
+  return {static_cast<std::uint16_t>(choose(magnitude > 0x7f800000, 0x7e00, number))};
+}
+
+template <class T>
+T widened(T value) {
+  return value;
+}
+
+template <class T>
+T plus(T left, T right) {
+  return static_cast<T>(left + right);
+}
+Half plus(Half left, Half right) { return narrowed(widened(left) + widened(right)); }
+
+template <class T>
+void add_loop(std::span<const T> a, std::span<const T> b, T* __restrict c) {
+  if (b.size() == a.size()) {
+    for (std::size_t i = 0; i < a.size(); ++i) c[i] = plus(a[i], b[i]);
+  } else {
+    const T number = b.front();
+    for (std::size_t i = 0; i < a.size(); ++i) c[i] = plus(a[i], number);
+  }
+}
+
+template <class T>
+std::uint64_t sum_loop(std::span<const T> a) {
+  if constexpr (std::is_integral_v<T>) {
+    std::uint64_t total = 0;
+    for (const T value : a) total += static_cast<std::uint64_t>(value);
+    return total;
+  } else {
+    // The compiler may not reorder a float sum, so the lanes are spelled out.
+    constexpr std::size_t width = 32;
+    std::array<decltype(widened(T{})), width> lanes{};
+    std::size_t i = 0;
+    for (; i + width <= a.size(); i += width) {
+#pragma GCC unroll 1
+      for (std::size_t lane = 0; lane < width; ++lane) lanes[lane] += widened(a[i + lane]);
+    }
+    for (; i < a.size(); ++i) lanes[0] += widened(a[i]);
+    double total = 0;
+    for (const auto lane : lanes) total += lane;
+    return std::bit_cast<std::uint64_t>(total);
+  }
+}
+
+// Finds the block with the lowest rank, and only then the element.
+template <class Bits, class Rank>
+std::uint64_t search_loop(std::span<const Bits> a, bool with_index, Rank rank) {
+  const std::size_t block = with_index ? 4096 : a.size();
+  Bits best = std::numeric_limits<Bits>::max();
+  std::size_t where = 0;
+  for (std::size_t first = 0; first < a.size(); first += block) {
+    Bits lowest = std::numeric_limits<Bits>::max();
+    for (const Bits bits : a.subspan(first, std::min(block, a.size() - first)))
+      lowest = std::min(lowest, rank(bits));
+    if (lowest < best) {
+      best = lowest;
+      where = first;
+    }
+  }
+  if (!with_index) return best;
+  while (rank(a[where]) != best) ++where;
+  return where;
+}
+
+}  // namespace
+
+void add_on_host(const HostCall& call) {
+  visit_dtype(is_float(call.dtype()) ? call.dtype() : bits_dtype(call.dtype()), [&]<class T>(T) {
+    if constexpr (is_float_type<T> || std::is_unsigned_v<T>) {
+      run_vectorised([&] {
+        add_loop(call.operands[0].block->as<T>(), call.operands[1].block->as<T>(),
+                 call.result->as<T>().data());
+      });
+    }
+  });
+}
+
+void sum_on_host(const HostCall& call) {
+  visit_dtype(call.dtype(), [&]<class T>(T) {
+    run_vectorised([&] { call.set_result(sum_loop(call.operands[0].block->as<T>())); });
+  });
+}
+
+void search_on_host(const HostCall& call, bool largest, bool with_index) {
+  const DType dtype = call.dtype();
+  visit_dtype(bits_dtype(dtype), [&]<class Bits>(Bits) {
+    if constexpr (std::is_unsigned_v<Bits>) {
+      using Signed = std::make_signed_t<Bits>;
+      constexpr auto sign = static_cast<Bits>(std::numeric_limits<Signed>::min());
+      const auto flip = static_cast<Bits>((is_unsigned(dtype) ? 0 : sign) ^ (largest ? ~Bits{} : 0));
+      const auto search = [&](auto rank) {
+        run_vectorised(
+            [&] { call.set_result(search_loop(call.operands[0].block->as<Bits>(), with_index, rank)); });
+      };
+      if (!is_float(dtype)) return search([=](Bits bits) { return static_cast<Bits>(bits ^ flip); });
+      const auto nans = static_cast<Bits>(FloatFormat(dtype).mantissa_mask);
+      search([=](Bits bits) {
+        const auto negative = static_cast<Bits>(static_cast<Signed>(bits) >> (8 * sizeof bits - 1));
+        return static_cast<Bits>((bits ^ (negative & (sign - 1)) ^ flip) + nans);
+      });
+    }
+  });
+}
+
+}  // namespace clserve

@@ -1,0 +1,67 @@
+#include "ops/operand.hpp"
+
+#include "formats/convert.hpp"
+#include "formats/numerals.hpp"
+#include "model/problem.hpp"
+#include "system/str.hpp"
+
+namespace clserve {
+
+std::optional<DType> own_dtype(const ArraySpec& spec) {
+  if (spec.dtype) return spec.dtype;
+  if (const auto* array = std::get_if<Array>(&spec.content)) return array->dtype;
+  return std::nullopt;
+}
+
+DType natural_dtype(const ArraySpec& spec) {
+  if (const auto own = own_dtype(spec)) return *own;
+  const auto* numerals = std::get_if<Numerals>(&spec.content);
+  if (!numerals || count_of(numerals->shape) == 0) return DType::Float32;
+  return numerals->all_integers ? DType::Int64 : DType::Float64;
+}
+
+Operand bind_operand(const ArraySpec& spec, DType dtype, Budget& budget) {
+  if (const auto* generator = std::get_if<Generator>(&spec.content)) {
+    return {spec.field, dtype, {generator->n}, bind_sequence(*generator, dtype, spec.field)};
+  }
+  // An array with a dtype beside it is of that dtype first.
+  const DType declared = spec.dtype.value_or(dtype);
+  const auto* given = std::get_if<Array>(&spec.content);
+  const Array own = given ? convert(*given, declared, spec.field, budget)
+                          : to_array(std::get<Numerals>(spec.content), declared, spec.field, budget);
+  Array array = convert(own, dtype, spec.field, budget);
+  const bool stored = given && !spec.stored_as.empty() && array.block == given->block;
+  return {spec.field, dtype, std::move(array.shape), std::move(array.block), stored};
+}
+
+BufferArgument add_to_plan(Plan& plan, const Operand& operand, std::uint64_t first, std::uint64_t count,
+                           const DeviceFacts& device) {
+  const std::uint64_t size = size_of(operand.dtype);
+  Buffer buffer{.bytes = count * size, .field = operand.field};
+  if (const auto* block = std::get_if<BlockPtr>(&operand.content)) {
+    if (count > 0) buffer.source = {*block, first * size, operand.stored};
+    return plan.add(std::move(buffer));
+  }
+  if (count > most_elements_per_launch) {
+    throw invalid(operand.field,
+                  str::format("{} is generated with {} elements, but one buffer is filled with at "
+                              "most {}. Ask for fewer.",
+                              operand.field, count, most_elements_per_launch));
+  }
+  const BufferArgument out = plan.add(std::move(buffer));
+  if (count > 0) {
+    generate_on_device(std::get<Sequence>(operand.content), operand.dtype, first, count, out, plan, device);
+  }
+  return out;
+}
+
+Array materialize(const Operand& operand, Budget& budget) {
+  if (const auto* block = std::get_if<BlockPtr>(&operand.content))
+    return {operand.dtype, operand.shape, *block};
+  const auto block = Block::create(budget, bytes_of(operand.dtype, operand.shape));
+  block->prefault(0, block->size());
+  generate_on_host(std::get<Sequence>(operand.content), operand.dtype, *block);
+  return {operand.dtype, operand.shape, block};
+}
+
+}  // namespace clserve

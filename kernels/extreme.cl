@@ -1,0 +1,65 @@
+// min, max, argmin and argmax, as a search for the lowest rank. Defines: LARGEST, WITH_INDEX.
+
+typedef JOIN(WIDE, 2) Partial;  // a rank, and the index of the first element that has it
+
+// Unsigned integers in the order of preference. NaNs of both signs come first, below 2 * MANTISSA.
+Vector ranks_of(Vector x) {
+#if IS_FLOAT
+  const Vector negative = AS_VECTOR(UNSIGNED, AS_VECTOR(SIGNED, x) >> (SIGNED)(BITS - 1));
+  const Vector ascending = x ^ (negative | (Vector)SIGN);
+  return (LARGEST ? ~ascending : ascending) + (Vector)MANTISSA;
+#else
+  return x ^ (Vector)((Bits)((IS_SIGNED ? SIGN : 0) ^ (LARGEST ? ALL_ONES : 0)));
+#endif
+}
+
+// In a search for an index all NaNs are equal, and so are both zeros.
+WIDE with_ties(WIDE rank) {
+#if IS_FLOAT && WITH_INDEX
+  if (rank < 2 * MANTISSA) return 0;
+  if (rank == SIGN + MANTISSA) return rank - 1;
+#endif
+  return rank;
+}
+
+WIDE rank_of(Bits x) { return with_ties(ranks_of((Vector)x).s0); }
+
+// A worker meets its elements in rising order, so the first of equals stays.
+Partial improve(Partial best, WIDE rank, uint index) {
+  return rank < best.x ? (Partial)(rank, WITH_INDEX ? index : 0) : best;
+}
+
+// The index is only that of a stretch of neighbours which holds the element; CONCLUDE looks closer.
+Partial gather(global const Bits* restrict a, uint n) {
+  Partial best = (Partial)(ALL_ONES, 0);
+  FOR_EACH_STEP(step, n) {
+#if CONTIGUOUS
+    Vector lowest = (Vector)ALL_ONES;
+    FOR_EACH_LOAD(k) lowest = min(lowest, ranks_of(load(a, step + k)));
+    best = improve(best, with_ties(FOLD(min, lowest)), step * LANES);
+#else
+    Vector loaded[LOADS];
+    FOR_EACH_LOAD(k) loaded[k] = load(a, step + k * GAP);
+    FOR_EACH_LOAD(k) {
+      const VECTOR(WIDE) ranks = CONVERT_VECTOR(WIDE, ranks_of(loaded[k]));
+      best = improve(best, with_ties(FOLD(min, ranks)), (step + k * GAP) * LANES);
+    }
+#endif
+  }
+  FOR_EACH_LEFTOVER(i, n) best = improve(best, rank_of(a[i]), i);
+  return best;
+}
+
+Partial combine(Partial left, Partial right) {
+  return right.x < left.x || (right.x == left.x && right.y < left.y) ? right : left;
+}
+
+#if WITH_INDEX
+// The worst rank wins only if every element has it, and then index 0 is right.
+Partial pinpoint(Partial best, global const Bits* a) {
+  if (best.x == ALL_ONES) return best;
+  while (rank_of(a[best.y]) != best.x) ++best.y;
+  return best;
+}
+#define CONCLUDE pinpoint
+#endif

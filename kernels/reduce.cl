@@ -1,0 +1,33 @@
+// The kernel of a reduction, which leaves one partial result for each group. The op's file comes before
+// this one, and has:
+//   Partial
+//   Partial gather(a, n)               one worker's share
+//   Partial combine(Partial, Partial)
+//   CONCLUDE(partial, a)               if the group's result needs a last touch
+
+#ifndef CONCLUDE
+#define CONCLUDE(partial, a) (partial)
+#endif
+
+#define COLUMNS 16u
+
+KERNEL void reduce(global const Bits* restrict a, uint n, global Partial* partials, local Partial* shares) {
+  const uint item = get_local_id(0);
+  if (IS_WORKER) shares[item] = gather(a, n);
+  barrier(CLK_LOCAL_MEM_FENCE);
+
+  // Two rounds in place of a tree: any group size works, and no barrier sits in a loop.
+  const uint columns = min(COLUMNS, WORKERS);
+  if (item < columns) {
+    Partial column = shares[item];
+    for (uint i = item + COLUMNS; i < WORKERS; i += COLUMNS) column = combine(column, shares[i]);
+    shares[item] = column;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+
+  if (item == 0) {
+    Partial all = shares[0];
+    for (uint i = 1; i < columns; ++i) all = combine(all, shares[i]);
+    partials[get_group_id(0)] = CONCLUDE(all, a);
+  }
+}
