@@ -1,0 +1,45 @@
+// Who may ask: the token, and the checks that keep other sites' pages out.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "server/http/message.hpp"
+#include "server/settings.hpp"
+
+namespace clserve {
+
+// Whether the text can travel in an Authorization header.
+bool is_token(std::string_view text);
+
+// A Host without its port, in lower case.
+std::string host_name_of(std::string_view host);
+
+// An origin as browsers write it; nothing if the text names no single site.
+std::optional<std::string> normal_origin(std::string_view text);
+
+class Access {
+ public:
+  // With an empty token, none is asked for.
+  Access(const Settings& settings, const std::string& token);
+
+  // Throws forbidden for a foreign Origin or Host.
+  void check_site(const http::Request& request) const;
+  // Throws unauthorized.
+  void check_token(const http::Request& request) const;
+
+  // Whether a browser is asking what a page of an allowed origin may send.
+  bool is_preflight(const http::Request& request) const;
+  // Adds nothing unless the request comes from an allowed origin.
+  void add_cors_headers(const http::Request& request, http::Response& response) const;
+
+ private:
+  const std::string* allowed_origin(const http::Request& request) const;
+
+  std::string token_;
+  std::vector<std::string> hosts_;
+  std::vector<std::string> origins_;
+};
+
+}  // namespace clserve

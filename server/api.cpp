@@ -1,0 +1,126 @@
+#include "server/api.hpp"
+
+#include <algorithm>
+
+#include "server/encode/encode.hpp"
+#include "system/str.hpp"
+
+namespace clserve {
+namespace {
+
+constexpr std::size_t longest_logged_path = 200;
+
+// What the pattern's placeholders stand for; nothing if the path is another.
+std::optional<std::vector<std::string>> match_path(std::string_view pattern, std::string_view path) {
+  std::vector<std::string> arguments;
+  for (std::size_t brace = 0; (brace = pattern.find('{')) != std::string_view::npos;) {
+    if (!path.starts_with(pattern.substr(0, brace))) return std::nullopt;
+    const std::string_view segment = path.substr(brace, path.find('/', brace) - brace);
+    if (segment.empty()) return std::nullopt;
+    arguments.push_back(http::percent_decoded(std::string(segment)));
+    path.remove_prefix(brace + segment.size());
+    pattern.remove_prefix(pattern.find('}') + 1);
+  }
+  return pattern == path ? std::optional(std::move(arguments)) : std::nullopt;
+}
+
+void check_query(const http::Query& query, const Route& route) {
+  if (route.takes_any_query) return;
+  for (const auto& [name, value] : query) {
+    if (std::ranges::count(route.parameters, name) > 0) continue;
+    const std::string advice = route.parameters.empty()
+                                   ? "It takes none."
+                                   : str::format("Did you mean '{}'?", str::nearest(name, route.parameters));
+    throw invalid(name, str::format("{} {} has no query parameter {}. {}{}", route.method, route.pattern,
+                                    str::quote(name), advice,
+                                    route.method == "POST" ? " A job's fields go in the body." : ""));
+  }
+}
+
+http::Response wrong_method(const http::Request& request, std::vector<std::string> methods) {
+  if (std::ranges::count(methods, "GET") > 0) methods.emplace_back("HEAD");
+  const std::string allowed = str::join(methods);
+  http::Response response = problem_response(
+      {Code::MethodNotAllowed, str::format("{} does not take {}. Use one of {}.", str::quote(request.path),
+                                           request.method, allowed)});
+  response.headers.emplace_back("Allow", allowed);
+  return response;
+}
+
+// The query is left out, since a client may have put a secret there.
+void log_request(const http::Request& request, const http::Response& response, Seconds took) {
+  const log::Level level = response.status == 500 ? log::Level::Error : log::Level::Info;
+  if (!log::enabled(level)) return;
+  const auto shown = [](std::string_view text) {
+    return text.empty() ? "-" : text.substr(0, longest_logged_path);
+  };
+  log::write(level, str::trim(str::format("{} {} {} {} {:.3f}ms {}", request.peer, shown(request.method),
+                                          shown(request.path), response.status, took.count() * 1000,
+                                          response.remark)));
+}
+
+}  // namespace
+
+Api::Api(Service& service, const Settings& settings, const std::string& token, Metrics& metrics)
+    : service_(service), settings_(settings), metrics_(metrics), access_(settings, token) {
+  for (const Routes& routes : {job_routes(), array_routes(), device_routes(), program_routes(),
+                               status_routes(), dashboard_routes()}) {
+    routes_.insert(routes_.end(), routes.begin(), routes.end());
+  }
+}
+
+http::Response Api::answer(http::Request& request) const {
+  const Match found = match(request);
+  http::Response response;
+  try {
+    response = dispatch(request, found);
+  } catch (const std::exception&) {
+    response = problem_response(current_problem());
+  }
+  response.headers.emplace_back("X-Content-Type-Options", "nosniff");
+  if (!found.route || !found.route->is_page) response.headers.emplace_back("Cache-Control", "no-store");
+  access_.add_cors_headers(request, response);
+
+  const Seconds took = Clock::now() - request.began;
+  // Only our own words become labels, so their number is bounded.
+  metrics_.count_request(found.route ? found.route->method : "other",
+                         found.route ? found.route->pattern : "other", response.status, took);
+  log_request(request, response, took);
+  return response;
+}
+
+Api::Match Api::match(const http::Request& request) const {
+  const std::string method = request.method == "HEAD" ? "GET" : request.method;
+  Match found;
+  for (const Route& route : routes_) {
+    auto arguments = match_path(route.pattern, request.path);
+    if (!arguments) continue;
+    if (route.method == method) return {&route, std::move(*arguments)};
+    found.other_methods.push_back(route.method);
+  }
+  return found;
+}
+
+http::Response Api::dispatch(http::Request& request, const Match& match) const {
+  if (request.fault) return problem_response(*request.fault);
+  access_.check_site(request);
+  if (access_.is_preflight(request)) return {.status = 204};
+  if (!match.route || !match.route->open) access_.check_token(request);
+
+  if (!match.route && match.other_methods.empty()) throw no_such_path(request.path);
+  if (!match.route) return wrong_method(request, match.other_methods);
+  check_query(request.query, *match.route);
+  return match.route->answer({request, match.arguments, service_, settings_, metrics_});
+}
+
+Problem Api::no_such_path(const std::string& path) const {
+  std::vector<std::string> patterns;
+  for (const Route& route : routes_) {
+    if (!route.is_page) patterns.push_back(route.pattern);
+  }
+  return {Code::NotFound,
+          str::format("There is nothing at {}. Did you mean {}? /openapi.json lists every route.",
+                      str::quote(path), str::nearest(path, patterns))};
+}
+
+}  // namespace clserve

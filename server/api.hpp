@@ -1,0 +1,33 @@
+#pragma once
+
+#include "server/access.hpp"
+#include "server/routes/route.hpp"
+
+namespace clserve {
+
+// Every request's way: access, its route, a problem if anything fails, the log and the metrics.
+class Api {
+ public:
+  Api(Service& service, const Settings& settings, const std::string& token, Metrics& metrics);
+
+  http::Response answer(http::Request& request) const;
+
+ private:
+  struct Match {
+    const Route* route = nullptr;
+    std::vector<std::string> arguments;
+    std::vector<std::string> other_methods;  // that the path has
+  };
+
+  Match match(const http::Request& request) const;
+  http::Response dispatch(http::Request& request, const Match& match) const;
+  Problem no_such_path(const std::string& path) const;
+
+  Service& service_;
+  const Settings& settings_;
+  Metrics& metrics_;
+  Access access_;
+  Routes routes_;
+};
+
+}  // namespace clserve

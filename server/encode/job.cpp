@@ -1,0 +1,113 @@
+#include <cmath>
+#include <ctime>
+
+#include "server/encode/encode.hpp"
+#include "system/str.hpp"
+
+namespace clserve {
+namespace {
+
+std::string timestamp(std::chrono::system_clock::time_point when) {
+  const auto milliseconds = std::chrono::floor<std::chrono::milliseconds>(when).time_since_epoch().count();
+  const auto seconds = static_cast<std::time_t>(milliseconds / 1000);
+  std::tm utc{};
+  ::gmtime_r(&seconds, &utc);
+  return str::format("{}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z", utc.tm_year + 1900, utc.tm_mon + 1,
+                     utc.tm_mday, utc.tm_hour, utc.tm_min, utc.tm_sec, milliseconds % 1000);
+}
+
+void write_inputs(Json& json, const std::vector<Input>& inputs) {
+  for (const Input& input : inputs) {
+    json.field(input.name, [&] {
+      json.field("dtype", name_of(input.dtype));
+      json.field("shape", input.shape);
+      write_text_origin(json, input.text);
+    });
+  }
+}
+
+void write_output(Json& json, const JobState& job, const Output& output, Detail detail) {
+  const Array& array = output.array;
+  json.field("dtype", name_of(array.dtype));
+  json.field("shape", array.shape);
+  if (array.block && detail == Detail::Full) {
+    if (array.shape.empty() || written_entries(array.shape) <= job.inline_limit) {
+      json.key("data").data(array);
+    } else {
+      json.key("head").head(array);
+    }
+  }
+  if (array.block || job.gave_way) json.field("url", job_url(job) + "/outputs/" + output.name);
+}
+
+void write_verification(Json& json, const Verification& verification, Detail detail) {
+  const auto ratio = [](double value) { return std::isfinite(value) ? std::optional(value) : std::nullopt; };
+  json.field("passed", verification.mismatches == 0);
+  json.field("compared", verification.compared);
+  json.field("mismatches", verification.mismatches);
+  json.field("max_abs_err", verification.max_abs_err);
+  json.field("mean_abs_err", verification.mean_abs_err);
+  if (const auto& speed = verification.speed) {
+    json.field("cpu_us", speed->cpu_us);
+    json.field("kernel_speedup", ratio(speed->kernel_speedup));
+    json.field("end_to_end_speedup", ratio(speed->end_to_end_speedup));
+  }
+  if (detail == Detail::Brief) return;
+  json.objects("first_mismatches", verification.first_mismatches, [&](const Mismatch& mismatch) {
+    json.field("output", mismatch.output);
+    json.field("index", mismatch.index);
+    json.key("expected").element(mismatch.dtype, mismatch.expected.data());
+    json.key("actual").element(mismatch.dtype, mismatch.actual.data());
+  });
+}
+
+void write_outcome(Json& json, const JobState& job, const Outcome& outcome, Detail detail) {
+  const auto write_outputs = [&] {
+    for (const Output& output : outcome.outputs) {
+      json.field(output.name, [&] { write_output(json, job, output, detail); });
+    }
+  };
+  if (job.op != "kernel") {
+    write_outputs();  // `result`, if there is one
+  } else {
+    json.field("outputs", write_outputs);
+    if (detail == Detail::Full) {
+      json.field("stdout", outcome.printed);
+      json.field("build_log", outcome.build_log);
+      write_diagnostics(json, outcome.diagnostics);
+    }
+  }
+  if (job.gave_way) json.field("gone", true);
+  if (const auto& verification = outcome.verification) {
+    json.field("verification", [&] { write_verification(json, *verification, detail); });
+  }
+  if (!std::holds_alternative<std::monostate>(outcome.report)) {
+    json.field("report", [&] { write_report(json, outcome.report, detail); });
+  }
+}
+
+}  // namespace
+
+std::string job_url(const JobState& job) { return "/v1/jobs/" + job.id; }
+
+void write_text_origin(Json& json, const std::optional<TextOrigin>& origin) {
+  if (!origin) return;
+  json.field("column", origin->column);
+  json.field("skipped_lines", origin->skipped_lines);
+}
+
+void write_job(Json& json, const JobState& job, Detail detail) {
+  json.field("id", job.id);
+  json.field("op", job.op);
+  json.field("status", name_of(job.status));
+  json.field("device", job.device);
+  json.field("device_name", job.device_name);
+  json.field("created", timestamp(job.created));
+  if (job.progress) json.field("progress", *job.progress);
+  json.field("inputs", [&] { write_inputs(json, job.inputs); });
+  if (job.outcome) write_outcome(json, job, *job.outcome, detail);
+  if (const auto& error = job.error) json.field("error", [&] { write_problem(json, *error, &job, detail); });
+  if (job.ended()) json.field("profile", [&] { write_profile(json, job); });
+}
+
+}  // namespace clserve

@@ -1,0 +1,112 @@
+#include "server/http/connection.hpp"
+
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace clserve::http {
+namespace {
+
+constexpr double least_bytes_per_second = 1024;
+constexpr Seconds longest_pause_in_lingering{2};
+
+}  // namespace
+
+bool Connection::await_request() {
+  idle_since_ = Clock::now();
+  patience_ = full_patience_;
+  if (buffered_.empty() && wait_for(POLLIN)) {
+    buffered_ = {buffer_.data(), receive(buffer_.data(), buffer_.size())};
+  }
+  patience_ = full_patience_;
+  return !buffered_.empty();
+}
+
+void Connection::begin_body() {
+  idle_since_ = Time::max();
+  patience_ = full_patience_;
+}
+
+std::size_t Connection::read(char* into, std::size_t most) {
+  if (allowed_ == 0) cut_ = Cut::TooMuch;
+  if (cut_ != Cut::None) return 0;
+  most = static_cast<std::size_t>(std::min<std::uint64_t>(most, allowed_));
+
+  std::size_t got = 0;
+  if (buffered_.empty() && most >= buffer_.size()) {
+    got = receive(into, most);
+  } else {
+    if (buffered_.empty()) buffered_ = {buffer_.data(), receive(buffer_.data(), buffer_.size())};
+    got = buffered_.copy(into, most);
+    buffered_.remove_prefix(got);
+  }
+  allowed_ -= got;
+  bytes_read_ += got;
+  return got;
+}
+
+bool Connection::write(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t sent = ::send(descriptor(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+    if (sent >= 0) {
+      bytes.remove_prefix(sent);
+      reward(sent);
+    } else if (errno != EAGAIN || !wait_for(POLLOUT)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+void Connection::linger() {
+  ::shutdown(descriptor(), SHUT_WR);
+  idle_since_ = Clock::now();
+  const Time deadline = after(full_patience_);
+  do {
+    patience_ = longest_pause_in_lingering;
+  } while (receive(buffer_.data(), buffer_.size()) > 0 && Clock::now() < deadline);
+}
+
+void Connection::interrupt_reading() {
+  interrupted_ = true;
+  ::shutdown(descriptor(), SHUT_RD);
+}
+
+void Connection::interrupt() {
+  interrupted_ = true;
+  ::shutdown(descriptor(), SHUT_RDWR);
+}
+
+std::size_t Connection::receive(char* into, std::size_t most) {
+  while (!interrupted_) {
+    const ssize_t got = ::recv(descriptor(), into, most, 0);
+    if (got >= 0) {
+      reward(got);
+      return got;
+    }
+    if (errno != EAGAIN || !wait_for(POLLIN)) break;
+  }
+  return 0;
+}
+
+bool Connection::wait_for(short event) {
+  pollfd watched{descriptor(), event, 0};
+  while (patience_.count() > 0) {
+    const Time start = Clock::now();
+    const int ready = ::poll(&watched, 1, static_cast<int>(std::ceil(patience_.count() * 1000)));
+    patience_ -= Clock::now() - start;
+    if (ready > 0) return true;
+  }
+  cut_ = Cut::TooSlow;
+  return false;
+}
+
+void Connection::reward(std::size_t bytes) {
+  if (idle_since() != Time::max()) return;
+  patience_ =
+      std::min(full_patience_, patience_ + Seconds(static_cast<double>(bytes) / least_bytes_per_second));
+}
+
+}  // namespace clserve::http

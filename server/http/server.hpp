@@ -1,0 +1,38 @@
+#pragma once
+
+#include <condition_variable>
+#include <list>
+#include <mutex>
+
+#include "server/http/exchange.hpp"
+
+namespace clserve::http {
+
+// Gives each connection a thread of its own. At the limit, the longest idle one makes room.
+class Server {
+ public:
+  static constexpr std::size_t most_connections = sizeof(void*) == 4 ? 1024 : 4096;
+
+  Server(const Listener& listener, Handler handler, std::uint64_t max_body, Seconds client_timeout);
+
+  // Serves until stop(), and returns when every connection has ended.
+  void run();
+  // For any thread. Responses under way get a moment to finish.
+  void stop();
+
+ private:
+  void admit(Listener::Client client);
+  void make_room(std::unique_lock<std::mutex>& lock);
+  void close_connections(std::unique_lock<std::mutex>& lock);
+
+  const Listener& listener_;
+  Exchanger exchanger_;
+  const Seconds client_timeout_;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::list<Connection> connections_;
+  bool stopping_ = false;
+};
+
+}  // namespace clserve::http

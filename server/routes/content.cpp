@@ -1,0 +1,57 @@
+#include "server/routes/content.hpp"
+
+#include "server/encode/json.hpp"
+#include "system/str.hpp"
+
+namespace clserve {
+namespace {
+
+// In the order of Format.
+constexpr std::array format_names{"json", "npy", "raw", "csv"};
+constexpr std::array media_types{"application/json", "application/x-npy", "application/octet-stream",
+                                 "text/csv"};
+
+ArrayView requested_view(const Call& call, const Array& array) {
+  const auto offset = call.count_parameter("offset");
+  const auto count = call.count_parameter("count");
+  if (!offset && !count) return view_of(array);
+  const std::uint64_t first = std::min(offset.value_or(0), array.count());
+  return view_of(array, first, std::min(count.value_or(UINT64_MAX), array.count() - first));
+}
+
+}  // namespace
+
+std::optional<Format> requested_format(const Call& call) {
+  const auto name = call.parameter("format");
+  if (!name) {
+    const bool npy =
+        str::lowercase(call.request.header("Accept")).find("application/x-npy") != std::string::npos;
+    return npy ? std::optional(Format::Npy) : std::nullopt;
+  }
+  for (std::size_t i = 0; i < format_names.size(); ++i) {
+    if (str::lowercase(*name) == format_names[i]) return static_cast<Format>(i);
+  }
+  throw invalid("format", str::format("'format' must be json, npy, raw or csv, not {}.", str::quote(*name)));
+}
+
+http::Response content_response(const Call& call, const Array& array) {
+  const Format format = requested_format(call).value_or(Format::Json);
+  const ArrayView view = requested_view(call, array);
+  http::Response response{.content_type = media_types[static_cast<std::size_t>(format)]};
+  if (written_entries(view.shape) <= most_buffered_entries) {
+    write_array(view, format, [&](std::string_view piece) {
+      response.body += piece;
+      return true;
+    });
+    return response;
+  }
+  response.produced_bytes = written_size(view, format);
+  if (response.produced_bytes == 0U) return response;
+  // The block must outlast the response, even if the array is deleted meanwhile.
+  response.producer = [view, format, block = array.block](const Sink& sink) {
+    return write_array(view, format, sink);
+  };
+  return response;
+}
+
+}  // namespace clserve

@@ -1,0 +1,187 @@
+#include <algorithm>
+#include <atomic>
+
+#include "server/decode.hpp"
+#include "server/encode/encode.hpp"
+#include "server/http/server.hpp"
+#include "server/parse.hpp"
+#include "server/routes/content.hpp"
+#include "system/str.hpp"
+
+namespace clserve {
+namespace {
+
+constexpr std::uint64_t default_job_limit = 50;
+constexpr double longest_wait = 60;
+
+// Counts the requests that wait for a job, which must leave most threads to others.
+class Waiter {
+ public:
+  Waiter() : may_wait_(++count_ <= http::Server::most_connections / 4) {}
+  Waiter(const Waiter&) = delete;
+  ~Waiter() { --count_; }
+
+  bool may_wait() const { return may_wait_; }
+
+ private:
+  static inline std::atomic<std::size_t> count_ = 0;
+  bool may_wait_;
+};
+
+http::Response job_response(const JobState& job) {
+  return json_response([&](Json& json) { write_job(json, job, Detail::Full); });
+}
+
+http::Response output_response(const Call& call, const JobState& job, const Output& output) {
+  if (output.array.block) return content_response(call, output.array);
+  if (job.gave_way) {
+    return problem_response({Code::Gone,
+                             "The output gave way to newer data. Run the job again, and use 'store' to "
+                             "keep its result."},
+                            &job);
+  }
+  return problem_response({Code::NotFound,
+                           "The job had 'keep': false, so this output stayed on the device. Run it "
+                           "again without."},
+                          &job);
+}
+
+std::size_t count_outputs(const Request& request) {
+  using enum ArgumentSpec::Role;
+  if (!request.kernel) return request.a ? 1 : 0;
+  return std::ranges::count_if(request.kernel->args, [](const ArgumentSpec& argument) {
+    return argument.role == Out || argument.role == InOut;
+  });
+}
+
+void check_only_output(const Request& request) {
+  if (const std::size_t outputs = count_outputs(request); outputs != 1) {
+    throw invalid("format",
+                  str::format("'format' answers with a job's only output, but this job has {}. Leave it "
+                              "out, and fetch each output from its 'url'.",
+                              outputs));
+  }
+  // A reduction's one number comes back even so.
+  if (!request.keep && (request.kernel || request.b)) {
+    throw invalid("format",
+                  "'format' answers with the output, which 'keep': false leaves on the device. Leave "
+                  "out one of the two.");
+  }
+}
+
+bool prefers_async(const http::Request& request) {
+  return str::lowercase(request.header("Prefer")).find("respond-async") != std::string::npos;
+}
+
+std::pair<Request, Arrival> receive_job(const Call& call) {
+  http::Request& request = call.request;
+  JobDecoder decoder(call.service.budget(), call.service.arrays(), request.is_multipart(),
+                     request.body_length());
+  request.read_body(
+      [&](std::string_view bytes) { decoder.append(bytes); },
+      [&](const std::string& name, const std::string& filename) { decoder.begin_part(name, filename); });
+  const Arrival arrival{request.began, Clock::now()};
+  return {decoder.finish(), arrival};
+}
+
+http::Response ended_job_response(const Call& call, const JobState& job, bool only_output) {
+  http::Response response = job.error     ? problem_response(*job.error, &job)
+                            : only_output ? output_response(call, job, job.outcome->outputs.at(0))
+                                          : job_response(job);
+  response.headers.emplace_back("Server-Timing", server_timing(job));
+  return response;
+}
+
+http::Response queued_job_response(const JobState& job) {
+  http::Response response = job_response(job);
+  response.status = 202;
+  response.headers.emplace_back("Preference-Applied", "respond-async");
+  return response;
+}
+
+http::Response post_job(const Call& call) {
+  const bool async = prefers_async(call.request);
+  if (async && call.parameter("format")) {
+    throw invalid("format",
+                  "With 'Prefer: respond-async' there is no output yet. Leave out 'format' here, and add "
+                  "it to the output's 'url' once the job is done.");
+  }
+  const bool only_output = !async && requested_format(call);
+  auto [request, arrival] = receive_job(call);
+  if (request.op == "kernel" && call.settings.no_kernels) {
+    throw Problem(Code::Forbidden,
+                  "This daemon runs only its built-in ops, since it was started with --no-kernels.", "op");
+  }
+  if (only_output) check_only_output(request);
+
+  const JobState job =
+      async ? call.service.start(std::move(request), arrival) : call.service.run(std::move(request), arrival);
+  http::Response response = async ? queued_job_response(job) : ended_job_response(call, job, only_output);
+  response.headers.emplace_back("Location", job_url(job));
+  response.remark = str::format("{} {} {}", job.op, job.id, response.remark);
+  return response;
+}
+
+http::Response list_jobs(const Call& call) {
+  const std::uint64_t limit = call.count_parameter("limit").value_or(default_job_limit);
+  return json_response([&](Json& json) {
+    json.objects("jobs", call.service.jobs(std::min<std::uint64_t>(limit, SIZE_MAX)),
+                 [&](const JobState& job) { write_job(json, job, Detail::Brief); });
+  });
+}
+
+http::Response get_job(const Call& call) {
+  const std::string wait = call.parameter("wait").value_or("0");
+  const auto seconds = parse_decimal(wait);
+  if (!seconds) {
+    throw invalid("wait",
+                  str::format("'wait' must be a number of seconds from 0 to 60, not {}.", str::quote(wait)));
+  }
+  const Waiter waiter;
+  const JobState job =
+      call.service.job(call.arguments[0], Seconds(waiter.may_wait() ? std::min(*seconds, longest_wait) : 0));
+  http::Response response = job_response(job);
+  if (job.ended()) response.headers.emplace_back("Server-Timing", server_timing(job));
+  return response;
+}
+
+http::Response delete_job(const Call& call) {
+  call.service.remove_job(call.arguments[0]);
+  return {.status = 204};
+}
+
+Problem why_no_outputs(const JobState& job) {
+  if (job.status == JobStatus::Cancelled)
+    return {Code::Cancelled, "The job was cancelled, so it has no outputs."};
+  if (job.error) return {Code::NotDone, "The job failed, so it has no outputs. " + job.error->detail};
+  return {Code::NotDone, str::format("The job is still {}. Wait for it with GET {}?wait=60.",
+                                     name_of(job.status), job_url(job))};
+}
+
+http::Response get_output(const Call& call) {
+  const JobState job = call.service.job(call.arguments[0]);
+  if (!job.outcome) return problem_response(why_no_outputs(job), &job);
+  std::vector<std::string> names;
+  for (const Output& output : job.outcome->outputs) {
+    if (output.name == call.arguments[1]) return output_response(call, job, output);
+    names.push_back(str::quote(output.name));
+  }
+  return problem_response(
+      {Code::NotFound, str::format("The job has no output {}. It has {}.", str::quote(call.arguments[1]),
+                                   names.empty() ? "none" : str::join(names))},
+      &job);
+}
+
+}  // namespace
+
+Routes job_routes() {
+  return {
+      {"POST", "/v1/jobs", post_job, {"format"}},
+      {"GET", "/v1/jobs", list_jobs, {"limit"}},
+      {"GET", "/v1/jobs/{id}", get_job, {"wait"}},
+      {"DELETE", "/v1/jobs/{id}", delete_job},
+      {"GET", "/v1/jobs/{id}/outputs/{name}", get_output, {"format", "offset", "count"}},
+  };
+}
+
+}  // namespace clserve
