@@ -1,0 +1,87 @@
+#include "ops/kernel/compile.hpp"
+
+#include <algorithm>
+
+#include "ops/kernel/options.hpp"
+#include "ops/kernel/source.hpp"
+#include "system/str.hpp"
+
+namespace clserve::user_kernel {
+namespace {
+
+constexpr std::size_t longest_log_excerpt = 300;
+
+std::string first_error(const CompilerOutput& output) {
+  const auto error = std::ranges::find(output.diagnostics, "error", &Diagnostic::severity);
+  if (error != output.diagnostics.end()) {
+    return str::format("The source does not build. Line {}: {}.", error->line,
+                       error->message.substr(0, longest_log_excerpt));
+  }
+  std::string excerpt = output.log.substr(0, longest_log_excerpt);
+  std::ranges::replace(excerpt, '\n', ' ');
+  return str::format("The source does not build. The compiler says: {}.", excerpt);
+}
+
+void explain_failed_build(Problem& problem, const std::string& source, const DeviceFacts& device) {
+  CompilerOutput output = read_build_log(problem.build_log);
+  if (!output.log.empty()) problem.detail = first_error(output);
+  problem.detail += sending_hint(source);
+  if (!device.fp64 && source.find("double") != source.npos) {
+    problem.detail += " This device has no fp64, so it cannot build `double`: use `float`.";
+  }
+  problem.field = problem.opencl_error == "CL_INVALID_BUILD_OPTIONS" ? "options" : "source";
+  problem.build_log = std::move(output.log);
+  problem.diagnostics = std::move(output.diagnostics);
+}
+
+ProgramInfo build_explained(Session& session, const Program& program) {
+  try {
+    return session.build(program);
+  } catch (Problem& problem) {
+    if (problem.code == Code::BuildFailed) explain_failed_build(problem, program.source, session.device());
+    throw;
+  }
+}
+
+Aliases resolve_aliases(Session& session, const Program& program, const std::vector<std::string>& names) {
+  if (names.empty()) return {};
+  try {
+    return read_type_probe(session.build(type_probe(program, names)), names);
+  } catch (const Problem& problem) {
+    if (problem.code != Code::BuildFailed) throw;
+    throw invalid("source",
+                  str::format("This driver's compiler would not say what {} stands for. Declare the "
+                              "kernel's parameters with OpenCL's own types, such as float or int4.",
+                              str::join(names, " or ")));
+  }
+}
+
+}  // namespace
+
+Compiled compile(Session& session, const KernelRequest& request, const std::vector<Define>& defines) {
+  Program program{request.source, build_options(request.options, defines), true};
+  const ProgramInfo info = build_explained(session, program);
+  const KernelInfo* reference =
+      request.reference.empty() ? nullptr : &choose_kernel(info, request.reference, "reference");
+  const KernelInfo& kernel = choose_kernel(info, request.name, "kernel", request.reference);
+  if (&kernel == reference) {
+    throw invalid("reference", str::format("{} would be checked against itself. Name another kernel of the "
+                                           "source in `reference`.",
+                                           str::quote(kernel.name)));
+  }
+
+  std::vector<std::string> alias_names;
+  collect_alias_names(kernel, alias_names);
+  if (reference) collect_alias_names(*reference, alias_names);
+  const Aliases aliases = resolve_aliases(session, program, alias_names);
+
+  Compiled compiled{std::move(program), read_build_log(info.build_log),
+                    signature_of(kernel, aliases, session.device()), std::nullopt};
+  if (reference) {
+    compiled.reference = signature_of(*reference, aliases, session.device());
+    check_same_parameters(compiled.signature, *compiled.reference);
+  }
+  return compiled;
+}
+
+}  // namespace clserve::user_kernel

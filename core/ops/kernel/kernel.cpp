@@ -1,0 +1,91 @@
+#include "ops/kernel/kernel.hpp"
+
+#include <algorithm>
+
+#include "ops/kernel/options.hpp"
+#include "ops/kernel/source.hpp"
+#include "ops/kernel/sweep.hpp"
+#include "ops/kernel/variant.hpp"
+#include "system/str.hpp"
+
+namespace clserve::user_kernel {
+namespace {
+
+void give_store_to_only_output(Request& request) {
+  if (request.store.empty()) return;
+  std::vector<ArgumentSpec>& args = request.kernel->args;
+  const auto output = std::ranges::find_if(args, is_output);
+  if (std::ranges::count_if(args, is_output) != 1 || !output->store.empty()) {
+    throw invalid("store",
+                  "The job's `store` is for a kernel with exactly one output, which has no `store` of its "
+                  "own. Put `store` beside the `out` or `inout` of each output to keep.");
+  }
+  output->store = std::exchange(request.store, {});
+}
+
+void check_outputs(const Request& request) {
+  const KernelRequest& kernel = *request.kernel;
+  std::vector<std::string_view> stores;
+  for (const ArgumentSpec& argument : kernel.args) {
+    if (argument.expect && !kernel.reference.empty()) {
+      throw invalid(argument.field + ".expect",
+                    "The outputs of `reference` become every `expect`. Leave out one of the two.");
+    }
+    if (argument.store.empty()) continue;
+    if (!request.keep) {
+      throw invalid("keep", "With `keep: false` there is no output to `store`. Leave out one of the two.");
+    }
+    if (std::ranges::count(stores, argument.store) != 0) {
+      throw invalid(argument.field + ".store",
+                    str::format("Two outputs would be stored as {}. Give each its own name.",
+                                str::quote(argument.store)));
+    }
+    stores.push_back(argument.store);
+  }
+  if (!kernel.reference.empty() && std::ranges::none_of(kernel.args, is_output)) {
+    throw invalid("reference",
+                  "There is nothing to compare with `reference`. Make an argument `out` or `inout`.");
+  }
+}
+
+Outcome run_once(Session& session, const Request& request) {
+  Variant variant(session, request, {});
+  variant.record_inputs();
+  const Geometry geometry = variant.geometry(request.local);
+  Outcome outcome = variant.launch(geometry, request.repeat.value_or(0));
+  outcome.verification = variant.verify(outcome.outputs, geometry);
+  return outcome;
+}
+
+Outcome run_request(Session& session, const Request& request) {
+  Outcome outcome = request.kernel->sweep ? run_sweep(session, request) : run_once(session, request);
+  if (!request.keep) {
+    for (Output& output : outcome.outputs) output.array.block = nullptr;
+  }
+  return outcome;
+}
+
+void check_request(Request& request, const DeviceFacts& device) {
+  if (!request.kernel) throw invalid("source", "The op 'kernel' needs `source`, the OpenCL C to build.");
+  KernelRequest& kernel = *request.kernel;
+  kernel.source = checked_source(std::move(kernel.source));
+  build_options(kernel.options, {});
+  give_store_to_only_output(request);
+  check_outputs(request);
+  if (kernel.sweep) check_sweep(*kernel.sweep, request.local);
+  if (!kernel.global.empty()) fit_to_device({kernel.global, request.local}, kernel.round_up, device);
+}
+
+}  // namespace
+}  // namespace clserve::user_kernel
+
+namespace clserve {
+
+Task bind_kernel(Request request, const DeviceFacts& device, Budget& /*budget*/) {
+  user_kernel::check_request(request, device);
+  return {{}, [checked = std::move(request)](Session& session) {
+            return user_kernel::run_request(session, checked);
+          }};
+}
+
+}  // namespace clserve

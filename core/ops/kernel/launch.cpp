@@ -1,0 +1,72 @@
+#include "ops/kernel/launch.hpp"
+
+#include <algorithm>
+
+#include "system/str.hpp"
+
+namespace clserve::user_kernel {
+namespace {
+
+Argument add_argument(Plan& plan, const BoundArgument& argument, const DeviceFacts& device) {
+  if (argument.role == Role::Value) return ValueArgument{argument.value};
+  if (argument.role == Role::Local) return LocalArgument{argument.bytes()};
+  const BufferArgument added = argument.data && argument.bytes() > 0
+                                   ? add_to_plan(plan, *argument.data, 0, argument.data->count(), device)
+                                   : plan.add(Buffer{.bytes = argument.bytes()});
+  plan.buffers[added.index].field = argument.spec->field;
+  return added;
+}
+
+KernelProfile profile_of_call(const KernelCall& call, std::vector<double> pass_us) {
+  std::ranges::sort(pass_us);
+  const std::size_t passes = pass_us.size();
+  KernelProfile profile{.median_us = (pass_us.at((passes - 1) / 2) + pass_us.at(passes / 2)) / 2,
+                        .min_us = pass_us.front(),
+                        .max_us = pass_us.back(),
+                        .global = call.geometry.global,
+                        .local = call.geometry.local};
+  for (const BoundArgument& argument : call.arguments) {
+    if (argument.is_buffer()) profile.bytes += argument.bytes() * (argument.role == Role::InOut ? 2 : 1);
+  }
+  return profile;
+}
+
+PlanReport run_explained(Session& session, const Plan& plan, const KernelCall& call) {
+  try {
+    return session.run(plan);
+  } catch (Problem& problem) {
+    const bool was_refused = problem.code == Code::Invalid && !problem.opencl_error.empty();
+    if (was_refused && count_of(call.geometry.local) > call.kernel.max_work_group_size) {
+      problem.detail += str::format(" The driver promises work-groups of up to {} for this kernel.",
+                                    call.kernel.max_work_group_size);
+    }
+    throw;
+  }
+}
+
+}  // namespace
+
+Outcome launch_kernel(Session& session, const KernelCall& call) {
+  Plan plan{.repeat = call.repeat, .untrusted = true};
+  Launch launch{plan.add(call.program), call.kernel.name, {}, call.geometry.global, call.geometry.local};
+  Outcome outcome;
+  for (const BoundArgument& argument : call.arguments) {
+    launch.arguments.push_back(add_argument(plan, argument, session.device()));
+    if (!is_output(*argument.spec)) continue;
+    std::shared_ptr<Block> block;
+    if (call.read_back) {
+      block = Block::create(session.budget(), argument.bytes());
+      plan.buffers[std::get<BufferArgument>(launch.arguments.back()).index].destination = {block};
+    }
+    outcome.outputs.push_back(
+        {argument.spec->name, {argument.type.dtype, argument.shape, block}, argument.spec->store});
+  }
+  plan.launches.push_back(std::move(launch));
+
+  PlanReport report = run_explained(session, plan, call);
+  outcome.profile = profile_of_call(call, std::move(report.pass_us));
+  outcome.printed = std::move(report.printed);
+  return outcome;
+}
+
+}  // namespace clserve::user_kernel

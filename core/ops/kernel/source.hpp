@@ -1,0 +1,25 @@
+// What can be told from a source's text alone.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace clserve::user_kernel {
+
+constexpr bool is_word_letter(char letter) {
+  return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
+         (letter >= '0' && letter <= '9') || letter == '_';
+}
+
+// The line of the first directive that reads another file, however it is spelled.
+std::optional<std::uint32_t> line_of_include(std::string_view source);
+
+// The source without a byte order mark. Throws invalid unless it is one file of text.
+std::string checked_source(std::string source);
+
+// A sentence on how a source that does not build may have been spoiled on its way here; often none.
+std::string_view sending_hint(std::string_view source);
+
+}  // namespace clserve::user_kernel
