@@ -1,0 +1,56 @@
+#include "opencl/allocation.hpp"
+
+#include <sys/mman.h>
+
+#include "opencl/error.hpp"
+#include "system/str.hpp"
+
+namespace clserve::cl {
+namespace {
+
+constexpr std::uint64_t smallest_own_mapping = 256 << 10;
+constexpr std::size_t smallest_page = 4096;
+
+// Huge pages, where the system has them, are quicker both to get and to stream through.
+std::shared_ptr<void> touched_pages(std::size_t bytes) {
+  void* pages = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (pages == MAP_FAILED) {
+    throw Problem(Code::OutOfMemory,
+                  str::format("The system refused {} of memory for a buffer. Use smaller arrays.",
+                              str::byte_size(bytes)));
+  }
+  ::madvise(pages, bytes, MADV_HUGEPAGE);
+  for (std::size_t at = 0; at < bytes; at += smallest_page) static_cast<volatile char*>(pages)[at] = 0;
+  return {pages, [bytes](void* mapped) { ::munmap(mapped, bytes); }};
+}
+
+}  // namespace
+
+Allocation Allocation::fresh(const Device& device, std::uint64_t bytes) {
+  const Transport transport = device.transport();
+  if (transport == Transport::InPlace) {
+    if (bytes < smallest_own_mapping || bytes > device.facts.max_allocation) {
+      return {bytes, nullptr, device.create_buffer(CL_MEM_READ_WRITE, bytes)};
+    }
+    const std::shared_ptr<void> pages = touched_pages(bytes);
+    return {bytes, pages, device.create_buffer(CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, bytes, pages.get())};
+  }
+  const cl_mem_flags where = transport == Transport::Mapped ? CL_MEM_ALLOC_HOST_PTR : 0;
+  MemHandle buffer = device.create_buffer(CL_MEM_READ_WRITE | where, bytes);
+  wait_for(device.write({buffer.get()}, "", 1));  // GPUs allocate at first use
+  return {bytes, nullptr, std::move(buffer)};
+}
+
+bool Allocation::can_borrow(const Device& device, const Block& block, std::uint64_t offset) {
+  return device.transport() == Transport::InPlace && block.shared() && offset % device.alignment == 0;
+}
+
+Allocation Allocation::borrow(const Device& device, const BlockPtr& block, std::uint64_t offset,
+                              std::uint64_t bytes, cl_mem_flags access) {
+  block->prefault(offset, bytes);
+  return {
+      bytes, block,
+      device.create_buffer(access | CL_MEM_USE_HOST_PTR, bytes, const_cast<char*>(block->data()) + offset)};
+}
+
+}  // namespace clserve::cl

@@ -1,0 +1,30 @@
+#include "opencl/api.hpp"
+
+#include <dlfcn.h>
+
+#include "model/problem.hpp"
+#include "system/str.hpp"
+
+namespace clserve::cl {
+
+void load_library(const std::string& library) {
+  // Never closed: drivers leave threads behind.
+  void* const loaded = ::dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (!loaded) throw Problem(Code::NoDevice, ::dlerror());
+
+  const auto find = [&]<class Function>(Function& function, const char* name) {
+    function = reinterpret_cast<Function>(::dlsym(loaded, name));
+    return function != nullptr;
+  };
+  const auto require = [&](auto& function, const char* name) {
+    if (!find(function, name))
+      throw Problem(Code::NoDevice, str::format("{} does not export {}", library, name));
+  };
+  require(api.GetPlatformIDs, "clGetPlatformIDs");  // the telling one, if it is no OpenCL library at all
+#define CLSERVE_REQUIRE(name) require(api.name, "cl" #name);
+  CLSERVE_OPENCL_FUNCTIONS(CLSERVE_REQUIRE)
+#undef CLSERVE_REQUIRE
+  find(api.GetKernelArgInfo, "clGetKernelArgInfo");
+}
+
+}  // namespace clserve::cl

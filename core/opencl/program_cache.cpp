@@ -1,0 +1,133 @@
+#include "opencl/program_cache.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "model/problem.hpp"
+#include "system/clock.hpp"
+
+namespace clserve::cl {
+namespace {
+
+constexpr std::size_t most_programs = 256;
+constexpr std::size_t most_program_text = 32 << 20;  // sources and logs together
+
+}  // namespace
+
+ProgramCache::Shared ProgramCache::find(const Program& program) {
+  const std::lock_guard lock(mutex_);
+  // The options go first: built-ins differ in little else.
+  const auto found = std::find_if(entries_.begin(), entries_.end(), [&](const Entry& entry) {
+    return entry.program.options == program.options && entry.program == program;
+  });
+  if (found == entries_.end()) return nullptr;
+  entries_.splice(entries_.begin(), entries_, found);
+  return found->executable;
+}
+
+void ProgramCache::count_run(const Shared& executable) {
+  const std::lock_guard lock(mutex_);
+  for (Entry& entry : entries_) {
+    if (entry.executable != executable) continue;
+    if (std::exchange(entry.has_run, true)) ++entry.listing.hits;
+    return;
+  }
+}
+
+ProgramCache::Obtained ProgramCache::obtain(const Program& program, bool from_source) {
+  if (Shared found = from_source ? nullptr : find(program)) return {found, ProgramOrigin::Memory};
+
+  const Time start = Clock::now();
+  const std::string identity = program_identity(device_.facts, program);
+  Shared executable = from_source ? nullptr : load(program, identity);
+  const ProgramOrigin origin = executable ? ProgramOrigin::Disk : ProgramOrigin::Built;
+  if (!executable)
+    executable = std::make_shared<Executable>(Executable::compile(device_, program, from_source));
+
+  CachedProgram listing{.id = program_id(identity),
+                        .options = program.options,
+                        .from_user = program.from_user,
+                        .origin = origin,
+                        .build_us = microseconds(Clock::now() - start)};
+  for (const KernelInfo& kernel : executable->info().kernels) listing.kernels.push_back(kernel.name);
+  insert({.program = program,
+          .executable = executable,
+          .listing = std::move(listing),
+          .unsaved = origin == ProgramOrigin::Built && folder_.enabled()});
+  return {executable, origin};
+}
+
+ProgramCache::Shared ProgramCache::load(const Program& program, std::string_view identity) const {
+  std::optional<StoredProgram> stored = folder_.load(identity);
+  if (!stored) return nullptr;
+  try {
+    return std::make_shared<Executable>(
+        Executable::load(device_, program, stored->binary, std::move(stored->info)));
+  } catch (const Problem&) {
+    return nullptr;  // the driver has changed without saying so, and the source will do
+  }
+}
+
+void ProgramCache::insert(Entry entry) {
+  std::list<Entry> dropped;  // released after the lock, as the driver may be slow to
+  const std::lock_guard lock(mutex_);
+  entries_.push_front(std::move(entry));
+  std::size_t count = 0;
+  std::size_t text = 0;
+  for (auto next = std::next(entries_.begin()); next != entries_.end();) {
+    const auto older = next++;
+    text += older->program.source.size() + older->executable->info().build_log.size();
+    if (older->program == entries_.front().program || ++count >= most_programs || text > most_program_text) {
+      dropped.splice(dropped.end(), entries_, older);
+    }
+  }
+}
+
+void ProgramCache::hide(const Shared& executable) {
+  const std::lock_guard lock(mutex_);
+  for (Entry& entry : entries_) entry.hidden |= entry.executable == executable;
+}
+
+std::vector<CachedProgram> ProgramCache::list() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<CachedProgram> listed;
+  for (const Entry& entry : entries_) {
+    if (!entry.hidden) listed.push_back(entry.listing);
+  }
+  return listed;
+}
+
+void ProgramCache::clear() {
+  std::list<Entry> dropped;
+  const std::lock_guard no_save(saving_);
+  const std::lock_guard lock(mutex_);
+  dropped.swap(entries_);
+}
+
+bool ProgramCache::save_one(Which which) {
+  const std::lock_guard one_save(saving_);
+  std::unique_lock lock(mutex_);
+  const auto next = std::find_if(entries_.begin(), entries_.end(), [&](const Entry& entry) {
+    return entry.unsaved && (entry.has_run || which == Which::All);
+  });
+  if (next == entries_.end()) return false;
+  next->unsaved = false;
+  const Shared executable = next->executable;
+  const std::string identity = program_identity(device_.facts, next->program);
+  lock.unlock();
+
+  try {
+    const StoredProgram stored{executable->info(), executable->binary()};
+    if (!stored.binary.empty()) folder_.save(identity, stored);
+  } catch (const Problem&) {
+    return true;  // a driver need not give binaries: the next start builds it again
+  }
+  return true;
+}
+
+bool ProgramCache::has_unsaved() const {
+  const std::lock_guard lock(mutex_);
+  return std::any_of(entries_.begin(), entries_.end(), [](const Entry& entry) { return entry.unsaved; });
+}
+
+}  // namespace clserve::cl

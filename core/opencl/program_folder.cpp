@@ -1,0 +1,51 @@
+#include "opencl/program_folder.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <memory>
+#include <tuple>
+
+#include "system/files.hpp"
+
+namespace clserve::cl {
+
+std::optional<StoredProgram> ProgramFolder::load(std::string_view identity) const {
+  if (!enabled()) return std::nullopt;
+  const std::string path = file_of(identity);
+  const std::optional<std::string> file = read_file(path);
+  if (!file) return std::nullopt;
+  ::utimensat(AT_FDCWD, path.c_str(), nullptr, 0);  // marks it as used, if the folder allows
+  return decode_program_file(identity, *file);
+}
+
+void ProgramFolder::save(std::string_view identity, const StoredProgram& program) const {
+  const std::string file = encode_program_file(identity, program);
+  if (enabled() && file.size() <= limit_ && replace_file(file_of(identity), file)) prune();
+}
+
+// Drafts that a killed worker left behind age out like any other file.
+void ProgramFolder::prune() const {
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(::opendir(path_.c_str()), ::closedir);
+  if (!folder) return;
+  const int descriptor = ::dirfd(folder.get());
+
+  std::vector<std::tuple<std::int64_t, std::int64_t, std::uint64_t, std::string>> files;
+  while (const dirent* entry = ::readdir(folder.get())) {
+    struct stat facts {};
+    if (::fstatat(descriptor, entry->d_name, &facts, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(facts.st_mode)) {
+      files.emplace_back(facts.st_mtim.tv_sec, facts.st_mtim.tv_nsec, facts.st_size, entry->d_name);
+    }
+  }
+  std::sort(files.rbegin(), files.rend());
+  std::uint64_t total = 0;
+  for (const auto& [seconds, nanoseconds, size, name] : files) {
+    total += size;
+    if (total > limit_) ::unlinkat(descriptor, name.c_str(), 0);
+  }
+}
+
+}  // namespace clserve::cl

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "model/stage.hpp"
+#include "opencl/device.hpp"
+
+namespace clserve::cl {
+
+// The commands of one run: waits for them, checks that each succeeded, and puts their times on the host's
+// clock.
+class Timeline {
+ public:
+  // The stage that a command counts towards, if any.
+  using Label = std::optional<Stage::Name>;
+
+  explicit Timeline(const Device& device);
+
+  // `enqueue()` gives the command's event.
+  template <class Enqueue>
+  void add(Label label, Enqueue enqueue) {
+    const Time queued = Clock::now();
+    commands_.push_back({label, queued, enqueue()});
+  }
+  // The last `launches` commands are one pass.
+  void end_pass(std::size_t launches) {
+    passes_.push_back({commands_.size() - launches, commands_.size() - 1});
+  }
+  void add_host_time(Label label, Time start);
+
+  // Waits for all that is queued. Throws crashed.
+  void settle();
+
+  // Of each pass that has settled.
+  const std::vector<double>& pass_us() const { return pass_us_; }
+  // In the order in which they happened, without overlap, and within the timeline's life so far.
+  std::vector<Stage> stages() const;
+
+ private:
+  struct Command {
+    Label label;
+    Time queued;
+    EventHandle event;
+  };
+  struct Pass {
+    std::size_t first;
+    std::size_t last;
+  };
+
+  void place(const Command& command, Stage::Name name, Time now);
+  void extend(const Stage& part);
+
+  const Device& device_;
+  const Time start_ = Clock::now();
+  std::vector<Command> commands_;
+  std::vector<Pass> passes_;
+  std::vector<double> pass_us_;
+  std::vector<Stage> stages_;
+};
+
+}  // namespace clserve::cl

@@ -1,0 +1,86 @@
+#include "opencl/transfers.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace clserve::cl {
+namespace {
+
+// Up to here one queued command is quickest, as nothing waits for it.
+constexpr std::uint64_t largest_plain_transfer = 256 << 10;
+constexpr std::uint64_t mapping_step = 32 << 20;
+
+}  // namespace
+
+template <class Copy>
+void Transfers::through_mappings(Place start, std::uint64_t bytes, cl_map_flags flags, Copy copy) {
+  for (std::uint64_t done = 0; done < bytes; done += mapping_step) {
+    checkpoint_();
+    const std::uint64_t step = std::min(mapping_step, bytes - done);
+    char* mapped = device_.map(start + done, step, flags);
+    copy(mapped, done, step);
+    timeline_.add({}, [&] { return device_.unmap(start.buffer, mapped); });
+  }
+}
+
+void Transfers::upload(Timeline::Label label, Place to, const Block& from, std::uint64_t offset,
+                       std::uint64_t bytes) {
+  if (bytes == 0) return;
+  if (bytes <= largest_plain_transfer) {
+    return timeline_.add(label, [&] { return device_.write(to, from.data() + offset, bytes); });
+  }
+  if (label) timeline_.settle();  // earlier commands are no part of this stage
+  const Time start = Clock::now();
+  if (device_.transport() == Transport::Staged) {
+    staging_.upload(to, from, offset, bytes, checkpoint_);
+  } else {
+    const cl_map_flags flags = device_.has_1_2 ? CL_MAP_WRITE_INVALIDATE_REGION : CL_MAP_WRITE;
+    through_mappings(to, bytes, flags, [&](char* mapped, std::uint64_t done, std::uint64_t step) {
+      from.prefault(offset + done, step);
+      std::memcpy(mapped, from.data() + offset + done, step);
+    });
+  }
+  timeline_.add_host_time(label, start);
+}
+
+void Transfers::download(Block& to, std::uint64_t offset, Place from, std::uint64_t bytes) {
+  if (bytes == 0) return;
+  if (bytes <= largest_plain_transfer) {
+    return timeline_.add(Stage::Name::Download,
+                         [&] { return device_.read(to.data() + offset, from, bytes); });
+  }
+  timeline_.settle();
+  const Time start = Clock::now();
+  if (device_.transport() == Transport::Staged) {
+    staging_.download(to, offset, from, bytes, checkpoint_);
+  } else {
+    through_mappings(from, bytes, CL_MAP_READ,
+                     [&](const char* mapped, std::uint64_t done, std::uint64_t step) {
+                       to.prefault(offset + done, step);
+                       std::memcpy(to.data() + offset + done, mapped, step);
+                     });
+  }
+  timeline_.add_host_time(Stage::Name::Download, start);
+}
+
+void Transfers::hand_back(cl_mem borrowed, std::uint64_t bytes) {
+  timeline_.settle();
+  const Time start = Clock::now();
+  char* mapped = device_.map({borrowed}, bytes, CL_MAP_READ);
+  timeline_.add_host_time(Stage::Name::Download, start);
+  timeline_.add({}, [&] { return device_.unmap(borrowed, mapped); });
+}
+
+// OpenCL 1.1 has no clEnqueueFillBuffer, and NVIDIA's is reported to hang at 2 GiB. So a few zeros are
+// written, and then doubled.
+void Transfers::zero(Place start, std::uint64_t bytes) {
+  static const std::vector<char> zeros(64 << 10);
+  if (bytes == 0) return;
+  std::uint64_t done = std::min<std::uint64_t>(bytes, zeros.size());
+  timeline_.add({}, [&] { return device_.write(start, zeros.data(), done); });
+  for (; done < bytes; done *= 2) {
+    timeline_.add({}, [&] { return device_.copy(start + done, start, std::min(done, bytes - done)); });
+  }
+}
+
+}  // namespace clserve::cl
