@@ -1,0 +1,80 @@
+#include "worker/process.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <memory>
+#include <tuple>
+
+#include "protocol/messages.hpp"
+#include "system/files.hpp"
+#include "system/thread.hpp"
+
+namespace clserve {
+namespace {
+
+// The daemon's sockets and arrays are none of a kernel's business. Nor may a compiler's own children keep
+// the worker's sockets open after it has died.
+void keep_only_own_descriptors() {
+  for (int own = protocol::control_socket; own <= protocol::printf_pipe; ++own)
+    ::fcntl(own, F_SETFD, FD_CLOEXEC);
+  const std::unique_ptr<DIR, int (*)(DIR*)> open(::opendir("/proc/self/fd"), ::closedir);
+  while (const dirent* entry = open ? ::readdir(open.get()) : nullptr) {
+    const int number = std::atoi(entry->d_name);
+    if (number > protocol::printf_pipe && number != ::dirfd(open.get())) ::close(number);
+  }
+}
+
+void forbid_core_files() {
+  const rlimit none{0, 0};
+  checked(::setrlimit(RLIMIT_CORE, &none), "setrlimit");
+  // A crash reporter gets its core whatever the limit. This stops that too, but it also hides the process's
+  // memory figures from its own user, so it is kept for where it is needed.
+  const std::string pattern = read_file("/proc/sys/kernel/core_pattern").value_or("");
+  if (pattern.starts_with('|') || pattern.starts_with('@'))
+    checked(::prctl(PR_SET_DUMPABLE, 0, 0, 0, 0), "prctl");
+}
+
+// A worker's death loses nothing, and the daemon's loses every stored array.
+void volunteer_for_oom_killer() {
+  const Descriptor score(::open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC));
+  if (score) std::ignore = ::write(score.get(), "1000", 4);
+}
+
+// On a thread of its own, since any other may be stuck in the driver.
+void exit_with_daemon() {
+  pollfd control{protocol::control_socket, POLLRDHUP, 0};
+  while (::poll(&control, 1, -1) < 0) continue;
+  ::_exit(0);
+}
+
+}  // namespace
+
+void prepare_worker_process() {
+  // A terminal's Ctrl-C reaches the whole group, and it is for the daemon to end its workers in good order.
+  for (const int ignored : {SIGINT, SIGTERM, SIGPIPE}) std::signal(ignored, SIG_IGN);
+  keep_only_own_descriptors();
+  ::prctl(PR_SET_NAME, "clserve-worker", 0, 0, 0);
+  ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);  // which Linux before 3.5 lacks
+  volunteer_for_oom_killer();
+  forbid_core_files();
+  spawn_thread(exit_with_daemon);
+}
+
+PrintCapture::PrintCapture() : usual_output_(checked(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "fcntl")) {
+  std::fflush(stdout);
+  checked(::dup2(protocol::printf_pipe, STDOUT_FILENO), "dup2");
+}
+
+PrintCapture::~PrintCapture() {
+  std::fflush(stdout);
+  ::dup2(usual_output_.get(), STDOUT_FILENO);
+}
+
+}  // namespace clserve

@@ -1,0 +1,167 @@
+#include "worker/worker.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <thread>
+
+#include "protocol/channel.hpp"
+#include "system/overloaded.hpp"
+#include "worker/execution.hpp"
+#include "worker/housekeeper.hpp"
+#include "worker/process.hpp"
+#include "worker/startup.hpp"
+
+namespace clserve {
+namespace {
+
+using protocol::Answer;
+using protocol::Channel;
+using protocol::Question;
+
+// The exception being handled, as an answer.
+protocol::Failed current_failure() {
+  Problem problem = current_problem();
+  const bool spoiled =
+      problem.code == Code::Crashed || problem.code == Code::OutOfBounds || problem.code == Code::Internal;
+  return {std::move(problem), spoiled};
+}
+
+// Calls `answer(question)` for each question on a channel. A question outlives its answer, so that nobody
+// waits while its blocks are unmapped.
+template <class Answerer>
+[[noreturn]] void serve(Channel& channel, Answerer answer) {
+  try {
+    while (true) {
+      try {
+        answer(channel.receive_question());
+      } catch (const protocol::Broken&) {
+        throw;
+      } catch (...) {
+        channel.send(current_failure());
+      }
+    }
+  } catch (const protocol::Broken&) {
+    ::_exit(0);  // not exit(), which would run the driver's destructors under its threads
+  }
+}
+
+[[noreturn]] void misplaced() {
+  throw Problem(Code::Internal, "The worker was asked a question out of turn.");
+}
+
+// A worker whose device has started. Each socket has a thread, so an answer never changes hands.
+class DeviceWorker {
+ public:
+  explicit DeviceWorker(std::unique_ptr<Engine> engine) : engine_(std::move(engine)), housekeeper_(*engine_) {
+    // Compilers need a full stack, and PoCL compiles on each of these.
+    std::thread([this] {
+      serve(runs_, [this](const Question& question) { answer_run(question); });
+    }).detach();
+    std::thread([this] {
+      serve(builds_, [this](const Question& question) { answer_build(question); });
+    }).detach();
+    std::thread([this] { housekeeper_.run(); }).detach();
+  }
+
+  void answer_control(Channel& control, const Question& question) {
+    std::visit(Overloaded{
+                   [&](const protocol::Cancel& cancel) { cancelled_ = cancel.serial; },
+                   [&](const protocol::Forget& forget) {
+                     const Housekeeper::Busy busy(housekeeper_);
+                     engine_->memory.forget_copies(forget.blocks);
+                   },
+                   [&](const protocol::ListPrograms&) {
+                     control.send(protocol::Programs{engine_->programs.list()});
+                   },
+                   [&](const protocol::ClearPrograms&) {
+                     engine_->programs.clear();
+                     control.send(protocol::Done{});
+                   },
+                   [&](const protocol::Stop&) { stop(); },
+                   [](const auto&) { misplaced(); },
+               },
+               question);
+  }
+
+ private:
+  void answer_build(const Question& question) {
+    const auto* build = std::get_if<protocol::Build>(&question);
+    if (!build) misplaced();
+    const Housekeeper::Busy busy(housekeeper_);
+    const auto [executable, origin] = engine_->programs.obtain(build->program, build->from_source);
+    builds_.send(protocol::Built{executable->info(), origin});
+  }
+
+  void answer_run(const Question& question) {
+    const Housekeeper::Busy busy(housekeeper_);
+    runs_.send(std::visit(Overloaded{
+                              [&](const protocol::Describe& asked) { return describe(asked.program); },
+                              [&](const protocol::Run& asked) { return run(asked.serial, asked.plan); },
+                              [](const auto&) -> Answer { misplaced(); },
+                          },
+                          question));
+  }
+
+  Answer describe(const Program& program) {
+    const cl::ProgramCache::Shared executable = engine_->programs.find(program);
+    if (!executable) return protocol::NotBuilt{0};
+    return protocol::Built{executable->info(), ProgramOrigin::Memory};
+  }
+
+  Answer run(std::uint64_t serial, const Plan& plan) {
+    std::vector<cl::ProgramCache::Shared> executables;
+    for (const Program& program : plan.programs) {
+      cl::ProgramCache::Shared executable = engine_->programs.find(program);
+      if (!executable) return protocol::NotBuilt{static_cast<std::uint32_t>(executables.size())};
+      executables.push_back(std::move(executable));
+    }
+    for (auto next = executables.begin(); next != executables.end(); ++next) {
+      if (std::find(executables.begin(), next, *next) == next) engine_->programs.count_run(*next);
+    }
+
+    Time last_message = Clock::now();
+    const auto pulse = [&](double progress) {
+      if (cancelled_ == serial) throw Problem(Code::Cancelled, "The job was cancelled.");
+      if (Clock::now() - last_message < protocol::pulse_interval) return;
+      runs_.send(protocol::Pulse{progress});
+      last_message = Clock::now();
+    };
+    PlanReport report = execute(*engine_, plan, executables, std::cref(pulse));
+    return protocol::Ran{std::move(report), protocol::collect_small_results(plan)};
+  }
+
+  [[noreturn]] void stop() {
+    while (engine_->programs.save_one(cl::ProgramCache::Which::All)) continue;
+    ::_exit(0);
+  }
+
+  std::unique_ptr<Engine> engine_;
+  Housekeeper housekeeper_;
+  Channel runs_{Descriptor(protocol::run_socket)};
+  Channel builds_{Descriptor(protocol::build_socket)};
+  std::atomic<std::uint64_t> cancelled_ = UINT64_MAX;
+};
+
+}  // namespace
+
+void run_worker() {
+  prepare_worker_process();
+  Channel control{Descriptor(protocol::control_socket)};
+  std::optional<DeviceWorker> worker;
+  serve(control, [&](const Question& question) {
+    if (worker) return worker->answer_control(control, question);
+    std::visit(Overloaded{
+                   [&](const protocol::List& list) { control.send(list_devices(list)); },
+                   [&](const protocol::Start& start) {
+                     protocol::Started started;
+                     worker.emplace(start_engine(start, started.stages));
+                     control.send(started);
+                   },
+                   [](const protocol::Stop&) { ::_exit(0); },
+                   [](const auto&) { misplaced(); },
+               },
+               question);
+  });
+}
+
+}  // namespace clserve
