@@ -1,0 +1,44 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: installs what they need on Debian and Ubuntu, and builds.
+
+as_root() {
+  if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+# Installs those of the packages that are missing. With none missing it needs neither root nor network.
+need_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "This system has no apt. Going on, in the hope that it has the like of: $*" >&2
+    return
+  fi
+  local package missing=()
+  for package in "$@"; do
+    [[ "$(dpkg-query -W -f '${db:Status-Status} ' "$package" 2>/dev/null)" =~ (^| )installed ]] || missing+=("$package")
+  done
+  [ "${#missing[@]}" -gt 0 ] || return 0
+  echo "Installing ${missing[*]}" >&2
+  as_root apt-get update -qq >&2 || echo "Some package lists are out of date; trying with those at hand." >&2
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+need_node_modules() {
+  command -v npm >/dev/null || need_packages nodejs npm
+  [ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --no-audit --no-fund >&2
+}
+
+need_build_packages() {
+  need_packages g++ cmake ninja-build ca-certificates opencl-c-headers libcli11-dev libfast-float-dev \
+    libfmt-dev libspdlog-dev libtomlplusplus-dev libxxhash-dev nlohmann-json3-dev
+}
+
+# A compiler can take a gigabyte, and a board may have more cores than gigabytes.
+build_jobs() {
+  awk -v cores="$(nproc)" '/^MemTotal/ { gb = int($2 / 1e6); print (gb < 1 ? 1 : gb < cores ? gb : cores) }' /proc/meminfo
+}
+
+# build TARGET [CMAKE OPTION...] builds in build/release. Standard output is left to the daemon.
+build() {
+  need_build_packages
+  cmake --preset release "${@:2}" >&2
+  cmake --build --preset release --parallel "$(build_jobs)" --target "$1" >&2
+}

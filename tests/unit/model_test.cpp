@@ -1,0 +1,76 @@
+#include <cmath>
+
+#include "catch.hpp"
+#include "model/array.hpp"
+#include "problems.hpp"
+#include "system/str.hpp"
+
+using namespace clserve;
+
+TEST_CASE("every float16 has the value that IEEE 754 gives it, and rounds back to itself") {
+  int wrong = 0;
+  for (std::uint16_t bits = 0; bits < 0x7c00; ++bits) {
+    const int exponent = bits >> 10;
+    const int fraction = bits & 1023;
+    const double value =
+        exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
+    const double tie = value + std::ldexp(1, std::max(exponent, 1) - 26);
+    wrong += to_float(Half{bits}) != value || to_half(-value).bits != (bits | 0x8000);
+    wrong += to_half(tie).bits != bits + bits % 2;
+    wrong +=
+        to_half(std::nextafter(tie, 0)).bits != bits || to_half(std::nextafter(tie, 1e9)).bits != bits + 1;
+  }
+  CHECK(wrong == 0);
+  CHECK(std::isnan(to_float(to_half(NAN))));
+  CHECK(to_float(to_half(-1e300)) == -INFINITY);
+}
+
+TEST_CASE("a shape's size saturates instead of wrapping") {
+  constexpr std::uint64_t huge = std::uint64_t{1} << 32;
+  CHECK(count_of({}) == 1);
+  CHECK(count_of({huge, huge}) == UINT64_MAX);
+  CHECK(count_of({huge, huge, 0}) == 0);
+  CHECK(bytes_of(DType::Float64, {huge, huge / 4}) == UINT64_MAX);
+}
+
+TEST_CASE("a budget refuses what does not fit, after asking for just the room that is missing") {
+  Budget budget(100);
+  std::optional<Budget::Lease> old = budget.take(60);
+  CHECK(problem_from([&] { budget.take(41); }).code == Code::OutOfMemory);
+
+  std::uint64_t asked = 0;
+  budget.on_shortage([&](std::uint64_t bytes) {
+    asked = bytes;
+    old.reset();
+    return true;
+  });
+  CHECK(problem_from([&] { budget.take(101); }).code == Code::OutOfMemory);
+  CHECK(old);
+  const Budget::Lease fresh = budget.take(70);
+  CHECK(asked == 30);
+  CHECK(budget.used() == 70);
+}
+
+TEST_CASE("a block holds what was streamed into it, in pieces of any size") {
+  const auto piece = GENERATE(1, 1000, 20000, 70000);
+  const auto size = GENERATE(0, 65536, 65537, 300000);
+  std::string content(size, ' ');
+  for (int i = 0; i < size; ++i) content[i] = static_cast<char>(i * 7 + i / 251);
+
+  Budget budget;
+  BlockWriter writer(budget, 100000);
+  for (int at = 0; at < size; at += piece) writer.append(std::string_view(content).substr(at, piece));
+  BlockPtr block = writer.finish();
+  CHECK((block->bytes() == content));
+  CHECK(block->shared() == (size > 65536));
+  CHECK(budget.used() == content.size());
+  block.reset();
+  CHECK(budget.used() == 0);
+}
+
+TEST_CASE("the nearest name is the one that the fewest edits reach") {
+  const std::vector<std::string> names{"repeat", "rebuild", "dtype", "device"};
+  CHECK(str::nearest("repaet", names) == "repeat");
+  CHECK(str::nearest("DTYPE", names) == "dtype");
+  CHECK(str::nearest("x", {}).empty());
+}
