@@ -6,3 +6,9 @@ set_source_files_properties(unit/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION 
 
 find_package(Catch2 REQUIRED)
 target_link_libraries(unit_tests PRIVATE Catch2::Catch2)
+
+file(GLOB driver_sources CONFIGURE_DEPENDS driver/*.cpp)
+add_library(test_driver MODULE ${driver_sources})
+target_include_directories(test_driver PRIVATE "${PROJECT_SOURCE_DIR}/core")
+target_link_libraries(test_driver PRIVATE clserve_dependencies)
+target_compile_definitions(test_driver PRIVATE CL_USE_DEPRECATED_OPENCL_1_1_APIS)

@@ -1,0 +1,86 @@
+// A compiler that lacks what the posed device lacks, and that crashes or hangs on a marker in the source.
+#include <cstdlib>
+#include <cstring>
+
+#include "driver.hpp"
+
+namespace test_driver {
+namespace {
+
+// Any use of the type, of its vectors or of their conversions becomes an error that names it.
+std::string without_type(const std::string& scalar) {
+  std::string lines;
+  for (const char* width : {"", "2", "3", "4", "8", "16"}) {
+    for (const char* prefix : {"", "as_", "convert_"}) {
+      const std::string name = prefix + scalar + width;
+      lines.append("#undef ").append(name).append("\n#define ").append(name);
+      lines.append(" this_device_has_no_").append(name).append(" @\n");
+    }
+  }
+  return lines;
+}
+
+std::string preamble() {
+  if (!pose()) return "";
+  std::string lines = "#undef cl_khr_int64_base_atomics\n#undef cl_khr_int64_extended_atomics\n";
+  if (!pose().fp64) lines += "#undef cl_khr_fp64\n#undef __opencl_c_fp64\n" + without_type("double");
+  if (pose().ancient) {
+    lines += "#undef __opencl_c_int64\n#undef cl_khr_int64\n#define __EMBEDDED_PROFILE__ 1\n";
+    lines += "#undef __OPENCL_VERSION__\n#define __OPENCL_VERSION__ 110\n";
+    lines += without_type("long") + without_type("ulong");
+  }
+  return lines + "#line 1\n";
+}
+
+cl_program create_with_source(cl_context context, cl_uint count, const char** texts,
+                              const std::size_t* lengths, cl_int* status) {
+  std::string source = preamble();
+  for (cl_uint index = 0; index < count; ++index) {
+    source.append(texts[index], lengths && lengths[index] ? lengths[index] : std::strlen(texts[index]));
+  }
+  const char* text = source.c_str();
+  return pocl.clCreateProgramWithSource(context, 1, &text, nullptr, status);
+}
+
+std::string source_of(cl_program program) {
+  std::size_t size = 0;
+  pocl.clGetProgramInfo(program, CL_PROGRAM_SOURCE, 0, nullptr, &size);
+  std::string source(size, '\0');
+  pocl.clGetProgramInfo(program, CL_PROGRAM_SOURCE, size, source.data(), nullptr);
+  return source;
+}
+
+cl_int build_program(cl_program program, cl_uint count, const cl_device_id* devices, const char* given,
+                     void (*notify)(cl_program, void*), void* user) {
+  const std::string source = source_of(program);
+  if (source.find("TEST_COMPILER_CRASH") != std::string::npos) std::abort();
+  if (source.find("TEST_COMPILER_HANG") != std::string::npos) hang();
+
+  std::string options = given ? given : "";
+  if (pose().ancient) {
+    for (const char* too_new : {"-cl-kernel-arg-info", "-cl-std=CL1.2", "-cl-std=CL2", "-cl-std=CL3"}) {
+      if (options.find(too_new) != std::string::npos) return CL_INVALID_BUILD_OPTIONS;
+    }
+    options += " -cl-std=CL1.1";
+  }
+  if (pose() && !pose().fp64) options += " -cl-single-precision-constant";
+  if (!pose().denormals) options += " -cl-denorms-are-zero";
+  return pocl.clBuildProgram(program, count, devices, options.c_str(), notify, user);
+}
+
+cl_program refuse_binary(cl_context /*context*/, cl_uint /*count*/, const cl_device_id* /*devices*/,
+                         const std::size_t* /*lengths*/, const unsigned char** /*binaries*/,
+                         cl_int* /*each_status*/, cl_int* status) {
+  *status = CL_INVALID_BINARY;
+  return nullptr;
+}
+
+}  // namespace
+
+void wrap_compiler(cl_icd_dispatch& table) {
+  table.clCreateProgramWithSource = create_with_source;
+  table.clBuildProgram = build_program;
+  if (has_fault("refuse-binaries")) table.clCreateProgramWithBinary = refuse_binary;
+}
+
+}  // namespace test_driver

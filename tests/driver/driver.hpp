@@ -1,0 +1,47 @@
+// An OpenCL driver for tests. It wraps PoCL, poses as another device, and fails on request.
+// tests/http/drivers.py lists the environment variables that steer it.
+#pragma once
+
+#include <CL/cl_icd.h>
+
+#include <cstdint>
+#include <string>
+
+namespace test_driver {
+
+struct Pose {
+  std::string name;  // empty: PoCL as it is
+  std::string vendor;
+  std::string platform;
+  std::string version;
+  std::string extensions;
+  cl_uint compute_units = 0;
+  std::size_t work_group = 0;
+  cl_ulong local_memory = 0;
+  cl_ulong global_memory = 0;
+  cl_ulong max_allocation = 0;
+  bool unified_memory = true;
+  bool fp64 = false;
+  bool denormals = true;
+  bool ancient = false;  // OpenCL 1.1's embedded profile: 32 bits, and no 64-bit integers
+
+  explicit operator bool() const { return !name.empty(); }
+  bool prints_by_callback() const { return extensions.find("cl_arm_printf") != std::string::npos; }
+};
+
+const Pose& pose();
+std::string setting(const char* name);
+std::uint64_t number_setting(const char* name);  // 0 if it is not set
+bool has_fault(const std::string& name);
+[[noreturn]] void hang();
+
+// PoCL's own functions.
+inline cl_icd_dispatch pocl;
+
+// Each puts its wrappers in the table.
+void wrap_queries(cl_icd_dispatch& table);
+void wrap_compiler(cl_icd_dispatch& table);
+void wrap_memory(cl_icd_dispatch& table);
+void wrap_launches(cl_icd_dispatch& table);
+
+}  // namespace test_driver

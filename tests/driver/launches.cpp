@@ -1,0 +1,122 @@
+// Launches within the posed device's limits, and launches that go wrong.
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <mutex>
+#include <set>
+#include <vector>
+
+#include "driver.hpp"
+
+namespace test_driver {
+namespace {
+
+using PrintCallback = void (*)(const char*, std::size_t, std::size_t, void*);
+PrintCallback print_callback = nullptr;
+
+std::mutex launches_mutex;
+std::set<cl_event> failed_events;
+
+cl_context create_context(const cl_context_properties* given, cl_uint count, const cl_device_id* devices,
+                          void (*notify)(const char*, const void*, std::size_t, void*), void* user,
+                          cl_int* status) {
+  if (has_fault("no-context")) {
+    *status = CL_DEVICE_NOT_AVAILABLE;
+    return nullptr;
+  }
+  std::vector<cl_context_properties> kept;
+  for (; given && given[0] != 0; given += 2) {
+    if (pose().prints_by_callback() && given[0] == CL_PRINTF_CALLBACK_ARM) {
+      print_callback = reinterpret_cast<PrintCallback>(given[1]);  // NOLINT(performance-no-int-to-ptr)
+    } else if (!pose().prints_by_callback() || given[0] != CL_PRINTF_BUFFERSIZE_ARM) {
+      kept.insert(kept.end(), given, given + 2);
+    }
+  }
+  kept.push_back(0);
+  return pocl.clCreateContext(kept.size() > 1 ? kept.data() : nullptr, count, devices, notify, user, status);
+}
+
+// PoCL's own figure counts the local arguments too, once they are set.
+bool fits_local_memory(cl_kernel kernel) {
+  cl_ulong needed = 0;
+  pocl.clGetKernelWorkGroupInfo(kernel, nullptr, CL_KERNEL_LOCAL_MEM_SIZE, sizeof needed, &needed, nullptr);
+  return needed <= pose().local_memory;
+}
+
+// What PoCL prints goes to the context's callback, or nowhere.
+template <class Launch>
+cl_int launch_as_mali(cl_command_queue queue, Launch launch) {
+  const int usual = ::dup(STDOUT_FILENO);
+  const int printed = ::memfd_create("printed", MFD_CLOEXEC);
+  ::dup2(printed, STDOUT_FILENO);
+  const cl_int status = launch();
+  pocl.clFinish(queue);
+  ::dup2(usual, STDOUT_FILENO);
+  std::string text(::lseek(printed, 0, SEEK_END), '\0');
+  if (::pread(printed, text.data(), text.size(), 0) > 0 && print_callback)
+    print_callback(text.data(), text.size(), 1, nullptr);
+  ::close(printed);
+  ::close(usual);
+  return status;
+}
+
+cl_int enqueue_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const std::size_t* offset,
+                      const std::size_t* global, const std::size_t* local, cl_uint waits,
+                      const cl_event* wait_list, cl_event* event) {
+  std::size_t group = local ? 1 : 0;
+  for (cl_uint axis = 0; local && axis < dimensions; ++axis) group *= local[axis];
+  if (pose() && group > pose().work_group) return CL_INVALID_WORK_GROUP_SIZE;
+  if (pose() && !fits_local_memory(kernel)) return CL_OUT_OF_RESOURCES;
+  if (local && group == number_setting("OCL_TEST_REFUSE_LOCAL")) return CL_OUT_OF_RESOURCES;
+  if (has_fault("idle-kernels")) return pocl.clEnqueueMarkerWithWaitList(queue, waits, wait_list, event);
+
+  const auto launch = [&] {
+    return pocl.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, waits, wait_list,
+                                       event);
+  };
+  const cl_int status = pose().prints_by_callback() ? launch_as_mali(queue, launch) : launch();
+  if (status == CL_SUCCESS && event && local && group == number_setting("OCL_TEST_FAIL_LOCAL")) {
+    const std::lock_guard lock(launches_mutex);
+    failed_events.insert(*event);
+  }
+  return status;
+}
+
+cl_int get_event_info(cl_event event, cl_event_info what, std::size_t room, void* destination,
+                      std::size_t* size) {
+  const cl_int status = pocl.clGetEventInfo(event, what, room, destination, size);
+  const std::lock_guard lock(launches_mutex);
+  if (what == CL_EVENT_COMMAND_EXECUTION_STATUS && destination && failed_events.contains(event)) {
+    *static_cast<cl_int*>(destination) = CL_OUT_OF_RESOURCES;
+  }
+  return status;
+}
+
+cl_int release_event(cl_event event) {
+  const std::lock_guard lock(launches_mutex);
+  failed_events.erase(event);
+  return pocl.clReleaseEvent(event);
+}
+
+// A clock of the device's own, far from the host's. A wild one also runs backwards and leaps.
+cl_int get_profiling_info(cl_event event, cl_profiling_info what, std::size_t room, void* destination,
+                          std::size_t* size) {
+  const cl_int status = pocl.clGetEventProfilingInfo(event, what, room, destination, size);
+  if (status != CL_SUCCESS || !destination) return status;
+  cl_ulong& time = *static_cast<cl_ulong*>(destination);
+  time += cl_ulong{1} << 60;
+  if (has_fault("wild-clock")) time *= 0x9e3779b97f4a7c15;
+  return status;
+}
+
+}  // namespace
+
+void wrap_launches(cl_icd_dispatch& table) {
+  table.clCreateContext = create_context;
+  table.clEnqueueNDRangeKernel = enqueue_kernel;
+  table.clGetEventInfo = get_event_info;
+  table.clReleaseEvent = release_event;
+  table.clGetEventProfilingInfo = get_profiling_info;
+}
+
+}  // namespace test_driver

@@ -1,0 +1,61 @@
+"""The test driver (tests/driver), which wraps PoCL, poses as another device, and fails on request.
+
+    daemon = start(*DIRECT, env=posing("adreno-320"))
+    daemon = start(env={**vendors(tmp_path, test=LIBRARY, pocl=POCL), **posing(faults=["abort-when-listed"])})
+
+Tests that use it are marked `pocl`. A source that contains one of the two markers below makes its compiler
+crash or hang.
+"""
+
+import os
+from pathlib import Path
+
+from harness import ROOT
+
+LIBRARY = Path(os.environ.get("TEST_DRIVER", ROOT / "build/release/tests/libtest_driver.so"))
+POCL = "libpocl.so.2"
+DIRECT = ("--opencl-library", LIBRARY)
+
+# No fp64, but for "discrete". The Adrenos flush denormals. The 320 is OpenCL 1.1, with no int64 and no
+# argument info. The Mali prints only through its callback.
+POSES = ["mali-g610", "adreno-830", "adreno-320", "discrete"]
+
+COMPILER_CRASH = "TEST_COMPILER_CRASH"
+COMPILER_HANG = "TEST_COMPILER_HANG"
+
+FAULTS = {
+    "abort-when-listed",
+    "hang-when-listed",
+    "no-platform",
+    "no-icd",  # it exports the API, but the loader cannot use it
+    "no-context",
+    "idle-kernels",  # launches succeed, and do nothing
+    "no-argument-info",
+    "refuse-binaries",
+    "wild-clock",  # event times are noise
+}
+SETTINGS = {
+    "driver_version",
+    "memory",  # a posed device's, in bytes; its largest buffer is a quarter
+    "memory_taken",  # by other programs, unknown to clserve
+    "refuse_local",  # a launch with this work-group size is refused
+    "fail_local",  # one with this size succeeds, and its event ends in an error
+    "trace",  # a file that gets a line, such as "write-pinned 4096", for each allocation and transfer
+}
+
+
+def posing(device="", faults=(), **settings):
+    """The environment that makes the driver one of POSES, or with no device leaves it PoCL."""
+    assert LIBRARY.exists(), "build the target test_driver"
+    assert device in ("", *POSES) and set(faults) <= FAULTS and set(settings) <= SETTINGS
+    chosen = {"device": device, "faults": ",".join(faults), **settings}
+    return {f"OCL_TEST_{name.upper()}": value for name, value in chosen.items()}
+
+
+def vendors(folder, **libraries):
+    """The environment in which these are the only .icd files: `vendors(tmp_path, pocl=POCL)`."""
+    folder = folder / "vendors"
+    folder.mkdir()
+    for name, library in libraries.items():
+        (folder / f"{name}.icd").write_text(f"{library}\n")
+    return {"OCL_ICD_VENDORS": folder}
