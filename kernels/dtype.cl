@@ -1,5 +1,6 @@
 // Starts every built-in program. An element is handled as its bits, so that no dtype needs an extension.
-// Defines: BITS (8, 16, 32 or 64), IS_FLOAT, IS_SIGNED; LOCAL, if the work-group size is fixed.
+// Defines: BITS (8, 16, 32 or 64), IS_FLOAT; LOCAL, if the work-group size is fixed; NATIVE_FLOATS, if the
+// device's own arithmetic in this dtype follows IEEE 754.
 
 #pragma OPENCL FP_CONTRACT OFF
 

@@ -1,4 +1,5 @@
-// min, max, argmin and argmax, as a search for the lowest rank. Defines: LARGEST, WITH_INDEX.
+// min, max, argmin and argmax, as a search for the lowest rank. The host's `flip` makes the element that is
+// wanted the smallest float, or the smallest unsigned integer. Defines: WITH_INDEX.
 
 typedef JOIN(WIDE, 2) Partial;  // a rank, and the index of the first element that has it
 
@@ -6,10 +7,9 @@ typedef JOIN(WIDE, 2) Partial;  // a rank, and the index of the first element th
 Vector ranks_of(Vector x) {
 #if IS_FLOAT
   const Vector negative = AS_VECTOR(UNSIGNED, AS_VECTOR(SIGNED, x) >> (SIGNED)(BITS - 1));
-  const Vector ascending = x ^ (negative | (Vector)SIGN);
-  return (LARGEST ? ~ascending : ascending) + (Vector)MANTISSA;
+  return (x ^ (negative | (Vector)SIGN)) + (Vector)MANTISSA;
 #else
-  return x ^ (Vector)((Bits)((IS_SIGNED ? SIGN : 0) ^ (LARGEST ? ALL_ONES : 0)));
+  return x;
 #endif
 }
 
@@ -30,23 +30,23 @@ Partial improve(Partial best, WIDE rank, uint index) {
 }
 
 // The index is only that of a stretch of neighbours which holds the element; CONCLUDE looks closer.
-Partial gather(global const Bits* restrict a, uint n) {
+Partial gather(global const Bits* restrict a, uint n, Bits flip) {
   Partial best = (Partial)(ALL_ONES, 0);
   FOR_EACH_STEP(step, n) {
 #if CONTIGUOUS
     Vector lowest = (Vector)ALL_ONES;
-    FOR_EACH_LOAD(k) lowest = min(lowest, ranks_of(load(a, step + k)));
+    FOR_EACH_LOAD(k) lowest = min(lowest, ranks_of(load_flipped(a, step + k, flip)));
     best = improve(best, with_ties(FOLD(min, lowest)), step * LANES);
 #else
     Vector loaded[LOADS];
-    FOR_EACH_LOAD(k) loaded[k] = load(a, step + k * GAP);
+    FOR_EACH_LOAD(k) loaded[k] = load_flipped(a, step + k * GAP, flip);
     FOR_EACH_LOAD(k) {
       const VECTOR(WIDE) ranks = CONVERT_VECTOR(WIDE, ranks_of(loaded[k]));
       best = improve(best, with_ties(FOLD(min, ranks)), (step + k * GAP) * LANES);
     }
 #endif
   }
-  FOR_EACH_LEFTOVER(i, n) best = improve(best, rank_of(a[i]), i);
+  FOR_EACH_LEFTOVER(i, n) best = improve(best, rank_of(a[i] ^ flip), i);
   return best;
 }
 
@@ -56,9 +56,9 @@ Partial combine(Partial left, Partial right) {
 
 #if WITH_INDEX
 // The worst rank wins only if every element has it, and then index 0 is right.
-Partial pinpoint(Partial best, global const Bits* a) {
+Partial pinpoint(Partial best, global const Bits* a, Bits flip) {
   if (best.x == ALL_ONES) return best;
-  while (rank_of(a[best.y]) != best.x) ++best.y;
+  while (rank_of(a[best.y] ^ flip) != best.x) ++best.y;
   return best;
 }
 #define CONCLUDE pinpoint

@@ -3,17 +3,22 @@
 //   Partial
 //   Partial gather(a, n)               one worker's share
 //   Partial combine(Partial, Partial)
-//   CONCLUDE(partial, a)               if the group's result needs a last touch
+//   CONCLUDE                           if the group's result needs a last touch: a function of it and `a`
+// With FLIPS defined, gather and CONCLUDE also get bits to invert in each element. That lets one program
+// serve both signs and both directions.
 
-#ifndef CONCLUDE
-#define CONCLUDE(partial, a) (partial)
+#ifdef FLIPS
+#define AND_FLIP(text) , text
+#else
+#define AND_FLIP(text)
 #endif
 
 #define COLUMNS 16u
 
-KERNEL void reduce(global const Bits* restrict a, uint n, global Partial* partials, local Partial* shares) {
+KERNEL void reduce(global const Bits* restrict a, uint n AND_FLIP(WIDE flip), global Partial* partials,
+                   local Partial* shares) {
   const uint item = get_local_id(0);
-  if (IS_WORKER) shares[item] = gather(a, n);
+  if (IS_WORKER) shares[item] = gather(a, n AND_FLIP(flip));
   barrier(CLK_LOCAL_MEM_FENCE);
 
   // Two rounds in place of a tree: any group size works, and no barrier sits in a loop.
@@ -28,6 +33,9 @@ KERNEL void reduce(global const Bits* restrict a, uint n, global Partial* partia
   if (item == 0) {
     Partial all = shares[0];
     for (uint i = 1; i < columns; ++i) all = combine(all, shares[i]);
-    partials[get_group_id(0)] = CONCLUDE(all, a);
+#ifdef CONCLUDE
+    all = CONCLUDE(all, a AND_FLIP(flip));
+#endif
+    partials[get_group_id(0)] = all;
   }
 }

@@ -1,7 +1,7 @@
 // The exact sum of float32s or float64s, in integers. An element is its mantissa times 2^position, where
 // the position is its exponent field. Each worker adds mantissas into bins of its own, one for every 16
 // positions; then the group adds its bins into one long number, which the host rounds.
-// Defines: BINS; TOTAL_WORDS; NATIVE_FLOATS, if the device's own arithmetic in this dtype can be trusted.
+// Defines: BINS; TOTAL_WORDS.
 
 // A group's result: what it added, what it took away, and two more words.
 #define SPECIALS (2 * TOTAL_WORDS)

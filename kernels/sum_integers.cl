@@ -1,11 +1,10 @@
 // The sum of integers, which never overflows and needs 64-bit arithmetic only for 64-bit elements.
-// Signed elements are raised by SIGN, which the host takes off again.
+// `flip` raises signed elements by SIGN, which the host takes off again.
 
 // Two 64-bit counters: of the elements' low parts, and of what lies above LOW_BITS.
 typedef uint4 Partial;
 
 #define LOW_BITS (BITS == 64 ? 32 : 16)
-#define RAISE ((Bits)(IS_SIGNED ? SIGN : 0))
 
 uint2 add_counters(uint2 left, uint2 right) {
   const uint low = left.x + right.x;
@@ -26,19 +25,19 @@ Partial partial_of(WIDE wrapped, WIDE high) {
 #endif
 }
 
-Partial gather(global const Bits* restrict a, uint n) {
+Partial gather(global const Bits* restrict a, uint n, Bits flip) {
   Partial total = 0;
   FOR_EACH_STEP(step, n) {
     VECTOR(WIDE) wrapped = 0, high = 0;
     FOR_EACH_LOAD(k) {
-      const VECTOR(WIDE) x = CONVERT_VECTOR(WIDE, load(a, step + k * GAP) ^ (Vector)RAISE);
+      const VECTOR(WIDE) x = CONVERT_VECTOR(WIDE, load_flipped(a, step + k * GAP, flip));
       wrapped += x;
       if (BITS > LOW_BITS) high += x >> LOW_BITS;
     }
     total = combine(total, partial_of(FOLD(PLUS, wrapped), FOLD(PLUS, high)));
   }
   FOR_EACH_LEFTOVER(i, n) {
-    const WIDE x = a[i] ^ RAISE;
+    const WIDE x = a[i] ^ flip;
     total = combine(total, partial_of(x, x >> LOW_BITS));
   }
   return total;

@@ -1,5 +1,4 @@
-// c = a + b. Defines: B_IS_NUMBER; NATIVE_FLOATS, if the device's own arithmetic in this dtype can be
-// trusted.
+// c = a + b. Defines: B_IS_NUMBER.
 
 #if !IS_FLOAT
 

@@ -15,6 +15,10 @@ Vector load(global const Bits* array, uint vector) {
   return AS_VECTOR(UNSIGNED, ((global const WORDS*)array)[vector]);
 }
 
+Vector load_flipped(global const Bits* array, uint vector, Bits flip) {
+  return AS_VECTOR(UNSIGNED, ((global const WORDS*)array)[vector] ^ JOIN(as_, WORDS)((Vector)flip));
+}
+
 // Joins a vector's lanes with `f`.
 #define FOLD2(f, v) f((v).lo, (v).hi)
 #define FOLD4(f, v) FOLD2(f, f((v).lo, (v).hi))

@@ -101,7 +101,7 @@ Task bind_built_in(const BuiltIn& op, const Request& request, const DeviceFacts&
   check_shapes(op, specs);
 
   Task task;
-  Call call{.op = &op, .exact = request.exact};
+  BuiltInCall call{.op = &op, .exact = request.exact};
   for (const ArraySpec* spec : specs) {
     const Operand& operand = call.operands.emplace_back(bind_operand(*spec, dtype, budget));
     task.inputs.push_back({operand.field, dtype, operand.shape, spec->text});

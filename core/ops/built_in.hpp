@@ -12,7 +12,7 @@ namespace clserve {
 struct BuiltIn;
 
 // One use of a built-in.
-struct Call {
+struct BuiltInCall {
   const BuiltIn* op = nullptr;
   // Of one dtype. A second one has the first one's shape, or is a lone number.
   std::vector<Operand> operands;
@@ -23,13 +23,13 @@ struct Call {
   bool has_lone_number() const { return operands.back().shape != operands.front().shape; }
 };
 
-// The kernel that does a call on some device. Its parameters are the operands, their length, the output,
-// and for a reduction local memory.
+// The kernel that does a call on some device. Its parameters are the operands, their length, any flip, the
+// output, and for a reduction local memory.
 struct KernelPlan {
   std::string name = "reduce";
   std::vector<std::string_view> files;  // of kernels/, after dtype.cl and walk.cl
   std::string defines;                  // each with a space before it
-  DType dtype = DType::Float32;         // that it is built for
+  std::optional<std::uint64_t> flip; // see kernels/reduce.cl
   std::uint64_t partial_bytes = 0;      // that each group of a reduction writes
   std::uint64_t local_bytes_per_worker = 0;
   std::uint64_t most_per_group = most_elements_per_launch;  // on average; twice as many must do no harm
@@ -58,11 +58,11 @@ struct BuiltIn {
 
   DType (*result_dtype)(DType dtype) = nullptr;
   // Throws invalid if the device cannot do it.
-  KernelPlan (*plan)(const Call& call, const DeviceFacts& device) = nullptr;
+  KernelPlan (*plan)(const BuiltInCall& call, const DeviceFacts& device) = nullptr;
   // The shape that suits most GPUs.
   KernelShape (*gpu_shape)(DType dtype) = nullptr;
   // The bits of a reduction's result. An elementwise op has none.
-  std::uint64_t (*finish)(const Call& call, const DeviceFacts& device, std::span<const Partials>) = nullptr;
+  std::uint64_t (*finish)(const BuiltInCall& call, const DeviceFacts& device, std::span<const Partials>) = nullptr;
   // The right result, by the plainest means.
   void (*reference)(const HostCall& call) = nullptr;
   // The same work as fast as one thread does it; a float sum is inexact.

@@ -18,11 +18,11 @@ double median_of_times(std::vector<double>& times) {
 }
 
 // Without its block.
-Array result_of(const Call& call) {
+Array result_of(const BuiltInCall& call) {
   return {call.op->result_dtype(call.dtype()), call.op->reduces() ? Shape{} : call.operands.front().shape};
 }
 
-std::uint64_t bytes_moved(const Call& call, const Array& result) {
+std::uint64_t bytes_moved(const BuiltInCall& call, const Array& result) {
   std::uint64_t bytes = bytes_of(result.dtype, result.shape);
   for (const Operand& operand : call.operands) bytes += bytes_of(operand.dtype, operand.shape);
   return bytes;
@@ -30,7 +30,7 @@ std::uint64_t bytes_moved(const Call& call, const Array& result) {
 
 // The most that rounding can move an inexact sum: half an ulp of the magnitudes' sum for each addition
 // that an element passes through. Flushed denormals and the last rounding come on top.
-Tolerance inexact_tolerance(const Call& call, const KernelShape& shape, const Array& a,
+Tolerance inexact_tolerance(const BuiltInCall& call, const KernelShape& shape, const Array& a,
                             const DeviceFacts& device) {
   const bool wide = a.dtype == DType::Float64;
   const double half_ulp = wide ? 0x1p-53 : 0x1p-24;
@@ -44,7 +44,7 @@ Tolerance inexact_tolerance(const Call& call, const KernelShape& shape, const Ar
   if (!std::isfinite(rounding) || a.count() == 0) return {};
 
   const std::vector<Piece> pieces = pieces_of(call, device);
-  const Grid grid = grid_for(call.op->plan(call, device), shape, pieces.front().count, device);
+  const Grid grid = grid_for(call, shape, pieces.front().count, device);
   const std::uint64_t step = shape.loads_per_step * shape.vector_bytes / size_of(a.dtype);
   const std::uint64_t on_device =
       pieces.front().count / (grid.groups * grid.workers * step) + step + grid.workers;
@@ -62,7 +62,7 @@ KernelShape usual_shape(const BuiltIn& op, DType dtype, Session& session) {
                                                              : default_shape(op, dtype, session.device());
 }
 
-Execution execute(const Call& call, const KernelShape& shape, const ExecuteOptions& options,
+Execution execute(const BuiltInCall& call, const KernelShape& shape, const ExecuteOptions& options,
                   Session& session) {
   const BuiltIn& op = *call.op;
   Execution execution{.result = result_of(call)};
@@ -107,7 +107,7 @@ Execution execute(const Call& call, const KernelShape& shape, const ExecuteOptio
   return execution;
 }
 
-HostCall on_host(const Call& call, Budget& budget) {
+HostCall on_host(const BuiltInCall& call, Budget& budget) {
   const Array result = result_of(call);
   HostCall host{.result = Block::create(budget, bytes_of(result.dtype, result.shape))};
   host.result->prefault(0, host.result->size());
@@ -130,7 +130,7 @@ double time_host_loop(const BuiltIn& op, const HostCall& host) {
   return median_of_times(times);
 }
 
-Verification verify(const Call& call, const KernelShape& shape, const Execution& execution,
+Verification verify(const BuiltInCall& call, const KernelShape& shape, const Execution& execution,
                     Session& session) {
   const Time start = Clock::now();
   const HostCall host = on_host(call, session.budget());

@@ -24,16 +24,16 @@ struct Execution {
 // The tuned shape if there is one, else the default.
 KernelShape usual_shape(const BuiltIn& op, DType dtype, Session& session);
 
-Execution execute(const Call& call, const KernelShape& shape, const ExecuteOptions& options,
+Execution execute(const BuiltInCall& call, const KernelShape& shape, const ExecuteOptions& options,
                   Session& session);
 
 // Brings the operands to the host, for BuiltIn::reference and time_host_loop.
-HostCall on_host(const Call& call, Budget& budget);
+HostCall on_host(const BuiltInCall& call, Budget& budget);
 
 // The median microseconds of the op's host loop, once warm. It spoils `host.result`.
 double time_host_loop(const BuiltIn& op, const HostCall& host);
 
 // Compares an execution in this shape with the host's result and speed.
-Verification verify(const Call& call, const KernelShape& shape, const Execution& execution, Session& session);
+Verification verify(const BuiltInCall& call, const KernelShape& shape, const Execution& execution, Session& session);
 
 }  // namespace clserve

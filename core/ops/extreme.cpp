@@ -5,6 +5,7 @@
 #include "ops/built_in.hpp"
 #include "ops/exact.hpp"
 #include "ops/host_loops.hpp"
+#include "ops/sources.hpp"
 #include "system/str.hpp"
 
 namespace clserve {
@@ -15,23 +16,28 @@ struct Search {
   bool with_index = false;
 };
 
+// The bits whose inversion makes the wanted element the smallest float, or the smallest unsigned integer.
+std::uint64_t flip_for(Search search, DType dtype) {
+  if (is_float(dtype)) return search.largest ? sign_bit(dtype) : 0;
+  return search.largest ? ~sign_bit(dtype) : sign_bit(dtype);
+}
+
 KernelPlan plan_search(Search search, DType dtype) {
   const std::uint64_t partial_bytes = size_of(dtype) == 8 ? 16 : 8;
   return {.files = {"extreme.cl", "reduce.cl"},
-          .defines = str::format(" -DLARGEST={:d} -DWITH_INDEX={:d}", search.largest, search.with_index),
-          .dtype = dtype,
+          .defines = str::format(" -DWITH_INDEX={:d}", search.with_index),
+          .flip = flip_for(search, dtype),
           .partial_bytes = partial_bytes,
           .local_bytes_per_worker = partial_bytes};
 }
 
 // Undoes ranks_of() of kernels/extreme.cl. Bits above the dtype's are of no meaning.
-std::uint64_t element_ranked(std::uint64_t rank, DType dtype, bool largest) {
-  const std::uint64_t sign = std::uint64_t{1} << (8 * size_of(dtype) - 1);
-  if (!is_float(dtype)) return (largest ? ~rank : rank) ^ (is_unsigned(dtype) ? 0 : sign);
+std::uint64_t element_ranked(std::uint64_t rank, DType dtype, std::uint64_t flip) {
+  if (!is_float(dtype)) return rank ^ flip;
   const FloatFormat format(dtype);
   if (rank < 2 * format.mantissa_mask) return format.nan;
-  const std::uint64_t ascending = largest ? ~(rank - format.mantissa_mask) : rank - format.mantissa_mask;
-  return (ascending & sign) != 0 ? ascending ^ sign : ~ascending;
+  const std::uint64_t ascending = rank - format.mantissa_mask;
+  return ((ascending & format.sign) != 0 ? ascending ^ format.sign : ~ascending) ^ flip;
 }
 
 template <class Word>
@@ -48,7 +54,7 @@ std::pair<std::uint64_t, std::uint64_t> lowest_rank_and_index(std::span<const Pa
 std::uint64_t finish_search(Search search, DType dtype, std::span<const Partials> pieces) {
   const auto [rank, index] = size_of(dtype) == 8 ? lowest_rank_and_index<std::uint64_t>(pieces)
                                                  : lowest_rank_and_index<std::uint32_t>(pieces);
-  return search.with_index ? index : element_ranked(rank, dtype, search.largest);
+  return search.with_index ? index : element_ranked(rank, dtype, flip_for(search, dtype));
 }
 
 float comparable(Half value) { return to_float(value); }
@@ -90,13 +96,13 @@ constexpr BuiltIn search_op(std::string_view name) {
       .name = name,
       .result_dtype = [](DType dtype) { return with_index ? DType::Int64 : dtype; },
       .plan =
-          [](const Call& call, const DeviceFacts&) {
+          [](const BuiltInCall& call, const DeviceFacts&) {
             return plan_search({largest, with_index}, call.dtype());
           },
       .gpu_shape =
           [](DType) { return KernelShape{.local = 256, .loads_per_step = 4, .groups_per_unit = 16}; },
       .finish =
-          [](const Call& call, const DeviceFacts&, std::span<const Partials> pieces) {
+          [](const BuiltInCall& call, const DeviceFacts&, std::span<const Partials> pieces) {
             return finish_search({largest, with_index}, call.dtype(), pieces);
           },
       .reference =

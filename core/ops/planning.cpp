@@ -44,7 +44,7 @@ bool is_same_block(const Operand& left, const Operand& right) {
   return block && other && *block == *other;
 }
 
-std::vector<Argument> operand_arguments(const Call& call, Piece piece, Plan& plan,
+std::vector<Argument> operand_arguments(const BuiltInCall& call, Piece piece, Plan& plan,
                                         const DeviceFacts& device) {
   const Operand& a = call.operands.front();
   std::vector<Argument> arguments{add_to_plan(plan, a, piece.first, piece.count, device)};
@@ -112,7 +112,7 @@ ShapeChoices shape_choices(const BuiltIn& op, DType dtype, KernelShape::Access a
   return choices;
 }
 
-std::vector<Piece> pieces_of(const Call& call, const DeviceFacts& device) {
+std::vector<Piece> pieces_of(const BuiltInCall& call, const DeviceFacts& device) {
   constexpr std::uint64_t largest_page = 65536;
   const std::uint64_t buffers = call.operands.size() + (call.op->reduces() ? 0 : 1);
   const std::uint64_t bytes =
@@ -127,13 +127,13 @@ std::vector<Piece> pieces_of(const Call& call, const DeviceFacts& device) {
   return pieces;
 }
 
-Grid grid_for(const KernelPlan& kernel, const KernelShape& shape, std::uint64_t count,
-              const DeviceFacts& device) {
+Grid grid_for(const BuiltInCall& call, const KernelShape& shape, std::uint64_t count, const DeviceFacts& device) {
+const KernelPlan kernel = call.op->plan(call, device);
   const std::uint64_t workers = std::min(shape.local, most_workers(kernel, device));
   const std::uint64_t step_bytes = workers * shape.loads_per_step * shape.vector_bytes;
   // A CPU takes longer to hand a group to a thread than to read this much.
   const std::uint64_t least_bytes = device.type == DeviceType::Cpu ? 65536 : 0;
-  std::uint64_t groups = divide_rounding_up(count * size_of(kernel.dtype), std::max(step_bytes, least_bytes));
+  std::uint64_t groups = divide_rounding_up(count * size_of(call.dtype()), std::max(step_bytes, least_bytes));
 
   const bool unbounded = shape.groups_per_unit == 0 && kernel.partial_bytes == 0;
   const std::uint64_t per_unit = shape.groups_per_unit == 0 ? most_groups_per_unit : shape.groups_per_unit;
@@ -141,15 +141,17 @@ Grid grid_for(const KernelPlan& kernel, const KernelShape& shape, std::uint64_t 
   return {std::max(groups, divide_rounding_up(count, kernel.most_per_group)), workers};
 }
 
-Plan plan_piece(const Call& call, const KernelShape& shape, Piece piece, const DeviceFacts& device) {
+Plan plan_piece(const BuiltInCall& call, const KernelShape& shape, Piece piece, const DeviceFacts& device) {
   KernelPlan kernel = call.op->plan(call, device);
-  const Grid grid = grid_for(kernel, shape, piece.count, device);
+  const Grid grid = grid_for(call, shape, piece.count, device);
   kernel.files.insert(kernel.files.begin(), "walk.cl");
-  kernel.defines += shape_defines(shape, kernel.dtype, most_workers(kernel, device));
+  kernel.defines += shape_defines(shape, call.dtype(), most_workers(kernel, device));
 
-  Plan plan;
-  Launch launch{
-      .program = plan.add(program_from(kernel.files, kernel.defines, kernel.dtype, shape.local, device)),
+  if (kernel.flip) kernel.defines += " -DFLIPS";
+
+Plan plan;
+Launch launch{
+      .program = plan.add(program_from(kernel.files, kernel.defines, call.dtype(), shape.local, device)),
       .kernel = kernel.name,
       .arguments = operand_arguments(call, piece, plan, device),
       .global = {grid.groups * shape.local},
@@ -157,7 +159,8 @@ Plan plan_piece(const Call& call, const KernelShape& shape, Piece piece, const D
   const std::uint64_t output_bytes =
       call.op->reduces() ? grid.groups * kernel.partial_bytes : piece.count * size_of(call.dtype());
   launch.arguments.emplace_back(by_value(static_cast<std::uint32_t>(piece.count)));
-  launch.arguments.emplace_back(plan.add(Buffer{.bytes = output_bytes, .field = "result"}));
+  if (kernel.flip) launch.arguments.emplace_back(wide_argument(*kernel.flip, call.dtype()));
+launch.arguments.emplace_back(plan.add(Buffer{.bytes = output_bytes, .field = "result"}));
   if (call.op->reduces())
     launch.arguments.emplace_back(LocalArgument{grid.workers * kernel.local_bytes_per_worker});
   plan.launches.push_back(std::move(launch));

@@ -30,17 +30,17 @@ struct Piece {
 };
 
 // As few as the device's memory, 32-bit indices and a watchdog allow. Each starts on a page boundary.
-std::vector<Piece> pieces_of(const Call& call, const DeviceFacts& device);
+std::vector<Piece> pieces_of(const BuiltInCall& call, const DeviceFacts& device);
 
 // How a piece is spread over the device.
 struct Grid {
   std::uint64_t groups = 1;
   std::uint64_t workers = 1;  // of each group: the work-items that local memory has room for
 };
-Grid grid_for(const KernelPlan& kernel, const KernelShape& shape, std::uint64_t count,
+Grid grid_for(const BuiltInCall& call, const KernelShape& shape, std::uint64_t count,
               const DeviceFacts& device);
 
 // Its last buffer is the output, still without a destination.
-Plan plan_piece(const Call& call, const KernelShape& shape, Piece piece, const DeviceFacts& device);
+Plan plan_piece(const BuiltInCall& call, const KernelShape& shape, Piece piece, const DeviceFacts& device);
 
 }  // namespace clserve

@@ -117,7 +117,7 @@ Sequence bind_sequence(const Generator& generator, DType dtype, const std::strin
 void generate_on_device(const Sequence& sequence, DType dtype, std::uint64_t first, std::uint64_t count,
                         BufferArgument out, Plan& plan, const DeviceFacts& device) {
   const auto word = [](std::uint64_t bits) { return by_value(static_cast<std::uint32_t>(bits)); };
-  const auto wide = [&](std::uint64_t bits) { return size_of(dtype) == 8 ? by_value(bits) : word(bits); };
+  const auto wide = [&](std::uint64_t bits) { return wide_argument(bits, dtype); };
   const std::uint64_t local = modest_local(256, device);
   const auto launch = [&](std::string_view file, std::string kernel, DType as,
                           std::vector<Argument> arguments) {
@@ -130,7 +130,7 @@ void generate_on_device(const Sequence& sequence, DType dtype, std::uint64_t fir
   };
 
   if (sequence.kind == Generator::Kind::Random) {
-    launch("random.cl", "random_values", is_float(dtype) ? dtype : bits_dtype(dtype),
+    launch("random.cl", "random_values", dtype,
            {word(first), word(first >> 32), word(sequence.start), word(sequence.start >> 32)});
   } else if (is_float_range(sequence, dtype)) {
     const FloatRange range(dtype, sequence.start, sequence.step);

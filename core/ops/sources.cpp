@@ -21,8 +21,8 @@ Program program_from(const std::vector<std::string_view>& files, const std::stri
                      std::uint64_t local, const DeviceFacts& device) {
   Program program{.source = std::string(kernel_file("dtype.cl"))};
   for (const std::string_view name : files) program.source += kernel_file(name);
-  program.options = str::format("-DBITS={} -DIS_FLOAT={:d} -DIS_SIGNED={:d}{}", 8 * size_of(dtype),
-                                is_float(dtype), !is_unsigned(dtype), defines);
+  program.options = str::format("-DBITS={} -DIS_FLOAT={:d}{}", 8 * size_of(dtype),
+                                is_float(dtype),  defines);
   if (has_native_floats(dtype, device)) program.options += " -DNATIVE_FLOATS";
   // On a CPU one program serves every size.
   if (device.type != DeviceType::Cpu) program.options += str::format(" -DLOCAL={}", local);
@@ -38,6 +38,14 @@ DType bits_dtype(DType dtype) {
              dtype_table,
              [&](const DTypeFacts& facts) { return facts.kind == 'u' && facts.size == size_of(dtype); })
       ->dtype;
+}
+
+std::uint64_t sign_bit(DType dtype) {
+  return is_unsigned(dtype) ? 0 : std::uint64_t{1} << (8 * size_of(dtype) - 1);
+}
+
+ValueArgument wide_argument(std::uint64_t bits, DType dtype) {
+  return size_of(dtype) == 8 ? by_value(bits) : by_value(static_cast<std::uint32_t>(bits));
 }
 
 std::uint64_t largest_local(const DeviceFacts& device) {

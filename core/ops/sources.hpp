@@ -7,22 +7,28 @@
 
 #include "model/device.hpp"
 #include "model/dtype.hpp"
-#include "model/program.hpp"
+#include "model/plan.hpp"
 #include "system/embedded.hpp"
 
 namespace clserve {
 
 std::span<const EmbeddedFile> kernel_files();
 
-// dtype.cl and then `files`, for work-groups of `local`.
+// dtype.cl and then `files`, for work-groups of `local`. Integer dtypes of one size share a program.
 Program program_from(const std::vector<std::string_view>& files, const std::string& defines, DType dtype,
                      std::uint64_t local, const DeviceFacts& device);
 
 // Whether the device's own arithmetic in a float dtype gives IEEE 754's results.
 bool has_native_floats(DType dtype, const DeviceFacts& device);
 
-// The unsigned dtype of the same size. Where only the bits matter, dtypes share one program through it.
+// The unsigned dtype of the same size.
 DType bits_dtype(DType dtype);
+
+// 0 for an unsigned dtype.
+std::uint64_t sign_bit(DType dtype);
+
+// For a parameter of dtype.cl's type WIDE.
+ValueArgument wide_argument(std::uint64_t bits, DType dtype);
 
 std::uint64_t largest_local(const DeviceFacts& device);
 

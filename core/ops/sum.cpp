@@ -8,6 +8,7 @@
 #include "ops/built_in.hpp"
 #include "ops/exact.hpp"
 #include "ops/host_loops.hpp"
+#include "ops/sources.hpp"
 #include "system/str.hpp"
 
 namespace clserve {
@@ -57,7 +58,7 @@ std::uint64_t sum_of(const Total& total, DType dtype) {
 
 enum class Method { Integers, Halves, Bins, Inexact };
 
-Method method_for(const Call& call, const DeviceFacts& device) {
+Method method_for(const BuiltInCall& call, const DeviceFacts& device) {
   const DType dtype = call.dtype();
   if (!is_float(dtype)) return Method::Integers;
   // Without fp64 the exact sum is also the quickest.
@@ -68,17 +69,21 @@ Method method_for(const Call& call, const DeviceFacts& device) {
 // Of each of a group's two totals in kernels/sum_exact.cl.
 std::size_t total_words(DType dtype) { return dtype == DType::Float32 ? 11 : 68; }
 
-KernelPlan plan_sum(const Call& call, const DeviceFacts& device) {
+KernelPlan plan_sum(const BuiltInCall& call, const DeviceFacts& device) {
   const DType dtype = call.dtype();
   const auto by_reduce = [&](std::vector<std::string_view> files, std::uint64_t partial_bytes) {
     files.emplace_back("reduce.cl");
     return KernelPlan{.files = std::move(files),
-                      .dtype = dtype,
+                      
                       .partial_bytes = partial_bytes,
                       .local_bytes_per_worker = partial_bytes};
   };
   const Method method = method_for(call, device);
-  if (method == Method::Integers) return by_reduce({"sum_integers.cl"}, 16);
+  if (method == Method::Integers) {
+KernelPlan plan = by_reduce({"sum_integers.cl"}, 16);
+plan.flip = sign_bit(dtype);
+return plan;
+}
   if (method == Method::Inexact) return by_reduce({"sum_inexact.cl"}, dtype == DType::Float64 ? 8 : 4);
   if (!device.int64) {
     throw invalid("dtype",
@@ -95,7 +100,7 @@ KernelPlan plan_sum(const Call& call, const DeviceFacts& device) {
   const std::uint64_t bins = dtype == DType::Float32 ? 16 : float64_bins;
   return {.files = {"specials.cl", "sum_exact.cl"},
           .defines = str::format(" -DBINS={} -DTOTAL_WORDS={}", bins, total_words(dtype)),
-          .dtype = dtype,
+          
           .partial_bytes = 4 * (2 * total_words(dtype) + 2),
           .local_bytes_per_worker = bins * 2 * size_of(dtype),
           .most_per_group = 1 << 19};  // each adds up to 2^42 to a long
@@ -125,7 +130,7 @@ void add_bin_partials(const Block& partials, DType dtype, Total& total) {
   for (std::size_t i = 0; i < words; ++i) total.finite.add(sums[i], 32 * static_cast<int>(i));
 }
 
-Total total_of_partials(const Call& call, Method method, std::span<const Partials> pieces) {
+Total total_of_partials(const BuiltInCall& call, Method method, std::span<const Partials> pieces) {
   const DType dtype = call.dtype();
   Total total;
   for (const Partials& piece : pieces) {
@@ -154,13 +159,13 @@ std::uint64_t finish_inexact_sum(DType dtype, std::span<const Partials> pieces) 
   return std::bit_cast<std::uint64_t>(sum);
 }
 
-std::uint64_t finish_sum(const Call& call, const DeviceFacts& device, std::span<const Partials> pieces) {
+std::uint64_t finish_sum(const BuiltInCall& call, const DeviceFacts& device, std::span<const Partials> pieces) {
   const Method method = method_for(call, device);
   if (method == Method::Inexact) return finish_inexact_sum(call.dtype(), pieces);
   return sum_of(total_of_partials(call, method, pieces), call.dtype());
 }
 
-std::uint64_t finish_mean(const Call& call, const DeviceFacts& device, std::span<const Partials> pieces) {
+std::uint64_t finish_mean(const BuiltInCall& call, const DeviceFacts& device, std::span<const Partials> pieces) {
   return total_of_partials(call, method_for(call, device), pieces).rounded(call.dtype(), call.count());
 }
 

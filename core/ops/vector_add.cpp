@@ -1,16 +1,14 @@
 #include "ops/built_in.hpp"
 #include "ops/host_loops.hpp"
-#include "ops/sources.hpp"
 #include "system/str.hpp"
 
 namespace clserve {
 namespace {
 
-KernelPlan plan_add(const Call& call, const DeviceFacts& /*device*/) {
+KernelPlan plan_add(const BuiltInCall& call, const DeviceFacts& /*device*/) {
   return {.name = "vector_add",
           .files = {"vector_add.cl"},
-          .defines = str::format(" -DB_IS_NUMBER={:d}", call.has_lone_number()),
-          .dtype = is_float(call.dtype()) ? call.dtype() : bits_dtype(call.dtype())};
+          .defines = str::format(" -DB_IS_NUMBER={:d}", call.has_lone_number())};
 }
 
 template <class T>
