@@ -1,4 +1,7 @@
 // From text to values. Each is rounded once, and one that its dtype cannot hold is refused by name.
+//
+// Numerals::text holds a numeral for each element, with one space after each but perhaps the last. What
+// follows those means nothing. A numeral is a decimal such as -1.5e3, or nan, inf or infinity in any case.
 #pragma once
 
 #include "model/array_spec.hpp"
@@ -9,5 +12,17 @@ Array to_array(const Numerals& numerals, DType dtype, std::string_view field, Bu
 
 // The bytes of one number, in the low end of the result.
 std::uint64_t to_bits(std::string_view numeral, DType dtype, std::string_view field);
+
+// The nearest double, which may be infinite; nothing unless all of `text` is a numeral.
+std::optional<double> to_double(std::string_view text);
+
+// Whether a numeral is written as an integer: 1.0 and 1e3 are not.
+bool is_integer_numeral(std::string_view numeral);
+
+// An array with no dimensions.
+Numerals lone_numeral(std::string_view numeral, Budget& budget);
+
+// Each numeral of a short list.
+std::vector<std::string> split_numerals(const Numerals& numerals);
 
 }  // namespace clserve
