@@ -5,11 +5,19 @@ target_link_libraries(clserve_dependencies INTERFACE Threads::Threads ${CMAKE_DL
 
 function(require_header header package)
   string(MAKE_C_IDENTIFIER "CLSERVE_INCLUDE_${package}" folder)
-  find_path(${folder} ${header})
+  # Headers fit every target, so a cross build takes this machine's too.
+  find_path(${folder} ${header} PATHS /usr/local/include /usr/include NO_CMAKE_FIND_ROOT_PATH)
   if(NOT ${folder})
     message(FATAL_ERROR "${header} is missing. Install ${package}, or run scripts/run, which does.")
   endif()
-  target_include_directories(clserve_dependencies SYSTEM INTERFACE "${${folder}}")
+  set(found "${${folder}}")
+  if(CMAKE_CROSSCOMPILING) # This machine's libc is in the same folder, and must stay out of sight.
+    string(REGEX MATCH "^[^/]+" library "${header}")
+    set(found "${PROJECT_BINARY_DIR}/include")
+    file(MAKE_DIRECTORY "${found}")
+    file(CREATE_LINK "${${folder}}/${library}" "${found}/${library}" SYMBOLIC)
+  endif()
+  target_include_directories(clserve_dependencies SYSTEM INTERFACE "${found}")
 endfunction()
 
 require_header(CL/cl.h opencl-c-headers)

@@ -26,6 +26,16 @@ need_node_modules() {
   [ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --no-audit --no-fund >&2
 }
 
+# need_conda NAME PACKAGE... installs conda-forge's packages in build/tools/NAME.
+need_conda() {
+  local prefix=$PWD/build/tools/$1
+  [ "$(cat "$prefix/packages" 2>/dev/null)" != "${*:2}" ] || return 0
+  command -v micromamba >/dev/null || { echo "Install micromamba, which fetches ${*:2}." >&2; return 1; }
+  rm -rf "$prefix"
+  micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "${@:2}" >&2
+  echo "${*:2}" >"$prefix/packages"
+}
+
 need_build_packages() {
   need_packages g++ cmake ninja-build ca-certificates opencl-c-headers libcli11-dev libfast-float-dev \
     libfmt-dev libspdlog-dev libtomlplusplus-dev libxxhash-dev nlohmann-json3-dev
@@ -33,6 +43,7 @@ need_build_packages() {
 
 # A compiler can take a gigabyte, and a board may have more cores than gigabytes.
 build_jobs() {
+  [ -z "${CMAKE_BUILD_PARALLEL_LEVEL:-}" ] || { echo "$CMAKE_BUILD_PARALLEL_LEVEL"; return; }
   awk -v cores="$(nproc)" '/^MemTotal/ { gb = int($2 / 1e6); print (gb < 1 ? 1 : gb < cores ? gb : cores) }' /proc/meminfo
 }
 
