@@ -1,0 +1,150 @@
+#include "formats/table/cell.hpp"
+
+#include <algorithm>
+#include <array>
+#include <clocale>
+#include <cwchar>
+#include <cwctype>
+
+#include "formats/decimal.hpp"
+#include "system/str.hpp"
+
+namespace clserve::table {
+namespace {
+
+// The exact decimal of a double has fewer than 1,100 characters.
+constexpr std::size_t longest_number = 2000;
+constexpr std::size_t longest_name = 1000;
+
+using Words = std::initializer_list<std::string_view>;
+
+bool is_one_of(std::string_view word, Words words) { return std::ranges::find(words, word) != words.end(); }
+
+bool take_prefix(std::string_view& text, Words prefixes) {
+  for (const std::string_view prefix : prefixes) {
+    if (!text.starts_with(prefix)) continue;
+    text.remove_prefix(prefix.size());
+    return true;
+  }
+  return false;
+}
+
+bool take_letter(std::string_view& text, char letter) {
+  return letter != 0 && take_prefix(text, {{&letter, 1}});
+}
+
+void copy_sign(std::string_view& text, std::string& numeral) {
+  if (take_prefix(text, {"-", "\u2212"})) {
+    numeral += '-';
+  } else {
+    take_letter(text, '+');
+  }
+}
+
+std::size_t copy_digits(std::string_view& text, std::string& numeral) {
+  const std::size_t count = std::ranges::find_if_not(text, is_digit) - text.begin();
+  numeral += text.substr(0, count);
+  text.remove_prefix(count);
+  return count;
+}
+
+std::wstring folded(std::string_view name) {
+  static const locale_t utf8 = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  const locale_t before = ::uselocale(utf8);
+  std::wstring letters;
+  while (!name.empty()) {
+    std::mbstate_t state{};
+    wchar_t letter = static_cast<unsigned char>(name[0]);  // stands if the bytes are not UTF-8
+    const std::size_t length = std::mbrtowc(&letter, name.data(), name.size(), &state);
+    name.remove_prefix(length == 0 || length > name.size() ? 1 : length);
+    letters += static_cast<wchar_t>(std::towlower(std::towupper(letter)));
+  }
+  ::uselocale(before);
+  return letters;
+}
+
+}  // namespace
+
+std::optional<Spelling> read_number(std::string_view cell, Marks marks, std::string& numeral) {
+  numeral.clear();
+  if (cell.size() > longest_number) return std::nullopt;
+  Spelling spelling;
+  copy_sign(cell, numeral);
+  const bool leading_zero = cell.starts_with('0');
+  const std::size_t whole = copy_digits(cell, numeral);
+  if (whole == 0 && cell.size() <= 8 && is_one_of(str::lowercase(cell), {"nan", "inf", "infinity"})) {
+    numeral += cell;
+    return spelling;
+  }
+  if (whole >= 1 && whole <= 3 && !leading_zero) {
+    for (;;) {
+      const bool by_mark = take_letter(cell, marks.thousands);
+      if (!by_mark && !take_prefix(cell, {" ", "'", "\u00A0", "\u202F", "\u2009", "\u2019"})) break;
+      if (copy_digits(cell, numeral) != 3) return std::nullopt;
+      spelling.thousands += by_mark;
+    }
+  }
+  spelling.decimal = take_letter(cell, marks.decimal);
+  if (spelling.decimal) numeral += '.';
+  if (whole + copy_digits(cell, numeral) == 0) return std::nullopt;
+  // Fortran writes a D, and always a sign: 3D5 is more likely a name.
+  const bool fortran = cell.starts_with("D+") || cell.starts_with("D-");
+  if (take_prefix(cell, {"e", "E"}) || (fortran && take_letter(cell, 'D'))) {
+    numeral += 'e';
+    copy_sign(cell, numeral);
+    if (copy_digits(cell, numeral) == 0) return std::nullopt;
+  }
+  return cell.empty() ? std::optional(spelling) : std::nullopt;
+}
+
+CellKind kind_of(std::string_view cell) {
+  if (cell.empty()) return CellKind::Empty;
+  std::string numeral;
+  if (read_number(cell, point_marks, numeral) || read_number(cell, comma_marks, numeral))
+    return CellKind::Number;
+  const std::string word = str::lowercase(cell.substr(0, 16));
+  const bool formula_error = word.starts_with('#') && (word.ends_with('!') || word.ends_with('?'));
+  if (formula_error || word.starts_with("err:") || word.starts_with("###") ||
+      is_one_of(word, {"#n/a", "#na", "#nv", "n/a", "na", "<na>", "n.a.", "null", "none", "nil", "missing",
+                       "-", "--", "\u2013", "\u2014", "?", ".", "\\n"})) {
+    return CellKind::DataLike;
+  }
+  for (int signs = 0; signs < 3; ++signs) {
+    take_prefix(cell,
+                {"-", "+", "\u2212", ".", ",", "(", "<", ">", "~", "'", "\"", "=", " ", "$", "€", "£", "¥"});
+  }
+  return !cell.empty() && is_digit(cell[0]) ? CellKind::DataLike : CellKind::Word;
+}
+
+bool looks_like_unit(std::string_view cell) {
+  if (cell.size() > 40) return cell.find_first_not_of("-=_:") == std::string_view::npos;
+  if (cell.find_first_of("[(-=_:%") == 0 || cell.find_first_of("/^") != std::string_view::npos) return true;
+  const auto is_unit = [](std::string_view name) {
+    return is_one_of(
+        str::lowercase(name),
+        {"s",  "sec", "second", "seconds", "min", "h",   "m",   "g",   "l",    "v",    "volt", "volts",
+         "a",  "w",   "wh",     "hz",      "pa",  "bar", "psi", "n",   "j",    "k",    "c",    "f",
+         "°c", "°f",  "°",      "deg",     "rad", "ohm", "db",  "dbm", "degc", "rpm",  "ppm",  "mol",
+         "ft", "in",  "lb",     "eur",     "usd", "$",   "€",   "pcs", "unit", "units"});
+  };
+  return is_unit(cell) ||
+         (take_prefix(cell, {"n", "u", "µ", "μ", "m", "c", "h", "k", "M", "G"}) && is_unit(cell));
+}
+
+std::string header_name(std::string_view cell) {
+  std::string name;
+  cell = cell.substr(0, longest_name);
+  while (!cell.empty()) {
+    if (take_prefix(cell, {" ", "\t", "\r", "\n", "\u00A0"})) {
+      if (!name.ends_with(' ')) name += ' ';
+    } else {
+      name += cell[0];
+      cell.remove_prefix(cell.starts_with("\"\"") ? 2 : 1);
+    }
+  }
+  return std::string(str::trim(name));
+}
+
+bool same_letters(std::string_view left, std::string_view right) { return folded(left) == folded(right); }
+
+}  // namespace clserve::table

@@ -1,0 +1,45 @@
+// What one cell holds.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace clserve::table {
+
+struct Marks {
+  char decimal = '.';
+  char thousands = 0;  // beside spaces and apostrophes, which can mean nothing else inside a cell
+};
+
+inline constexpr Marks point_marks{'.', ','};  // 1,234.5
+inline constexpr Marks comma_marks{',', '.'};  // 1.234,5
+
+// Which of its marks a number uses.
+struct Spelling {
+  bool decimal = false;
+  int thousands = 0;
+};
+
+// Rewrites a cell as a numeral, which is never longer. Nothing if it is no number with these marks.
+std::optional<Spelling> read_number(std::string_view cell, Marks marks, std::string& numeral);
+
+enum class CellKind {
+  Empty,
+  Number,    // with one set of marks or the other
+  DataLike,  // a date, a mistyped number, or a missing value such as #N/A
+  Word,
+};
+
+CellKind kind_of(std::string_view cell);
+
+// "mV", "[s]", "m/s", "-----"
+bool looks_like_unit(std::string_view cell);
+
+// A cell as a header: with doubled quotes made single, and each run of spaces and line ends as one space.
+std::string header_name(std::string_view cell);
+
+// Whether two names differ at most in letter case.
+bool same_letters(std::string_view left, std::string_view right);
+
+}  // namespace clserve::table

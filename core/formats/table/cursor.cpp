@@ -1,0 +1,97 @@
+#include "formats/table/cursor.hpp"
+
+#include <algorithm>
+
+namespace clserve::table {
+namespace {
+
+bool is_comment(std::string_view line) {
+  line = trimmed(line);
+  if (line.starts_with("\"# ")) return true;  // a spreadsheet has quoted it
+  return line == "#" || line.starts_with("# ") || line.starts_with("#\t");
+}
+
+bool holds_only_separators(std::string_view line) {
+  line = trimmed(line);
+  // A lone "" is how CSV writers tell an empty cell from a blank line. Ctrl-Z ends old DOS files.
+  return line != "\"\"" && line.find_first_not_of(" \t,;|\"\x1A") == std::string_view::npos;
+}
+
+}  // namespace
+
+std::string_view trimmed(std::string_view cell) {
+  constexpr std::string_view no_break = "\u00A0";
+  for (;;) {
+    if (cell.starts_with(' ') || cell.starts_with('\t')) {
+      cell.remove_prefix(1);
+    } else if (cell.ends_with(' ') || cell.ends_with('\t')) {
+      cell.remove_suffix(1);
+    } else if (cell.starts_with(no_break)) {
+      cell.remove_prefix(no_break.size());
+    } else if (cell.ends_with(no_break)) {
+      cell.remove_suffix(no_break.size());
+    } else {
+      return cell;
+    }
+  }
+}
+
+std::string_view Cursor::rest_of_line() const { return {at_, std::find_if(at_, end_, is_line_end)}; }
+
+bool Cursor::skip_to_row() {
+  while (at_ != end_) {
+    row_line_ = ++lines_;
+    const char* first = at_;
+    while (first != end_ && is_blank(*first)) ++first;
+    if (first != end_ && (*first == '-' || is_digit(*first))) return in_row_ = true;
+    const std::string_view line = rest_of_line();
+    if (is_comment(line)) {
+      const std::string_view words = trimmed(line.substr(line.find('#') + 1));
+      if (!words.empty()) comment_ = words;
+    } else if (!holds_only_separators(line)) {
+      return in_row_ = true;
+    }
+    at_ += line.size();
+    pass_line_end();
+  }
+  return false;
+}
+
+bool Cursor::ends_cell(const char* place) const {
+  if (place == end_ || is_line_end(*place)) return true;
+  if (separator_ == spaces) return is_blank(*place);
+  if (separator_ == wide_gaps)
+    return *place == '\t' || (*place == ' ' && place + 1 != end_ && place[1] == ' ');
+  return *place == separator_;
+}
+
+const char* Cursor::skip_padding(const char* place) const {
+  while (place != end_ && is_blank(*place) && !(*place == '\t' && separator_ == '\t')) ++place;
+  return place;
+}
+
+// Null unless the cell at the cursor is one well-formed quotation: a stray quote must not swallow rows.
+const char* Cursor::closing_quote() const {
+  if (at_ == end_ || *at_ != '"') return nullptr;
+  for (const char* place = at_ + 1; (place = std::find(place, end_, '"')) != end_; place += 2) {
+    if (place + 1 != end_ && place[1] == '"') continue;
+    return ends_cell(place + 1) || ends_cell(skip_padding(place + 1)) ? place : nullptr;
+  }
+  return nullptr;
+}
+
+std::string_view Cursor::next_cell() {
+  at_ = skip_padding(at_);
+  const char* const first = at_;
+  const char* const closing = closing_quote();
+  if (closing) {
+    lines_ += std::count(at_, closing, '\n');
+    at_ = closing;
+  }
+  while (!ends_cell(at_)) ++at_;
+  const std::string_view cell = closing ? std::string_view(first + 1, closing) : std::string_view(first, at_);
+  pass_cell_end();
+  return trimmed(cell);
+}
+
+}  // namespace clserve::table

@@ -1,0 +1,51 @@
+// The first rows of a table, and how titles, headers and units differ from data.
+#pragma once
+
+#include <vector>
+
+#include "formats/table/cell.hpp"
+#include "formats/table/cursor.hpp"
+
+namespace clserve::table {
+
+struct Row {
+  // Of a longer row, only this many cells are looked at.
+  static constexpr std::size_t most_cells = 1 << 16;
+
+  // Reads the row that `cursor` has just moved to.
+  explicit Row(Cursor& cursor);
+  // Reads one line by itself.
+  static Row of(std::string_view line, char separator);
+
+  CellKind kind(std::size_t column) const { return column < kinds.size() ? kinds[column] : CellKind::Empty; }
+  std::string_view cell(std::size_t column) const { return column < cells.size() ? cells[column] : ""; }
+  std::size_t count(CellKind wanted) const;
+  std::size_t filled() const { return kinds.size() - count(CellKind::Empty); }
+  bool only_numbers() const { return filled() > 0 && count(CellKind::Number) == filled(); }
+  std::size_t leading_empty() const;
+
+  Cursor start;
+  std::vector<std::string_view> cells;
+  std::vector<CellKind> kinds;
+  std::size_t length = 0;  // all cells
+  std::size_t width = 0;   // without the empty ones at its end
+};
+
+std::vector<Row> first_rows(std::string_view text, char separator);
+
+// Each of these judges a row by `data`, a row of numbers below it.
+
+// A row of data, even if a cell of it is bad.
+bool looks_like_data(const Row& row, const Row& data);
+// A row that can stand between a header and the data: units, or more names.
+bool looks_like_subheader(const Row& row, const Row& data);
+// A row with a name for each column; pandas leaves the first one unnamed.
+bool names_every_column(const Row& row, const Row& data);
+// A row with a word where `data` has one too, in a column of labels.
+bool has_label(const Row& row, const Row& data);
+bool holds_only_units(const Row& row);
+
+// Whether the cells from `first` on are 0, 1, 2, ..., as pandas names columns that have no names.
+bool counts_from_zero(const Row& row, std::size_t first);
+
+}  // namespace clserve::table

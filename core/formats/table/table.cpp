@@ -1,0 +1,179 @@
+#include "formats/table/table.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "formats/numerals.hpp"
+#include "formats/table/marks.hpp"
+#include "formats/table/totals.hpp"
+#include "model/problem.hpp"
+#include "system/str.hpp"
+
+namespace clserve {
+namespace table {
+namespace {
+
+// Holds every row to the layout, and moves its numbers to the front of the text.
+class TableReader {
+ public:
+  TableReader(const Text& text, const TableOptions& options)
+      : options_(options),
+        layout_(find_layout(text.view(), options)),
+        marks_(find_marks(layout_, options)),
+        cursor_(layout_.start),
+        block_(text.block),
+        out_(block_->data()),
+        out_end_(out_ + block_->size()) {}
+
+  Table read() {
+    const bool has_labels = layout_.past_last - layout_.first < layout_.width - layout_.margin;
+    do {
+      read_row();
+      if (has_labels && totals_.end_row(cursor_.line())) throw total_row();
+    } while (++rows_ < options_.rows && cursor_.next_row());
+    if (rows_ < options_.rows && totals_.ends_with_summary()) throw total_row();
+
+    const std::uint64_t columns = layout_.past_last - layout_.first;
+    Table table;
+    table.numerals = {rows_ == 1 || columns == 1 ? Shape{rows_ * columns} : Shape{rows_, columns},
+                      all_integers_, block_};
+    table.origin.skipped_lines = cursor_.lines() - rows_;
+    if (columns == 1 && !name_of(layout_.first).empty()) table.origin.column = name_of(layout_.first);
+    return table;
+  }
+
+ private:
+  void read_row() {
+    std::size_t column = 0;
+    for (; cursor_.has_cell(); ++column) {
+      if (!layout_.reads(column)) {
+        pass_cell(column);
+      } else if (!copy_plain_number()) {
+        copy_number(column);
+      }
+    }
+    if (column < layout_.width) throw ragged(column);
+  }
+
+  bool copy_plain_number() {
+    const char* mark = nullptr;
+    const std::string_view number = cursor_.next_plain_number(marks_.decimal, mark, all_integers_);
+    if (number.empty()) return false;
+    char* const copy = out_;
+    emit(number);
+    if (mark) copy[mark - number.data()] = '.';
+    return true;
+  }
+
+  void copy_number(std::size_t column) {
+    const std::string_view cell = cursor_.next_cell();
+    if (!read_number(cell, marks_, numeral_)) throw bad_cell(cell, column);
+    all_integers_ = all_integers_ && is_integer_numeral(numeral_);
+    emit(numeral_);
+  }
+
+  // The cursor has passed the cell and what ends it, so this never overtakes it.
+  void emit(std::string_view numeral) {
+    std::memmove(out_, numeral.data(), numeral.size());
+    out_ += numeral.size();
+    if (out_ != out_end_) *out_++ = ' ';
+  }
+
+  void pass_cell(std::size_t column) {
+    const std::string_view cell = cursor_.next_cell();
+    if (column >= layout_.margin && column < layout_.widest) {
+      totals_.see(cell);
+    } else if (!cell.empty() && column < layout_.margin) {
+      throw invalid(options_.field,
+                    str::format("Line {} of '{}' has an empty cell in {}, where line {} has {}. Fill "
+                                "it in, or remove the row.",
+                                layout_.start.line(), options_.field, describe(column), cursor_.line(),
+                                str::quote(cell)));
+    } else if (!cell.empty()) {
+      for (++column; cursor_.has_cell(); ++column) cursor_.next_cell();
+      throw ragged(column);
+    }
+  }
+
+  std::string name_of(std::size_t column) const {
+    return column < layout_.names.size() ? layout_.names[column] : "";
+  }
+
+  std::string describe(std::size_t column) const {
+    return name_of(column).empty() ? str::format("column {} (counted from 0)", column)
+                                   : "column " + str::quote(name_of(column));
+  }
+
+  std::string stop_before(std::uint64_t rows) const {
+    return rows == 0 ? ""
+                     : str::format(" To read only the rows above it, set {}rows={}.", options_.prefix, rows);
+  }
+
+  std::string remedy_for(std::string_view cell) const {
+    const std::string& prefix = options_.prefix;
+    if (kind_of(cell) == CellKind::Number) {
+      return str::format(
+          "The decimal mark here is '{0}'. Write all numbers alike, or set {1}decimal and {1}thousands.",
+          marks_.decimal, prefix);
+    }
+    std::string remedy = cell.empty() ? "Fill it in, or write nan." : "Correct it, or write nan.";
+    if (rows_ > 0) return remedy + stop_before(rows_);
+    if (!options_.picks_column() && layout_.width - layout_.margin > 1) {
+      remedy = str::format(
+          "To read one column and leave dates or labels aside, set {0}column or {0}column_index.", prefix);
+      if (!layout_.names.empty()) remedy += str::format(" The columns are {}.", listed_names(layout_.names));
+    }
+    return layout_.names.empty() ? remedy + " If the line is a title or a header, start it with '# '."
+                                 : remedy;
+  }
+
+  Problem bad_cell(std::string_view cell, std::size_t column) const {
+    const std::string place = layout_.width > 1 || !layout_.names.empty() ? " in " + describe(column) : "";
+    const std::string fault =
+        cell.empty() ? "an empty cell" + place : str::quote(cell) + place + ", which is not a number";
+    return invalid(options_.field, str::format("In '{}', line {} has {}. {}", options_.field, cursor_.line(),
+                                               fault, remedy_for(cell)));
+  }
+
+  Problem ragged(std::size_t cells) const {
+    const char separator = cursor_.separator();
+    const bool split_numbers = cells > layout_.width && (separator == ',' || separator == spaces);
+    return invalid(
+        options_.field,
+        str::format("The rows of '{}' are ragged: line {} has {} cell{}, but line {} has {}. Give every row "
+                    "the same number of cells{}.{}",
+                    options_.field, cursor_.line(), cells, cells == 1 ? "" : "s", layout_.width_line,
+                    layout_.width,
+                    split_numbers ? ", and put quotes around those that hold the separator" : "",
+                    stop_before(rows_)));
+  }
+
+  Problem total_row() const {
+    const TotalsWatch::Suspect& row = totals_.suspect();
+    const std::string label = row.label.empty() ? "has no label" : "is labelled " + str::quote(row.label);
+    return invalid(options_.field,
+                   str::format("In '{}', line {} {}, so it looks like a total, not like data. Remove it.{}",
+                               options_.field, row.line, label, stop_before(row.rows_before)));
+  }
+
+  const TableOptions& options_;
+  const Layout layout_;
+  const Marks marks_;
+  Cursor cursor_;
+  std::shared_ptr<Block> block_;
+  char* out_;
+  char* out_end_;
+  std::uint64_t rows_ = 0;
+  bool all_integers_ = true;
+  std::string numeral_;
+  TotalsWatch totals_;
+};
+
+}  // namespace
+}  // namespace table
+
+Table read_table(const Text& text, const TableOptions& options) {
+  return table::TableReader(text, options).read();
+}
+
+}  // namespace clserve

@@ -1,0 +1,21 @@
+// From a file's bytes to text.
+#pragma once
+
+#include "model/block.hpp"
+
+namespace clserve {
+
+struct Text {
+  std::shared_ptr<Block> block;
+  std::size_t start = 0;  // past a byte-order mark
+
+  std::string_view view() const { return block->bytes().substr(start); }
+};
+
+// UTF-16 is known by its byte-order mark and becomes UTF-8. Other bytes stay as they are.
+Text as_text(std::shared_ptr<Block> bytes, std::string_view field, Budget& budget);
+
+// If `text` is no text, what it seems to be and what to do about that; else empty.
+std::string_view binary_advice(std::string_view text);
+
+}  // namespace clserve

@@ -1,0 +1,165 @@
+#include "server/decode.hpp"
+
+#include <algorithm>
+
+#include "server/decode/arrays.hpp"
+#include "server/decode/job.hpp"
+#include "server/decode/json.hpp"
+#include "system/str.hpp"
+
+namespace clserve {
+namespace {
+
+using decode::Field;
+
+constexpr std::size_t most_parts = 1024;
+
+// Keeps room in the budget for the bytes of a body that are still to come.
+class Unread {
+ public:
+  Unread(Budget& budget, std::uint64_t length)
+      : known_(length > 0), bytes_(length), room_(budget.take(length)) {}
+
+  std::optional<std::uint64_t> bytes() const { return known_ ? std::optional(bytes_) : std::nullopt; }
+  void arrived(std::uint64_t bytes) { room_.resize(bytes_ -= std::min(bytes, bytes_)); }
+
+ private:
+  bool known_;
+  std::uint64_t bytes_;
+  Budget::Lease room_;
+};
+
+Upload& attach_upload(Field& field, bool has_filename, std::optional<std::uint64_t> most_bytes) {
+  auto upload = std::make_unique<Upload>(field.intake().budget(), field.name(), most_bytes);
+  Upload& attached = *upload;
+  field.set(Field::Part{std::move(upload), has_filename});
+  return attached;
+}
+
+Field& field_named(Field& root, std::string_view dotted) {
+  if (dotted.empty())
+    throw Problem(Code::Malformed, "A part of the form has no name. Name each after its field.");
+  if (static_cast<std::size_t>(std::ranges::count(dotted, '.')) >= decode::most_nesting) {
+    throw Problem(Code::Malformed, str::format("The part {} is nested more than {} deep. Check its name.",
+                                               str::quote(dotted), decode::most_nesting));
+  }
+  Field* field = &root;
+  for (std::size_t start = 0; start <= dotted.size();) {
+    const std::size_t dot = std::min(dotted.find('.', start), dotted.size());
+    field = &field->member(dotted.substr(start, dot - start));
+    start = dot + 1;
+  }
+  return *field;
+}
+
+}  // namespace
+
+struct JobDecoder::Body {
+  Body(Budget& budget, const ArrayStore& store, std::uint64_t length)
+      : arrays(store), intake(budget), unread(budget, length) {}
+
+  void end_part() {
+    if (part) std::exchange(part, nullptr)->finish();
+  }
+
+  const ArrayStore& arrays;
+  decode::Intake intake;
+  Unread unread;
+  Field job{intake};
+  Field json{intake, "job"};  // a JSON body, or the part named job
+  Upload* part = nullptr;     // the one that is arriving
+  bool part_is_json = false;
+  std::size_t parts = 0;
+};
+
+JobDecoder::JobDecoder(Budget& budget, const ArrayStore& arrays, bool multipart, std::uint64_t length) {
+  if (!multipart) decode::check_text_size(length);
+  body_ = std::make_unique<Body>(budget, arrays, length);
+  if (!multipart) begin_part("job", "");
+}
+
+JobDecoder::~JobDecoder() = default;
+
+void JobDecoder::begin_part(const std::string& name, const std::string& filename) {
+  body_->end_part();
+  if (++body_->parts > most_parts) {
+    throw Problem(
+        Code::TooLarge,
+        str::format("A form may have at most {} parts. Send numbers as a list or a file.", most_parts));
+  }
+  body_->part_is_json = name == "job" || filename.empty();
+  Field& field = name == "job" ? body_->json : field_named(body_->job, name);
+  body_->part = &attach_upload(field, !filename.empty(), body_->unread.bytes());
+}
+
+void JobDecoder::append(std::string_view bytes) {
+  if (!body_->part) throw Problem(Code::Malformed, "The form has content before its first part.");
+  body_->unread.arrived(bytes.size());
+  body_->part->append(bytes);
+  // A file may yet turn out to be raw, so only its parsing is held to the limit on text.
+  if (body_->part_is_json) decode::check_text_size(body_->part->plain_size());
+}
+
+Request JobDecoder::finish() {
+  body_->end_part();
+  body_->unread.arrived(std::numeric_limits<std::uint64_t>::max());
+  if (const Field::Part* json = body_->json.get<Field::Part>()) {
+    if (json->upload->is_npy()) {
+      throw Problem(
+          Code::Malformed,
+          "The job is not JSON but a .npy file. Send that as a part of a form: curl -F op=sum -F a=@a.npy.");
+    }
+    const Text text = body_->json.take_text();
+    if (str::trim(text.view()).empty()) {
+      throw Problem(Code::Malformed,
+                    R"(The job is empty. Send JSON, such as {"op": "sum", "a": [1, 2, 3]}, or a form.)");
+    }
+    decode::read_json(text.view(), body_->job);
+  }
+  return decode::read_job(body_->job.object(R"({"op": "sum", "a": [1, 2, 3]})"), body_->arrays);
+}
+
+struct ArrayDecoder::Body {
+  Body(Budget& budget, const ArrayStore& store, std::uint64_t length)
+      : arrays(store), intake(budget), unread(budget, length) {}
+
+  const ArrayStore& arrays;
+  decode::Intake intake;
+  Unread unread;
+  Field file{intake};
+  Upload* upload = nullptr;
+  bool raw = false;
+};
+
+ArrayDecoder::ArrayDecoder(Budget& budget, const ArrayStore& arrays,
+                           const std::multimap<std::string, std::string>& query, bool form_typed,
+                           std::uint64_t length)
+    : body_(std::make_unique<Body>(budget, arrays, length)) {
+  Field& file = body_->file;
+  for (const auto& [name, value] : query) {
+    Upload& part = attach_upload(file.member(name), false, value.size());
+    part.append(value);
+    part.finish();
+  }
+  decode::check_file_fields(file);
+  if (Field* dtype = file.find("dtype")) dtype->dtype();
+  if (Field* raw = file.find("raw")) body_->raw = raw->boolean();
+  body_->upload = &attach_upload(file, true, body_->unread.bytes());
+  file.get<Field::Part>()->form_typed = form_typed;
+}
+
+ArrayDecoder::~ArrayDecoder() = default;
+
+void ArrayDecoder::append(std::string_view bytes) {
+  body_->unread.arrived(bytes.size());
+  body_->upload->append(bytes);
+  const std::uint64_t text_so_far = body_->raw ? 0 : body_->upload->plain_size();
+  if (text_so_far > 0) decode::check_text_size(text_so_far + body_->unread.bytes().value_or(0));
+}
+
+ArraySpec ArrayDecoder::finish() {
+  body_->upload->finish();
+  return decode::read_array(body_->file, body_->arrays);
+}
+
+}  // namespace clserve

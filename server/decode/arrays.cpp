@@ -1,0 +1,263 @@
+#include "server/decode/arrays.hpp"
+
+#include <algorithm>
+
+#include "formats/decimal.hpp"
+#include "formats/elements.hpp"
+#include "formats/numerals.hpp"
+#include "formats/table/table.hpp"
+#include "server/decode/json.hpp"
+#include "system/str.hpp"
+
+namespace clserve::decode {
+namespace {
+
+char read_mark(Field* field, std::string_view marks, std::string_view wanted) {
+  if (!field) return 0;
+  const std::string mark = field->string();
+  if (mark.size() != 1 || marks.find(mark[0]) == std::string_view::npos) throw field->must_be(wanted);
+  return mark[0];
+}
+
+TableOptions read_table_options(Field& file) {
+  TableOptions options{file.name(), file.prefix()};
+  if (Field* column = file.find("column")) options.column = column->nonempty_string();
+  if (Field* index = file.find("column_index")) {
+    if (options.column)
+      throw index->refusal(str::format("Give {0}column or {0}column_index, not both.", options.prefix));
+    options.column_index = index->whole(0);
+  }
+  if (Field* rows = file.find("rows")) options.rows = rows->whole(1);
+  options.decimal = read_mark(file.find("decimal"), ".,", "a point or a comma");
+  options.thousands =
+      read_mark(file.find("thousands"), ".,' _", "a comma, a point, a space, an apostrophe or an underscore");
+  if (options.decimal != 0 && options.decimal == options.thousands) {
+    throw invalid(options.prefix + "thousands",
+                  str::format("{0}decimal and {0}thousands must be different marks.", options.prefix));
+  }
+  if (options.thousands == '.') options.decimal = ',';
+  if (options.thousands == ',') options.decimal = '.';
+  return options;
+}
+
+// A table may start with a bracket too: "[Data]", or "[12:00:01] 5".
+bool looks_like_json(std::string_view text) {
+  text = str::trim(text);
+  if (text.starts_with('{')) return str::trim(text.substr(1)).find_first_of("\"'}") == 0;
+  if (!text.starts_with('[')) return false;
+  const std::string_view inside = str::trim(text.substr(1));
+  const std::size_t past_number = inside.find_first_not_of("0123456789+-.eE");
+  if (past_number == std::string_view::npos) return true;
+  if (past_number > 0 && is_digit(inside[past_number - 1])) {
+    const std::string_view after = str::trim(inside.substr(past_number));
+    return text.ends_with(']') || after.starts_with(',');
+  }
+  const auto starts = [&](std::string_view word) { return inside.starts_with(word); };
+  return std::ranges::any_of(
+      Names{"[", "]", "{", "\"", "NaN", "Infinity", "-Infinity", "null", "true", "false"}, starts);
+}
+
+class ArrayReader {
+ public:
+  ArrayReader(Field& field, const ArrayStore& arrays)
+      : field_(field), arrays_(arrays), budget_(field.intake().budget()) {
+    spec_.field = field.name();
+  }
+
+  ArraySpec read() {
+    const bool file = is_file(field_);
+    if (!file) field_.parsed();
+    if (Field* dtype = field_.find("dtype")) spec_.dtype = dtype->dtype();
+    if (file) {
+      read_file(*field_.get<Field::Part>());
+    } else if (field_.has_own_value()) {
+      spec_.content = numerals_in(field_);
+      allow_only({"dtype"}, "a list or a number");
+    } else {
+      read_object();
+    }
+    return std::move(spec_);
+  }
+
+ private:
+  void allow_only(const Names& names, std::string_view form) {
+    field_.allow_only(names, form, array_fields());
+  }
+
+  Numerals numerals_in(Field& field) {
+    if (const Field::Numbers* numbers = field.parsed().get<Field::Numbers>()) {
+      if (const Problem* flaw = std::get_if<Problem>(numbers)) throw Problem(*flaw);
+      return std::get<Numerals>(*numbers);
+    }
+    if (const auto* number = field.get<Field::Number>()) return lone_numeral(number->numeral, budget_);
+    const std::string* text = field.get<std::string>();
+    if (text && is_special_number(*text)) return lone_numeral(*text, budget_);
+    Problem problem = field.must_be("an array: a list such as [1, 2, 3], a number, a file or an object");
+    if (text) {
+      const std::string_view word =
+          text->size() <= 60 && text->find_first_of(",\n") == std::string::npos && !text->empty()
+              ? std::string_view(*text)
+              : "NAME";
+      problem.detail +=
+          str::format(R"( To send a file with curl, put @ before its name: -F {0}=@{1}. A stored array is )"
+                      R"({{"array": "{1}"}}, or -F {0}.array={1}.)",
+                      field.name(), word.substr(word.starts_with('@') ? 1 : 0));
+    }
+    throw std::move(problem);
+  }
+
+  void read_object() {
+    if (Field* kind = field_.find("generate")) {
+      spec_.content = read_generator(*kind);
+    } else if (Field* name = field_.find("array")) {
+      allow_only({"array", "dtype"}, "a stored array");
+      spec_.stored_as = read_array_name(*name);
+      spec_.content = arrays_.get(spec_.stored_as, name->name());
+    } else if (Field* data = field_.find("data")) {
+      allow_only({"data", "dtype", "shape", "url"}, "an array with 'data'");
+      spec_.content = read_result(*data);
+    } else if (field_.find("head") || (field_.find("shape") && spec_.dtype)) {
+      throw field_.refusal(str::format(
+          R"('{}' is a result without its 'data'; 'head' holds only the first values. Raise 'inline' in the job that )"
+          R"(made it, send the content of its 'url', or give that job "store": "NAME" and send {{"array": "NAME"}}.)",
+          field_.name()));
+    } else {
+      field_.allow_only(array_fields(), "an array");
+      throw field_.refusal(
+          str::format("'{}' holds no array. Give it a list, a file, or one of the fields 'data', "
+                      "'array' and 'generate'.",
+                      field_.name()));
+    }
+  }
+
+  Generator read_generator(Field& kind) {
+    Generator generator;
+    const std::string name = kind.string();
+    if (name == "range") {
+      allow_only({"generate", "n", "start", "step", "dtype"}, "a generated range");
+      if (Field* start = field_.find("start")) generator.start = start->numeral();
+      if (Field* step = field_.find("step")) generator.step = step->numeral();
+    } else if (name == "fill") {
+      allow_only({"generate", "n", "value", "dtype"}, "a generated fill");
+      generator.kind = Generator::Kind::Fill;
+      generator.value = field_.require("value", "It is the number to fill the array with.").numeral();
+    } else if (name == "random") {
+      allow_only({"generate", "n", "seed", "dtype"}, "a generated random array");
+      generator.kind = Generator::Kind::Random;
+      if (Field* seed = field_.find("seed"))
+        generator.seed = seed->whole(0, std::numeric_limits<std::uint64_t>::max());
+    } else {
+      throw kind.refusal(
+          str::format("There is no generator {}. Did you mean '{}'? There are range, fill and random.",
+                      str::quote(name), str::nearest(name, {"range", "fill", "random"})));
+    }
+    Field& count = field_.require("n", "It is the number of elements to generate.");
+    generator.n = count.whole(0);
+    check_shape({generator.n}, count.name());
+    return generator;
+  }
+
+  Numerals read_result(Field& data) {
+    Numerals numerals = numerals_in(data);
+    if (!data.members().empty()) throw data.must_be("only a list or a number");
+    Field* given = field_.find("shape");
+    if (!given) return numerals;
+    Shape shape = given->wholes(0, most_nesting);
+    if (shape == numerals.shape) return numerals;
+    check_shape(shape, given->name());
+    const bool flat = numerals.shape.size() == 1 || count_of(shape) == 0;  // [] says nothing of later lengths
+    if (!flat || count_of(shape) != count_of(numerals.shape)) {
+      throw given->refusal(str::format("'{}' is {}, but '{}' has the shape {}. Correct it, or leave it out.",
+                                       given->name(), to_string(shape), data.name(),
+                                       to_string(numerals.shape)));
+    }
+    numerals.shape = std::move(shape);
+    return numerals;
+  }
+
+  void read_file(const Field::Part& part) {
+    Upload& upload = *part.upload;
+    check_file_fields(field_);
+    Field* raw = field_.find("raw");
+    const bool is_raw = raw && raw->boolean();
+    if (upload.is_npy()) {
+      if (is_raw)
+        throw raw->refusal(
+            str::format("'{}' is a .npy file, not bare values. Leave out '{}'.", field_.name(), raw->name()));
+      allow_only({"dtype", "raw"}, "a .npy file");
+      spec_.content = upload.take_npy();
+    } else if (is_raw) {
+      allow_only({"dtype", "raw"}, "a raw file");
+      spec_.content =
+          upload.take_raw(field_.require("dtype", "Bare values do not say what type they have.").dtype());
+    } else {
+      const bool form_typed = part.form_typed;
+      read_text(field_.take_text(), form_typed);
+    }
+  }
+
+  void read_text(const Text& text, bool form_typed) {
+    if (const std::string_view advice = binary_advice(text.view()); !advice.empty()) {
+      throw field_.refusal(str::format("'{}' is {}.", field_.name(), advice));
+    }
+    if (looks_like_json(text.view())) {
+      allow_only({"dtype", "raw"}, "a JSON file");
+      read_json_file(text.view());
+      return;
+    }
+    if (form_typed && !text.view().empty() && text.view().find_first_of("\r\n") == std::string_view::npos) {
+      throw field_.refusal(
+          "The text came on one line and typed as a form. curl -d @file drops line ends, which joins "
+          "numbers. Send the file with curl -T file or --data-binary @file, or set Content-Type: text/csv.");
+    }
+    Table table = read_table(text, read_table_options(field_));
+    spec_.content = std::move(table.numerals);
+    spec_.text = std::move(table.origin);
+  }
+
+  // A result in a file has a dtype of its own, which the dtype beside the file then converts.
+  void read_json_file(std::string_view text) {
+    Field content = field_.blank_copy();
+    read_json(text, content);
+    const std::optional<DType> beside = spec_.dtype;
+    spec_ = read_array(content, arrays_);
+    if (!beside) return;
+    const Numerals* numerals = std::get_if<Numerals>(&spec_.content);
+    if (numerals && spec_.dtype) spec_.content = to_array(*numerals, *spec_.dtype, spec_.field, budget_);
+    spec_.dtype = beside;
+  }
+
+  Field& field_;
+  const ArrayStore& arrays_;
+  Budget& budget_;
+  ArraySpec spec_;
+};
+
+}  // namespace
+
+ArraySpec read_array(Field& field, const ArrayStore& arrays) { return ArrayReader(field, arrays).read(); }
+
+void check_file_fields(Field& field) {
+  field.allow_only({"column", "column_index", "rows", "decimal", "thousands", "raw", "dtype"}, "a file",
+                   array_fields());
+}
+
+bool is_file(Field& field) {
+  const Field::Part* part = field.get<Field::Part>();
+  return part && (part->has_filename || part->upload->is_npy() || field.find("raw"));
+}
+
+const Names& array_fields() {
+  static const Names names{"data",   "dtype",        "shape", "url",     "array",    "generate",
+                           "n",      "start",        "step",  "value",   "seed",     "raw",
+                           "column", "column_index", "rows",  "decimal", "thousands"};
+  return names;
+}
+
+std::string read_array_name(Field& field) {
+  std::string name = field.string();
+  check_array_name(name, field.name());
+  return name;
+}
+
+}  // namespace clserve::decode

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "jobs/array_store.hpp"
+#include "server/decode/field.hpp"
+
+namespace clserve::decode {
+
+// Reads a field that holds an array in any of its forms, or a lone number.
+ArraySpec read_array(Field& field, const ArrayStore& arrays);
+
+// Throws invalid for a field beside a file that no file takes.
+void check_file_fields(Field& field);
+
+// Whether the field holds a file, which is read by its content and not as JSON.
+bool is_file(Field& field);
+
+// The fields that an array has in one form or another.
+const Names& array_fields();
+
+// A name for a stored array.
+std::string read_array_name(Field& field);
+
+}  // namespace clserve::decode

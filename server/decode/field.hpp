@@ -1,0 +1,126 @@
+// A request as a tree of fields, whether it came as JSON, as the parts of a form, or as both.
+#pragma once
+
+#include <list>
+#include <memory>
+#include <optional>
+#include <variant>
+
+#include "formats/text.hpp"
+#include "formats/upload.hpp"
+#include "model/array_spec.hpp"
+#include "model/problem.hpp"
+
+namespace clserve::decode {
+
+inline constexpr std::size_t most_nesting = 32;
+inline constexpr std::size_t most_string_bytes = 1 << 20;
+
+// Holds one request to its limits.
+class Intake {
+ public:
+  explicit Intake(Budget& budget) : budget_(budget), kept_(budget) {}
+
+  Budget& budget() const { return budget_; }
+  void count_field();
+  // For JSON or text that is about to be parsed.
+  void count_text(std::uint64_t bytes);
+  // For a string that the tree keeps.
+  void count_string(std::uint64_t bytes, std::string_view field);
+
+ private:
+  Budget& budget_;
+  Budget::Lease kept_;
+  std::uint64_t kept_bytes_ = 0;
+  std::uint64_t fields_ = 0;
+  std::uint64_t text_bytes_ = 0;
+};
+
+// Throws too_large if one request may not hold this much JSON or text.
+void check_text_size(std::uint64_t bytes);
+
+using Names = std::vector<std::string_view>;
+
+// A field may have both a value and members, as a file has with the options beside it.
+class Field {
+ public:
+  struct Null {};
+  struct Object {};
+  struct List {};  // of anything but an array's numbers; its items are the members "0", "1", ...
+  struct Number {
+    std::string numeral;
+  };
+  // A list that was read as an array. If it is none, that matters only where an array is wanted.
+  using Numbers = std::variant<Numerals, Problem>;
+  // Bytes that are not read until it is known what the field is.
+  struct Part {
+    std::unique_ptr<Upload> upload;
+    bool has_filename = false;
+    bool form_typed = false;  // as curl -d sends it, without its line ends
+  };
+  using Value = std::variant<std::monostate, Null, Object, List, bool, Number, std::string, Numbers, Part>;
+
+  explicit Field(Intake& intake, std::string path = {}, std::string key = {})
+      : intake_(intake), path_(std::move(path)), key_(std::move(key)) {}
+
+  Intake& intake() const { return intake_; }
+  const std::string& key() const { return key_; }
+  // "args.x"; the root is "body".
+  std::string name() const { return path_.empty() ? "body" : path_; }
+  // "args.x.", which its members' names start with.
+  std::string prefix() const { return path_.empty() ? "" : path_ + "."; }
+  // A field of the same name with nothing in it.
+  Field blank_copy() const { return Field(intake_, path_, key_); }
+
+  // The member with this key, which is added if there is none.
+  Field& member(std::string_view key);
+  Field& add_item();
+  // Throws invalid if the field has a value already.
+  void set(Value value);
+
+  template <class T>
+  T* get() {
+    return std::get_if<T>(&value_);
+  }
+  bool has_own_value() { return !get<std::monostate>() && !get<Object>(); }
+  std::list<Field>& members() { return members_; }
+  Field* find(std::string_view key);
+
+  // Reads a part as JSON; does nothing to other values.
+  Field& parsed();
+  // The content of a part.
+  Text take_text();
+
+  // Each of these throws invalid unless the field is of that kind.
+  Field& object(std::string_view example);
+  std::string string();
+  std::string nonempty_string();
+  bool boolean();
+  std::string numeral();  // NaN and the infinities too
+  double finite_number();
+  std::uint64_t whole(std::uint64_t least, std::uint64_t most = std::numeric_limits<std::int64_t>::max());
+  Shape wholes(std::uint64_t least, std::size_t most_items);  // one, or a list of them
+  DType dtype();
+
+  // Throws invalid for a member that `owner` does not take; `known` are names that others take.
+  void allow_only(const Names& names, std::string_view owner, const Names& known = {});
+  Field& require(std::string_view key, std::string_view advice);
+
+  Problem must_be(std::string_view what);
+  Problem refusal(const std::string& detail) const { return invalid(name(), detail); }
+
+ private:
+  void refuse_members();
+  std::string describe();
+
+  Intake& intake_;
+  std::string path_;
+  std::string key_;
+  Value value_;
+  std::list<Field> members_;
+  std::size_t items_ = 0;
+};
+
+bool is_special_number(std::string_view text);
+
+}  // namespace clserve::decode

@@ -1,0 +1,255 @@
+#include "server/decode/json.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <nlohmann/json.hpp>
+
+#include "formats/list.hpp"
+#include "system/str.hpp"
+
+namespace clserve::decode {
+namespace {
+
+// The parser keeps all that it has read since the last number or string began, so that stretch has a limit:
+// enough for the longest string with every byte escaped.
+class JsonInput {
+ public:
+  struct Iterator {
+    using iterator_category = std::input_iterator_tag;
+    using value_type = char;
+    using difference_type = std::ptrdiff_t;
+    using pointer = const char*;
+    using reference = char;
+
+    char operator*() const { return input->text_[input->read_]; }
+    bool operator==(const Iterator&) const { return input->read_ == input->text_.size(); }
+    Iterator& operator++() {
+      if (++input->read_ > input->limit_) refuse_stretch();
+      return *this;
+    }
+
+    JsonInput* input;
+  };
+
+  explicit JsonInput(std::string_view text) : text_(text) {}
+
+  std::string_view text() const { return text_; }
+  std::size_t read() const { return read_; }
+  void passed_value() { limit_ = read_ + longest_stretch; }
+
+ private:
+  static constexpr std::size_t longest_stretch = 7 * most_string_bytes;
+
+  [[noreturn]] static void refuse_stretch() {
+    throw Problem(Code::TooLarge,
+                  str::format("The JSON holds a value, or a stretch without one, of more than {}. A "
+                              "string, such as a kernel's source, may have at most {}.",
+                              str::byte_size(longest_stretch), str::byte_size(most_string_bytes)));
+  }
+
+  std::string_view text_;
+  std::size_t read_ = 0;
+  std::size_t limit_ = longest_stretch;
+};
+
+// `read` bytes of the text had been read when the parser gave up.
+std::string syntax_advice(std::string_view text, std::size_t read) {
+  const std::string_view content = str::trim(text);
+  const std::string around = str::lowercase(text.substr(read - std::min<std::size_t>(read, 2), 5));
+  if (around.find("nan") != std::string::npos || around.find("inf") != std::string::npos) {
+    return R"(JSON has no bare NaN or Infinity: write them as the strings "NaN", "Infinity" and "-Infinity".)";
+  }
+  if (content.starts_with('\'') || content.starts_with("{op")) {
+    return "The shell may have changed the quotes: put the JSON in a file, and send it with curl -d "
+           "@job.json.";
+  }
+  if (content.starts_with("op=") || content.starts_with("--"))
+    return "To send fields as a form, use curl -F.";
+  if (content.ends_with(".json")) return "To send a file with curl, put @ before its name.";
+  return "Correct it there.";
+}
+
+Problem not_json(const Field& field, std::string_view text, std::size_t read, std::string_view reason) {
+  const std::string_view before = text.substr(0, read - std::min<std::size_t>(read, 1));
+  const std::size_t line_start = before.rfind('\n') + 1;
+  const std::size_t shown = std::max(line_start, before.size() - std::min<std::size_t>(before.size(), 20));
+  const std::string_view excerpt = text.substr(shown, 40);
+  const bool is_body = field.prefix().empty();
+  return {
+      Code::Malformed,
+      str::format("{} is not JSON: {} at line {}, column {}, near {}. {}",
+                  is_body ? "The body" : str::quote(field.name()), reason,
+                  std::ranges::count(before, '\n') + 1, before.size() - line_start + 1,
+                  str::quote(excerpt.substr(0, excerpt.find_first_of("\r\n"))), syntax_advice(text, read)),
+      is_body ? "" : field.name()};
+}
+
+// Only `args` and what lies under `sweep` are lists of other things than an array's numbers.
+bool lists_fields(const Field& field) {
+  const std::string prefix = field.prefix();
+  return prefix == "args." || prefix.starts_with("sweep.");
+}
+
+// nlohmann's SAX interface. Every fault is thrown, so each event answers true.
+class TreeBuilder {
+ public:
+  TreeBuilder(JsonInput& input, Field& root) : input_(input), root_(root), next_(&root) {}
+
+  bool null() { return scalar(Field::Null{}, "null"); }
+  bool boolean(bool value) { return scalar(value, value ? "true" : "false"); }
+  bool number_unsigned(std::uint64_t value) { return integer(value); }
+  bool number_integer(std::int64_t value) { return value == 0 ? number("-0") : integer(value); }
+  bool number_float(double /*rounded*/, const std::string& numeral) { return number(numeral); }
+  static bool binary(const nlohmann::json::binary_t& /*never in JSON*/) { return false; }
+
+  bool string(std::string& text) {
+    input_.passed_value();
+    if (array_ && is_special_number(text)) return number(text);
+    if (array_) return not_a_number("the text " + str::quote(text));
+    Field& field = next_field();
+    field.intake().count_string(text.size(), field.name());
+    field.set(std::move(text));
+    return true;
+  }
+
+  bool key(const std::string& name) {
+    input_.passed_value();
+    if (!array_) next_ = &open_.back()->member(name);
+    return true;
+  }
+
+  bool start_object(std::size_t /*unknown*/) {
+    descend();
+    if (array_) return not_a_number("an object");
+    open(next_field(), Field::Object{});
+    return true;
+  }
+
+  bool start_array(std::size_t /*unknown*/) {
+    descend();
+    if (!array_) {
+      Field& field = next_field();
+      if (lists_fields(field)) {
+        open(field, Field::List{});
+        return true;
+      }
+      array_ = std::make_unique<OpenArray>(field, depth_, ListBuilder(field.name(), field.intake().budget()));
+    }
+    return build([](ListBuilder& list) { list.open(); });
+  }
+
+  bool end_object() {
+    --depth_;
+    if (!array_) open_.pop_back();
+    return true;
+  }
+
+  bool end_array() {
+    if (!array_) return end_object();
+    build([](ListBuilder& list) { list.close(); });
+    if (depth_-- > array_->depth) return true;
+    array_->field.set(array_->flaw ? Field::Numbers(*array_->flaw) : Field::Numbers(array_->list.finish()));
+    array_.reset();
+    return true;
+  }
+
+  bool parse_error(std::size_t /*position*/, const std::string& token,
+                   const nlohmann::json::exception& error) {
+    constexpr int number_overflow = 406;
+    if (error.id == number_overflow) {
+      const Field& field = array_ ? array_->field : next_field();
+      throw field.refusal(
+          str::format(R"({} is {}, which is too large for any dtype. For an infinity, write "Infinity".)",
+                      array_ ? array_->list.place() : field.name(), str::quote(token)));
+    }
+    std::string_view reason = error.what();  // "... while parsing value - invalid literal; last read: ..."
+    reason.remove_prefix(std::min(reason.find(" - ") + 3, reason.size()));
+    throw not_json(root_, input_.text(), input_.read(), reason.substr(0, reason.find("; last read")));
+  }
+
+ private:
+  struct OpenArray {
+    OpenArray(Field& owner, std::size_t level, ListBuilder builder)
+        : field(owner), depth(level), list(std::move(builder)) {}
+
+    Field& field;
+    std::size_t depth;
+    ListBuilder list;
+    std::optional<Problem> flaw;  // from here on its items are only passed over
+  };
+
+  Field& next_field() {
+    return !open_.empty() && open_.back()->get<Field::List>() ? open_.back()->add_item() : *next_;
+  }
+
+  void open(Field& field, Field::Value kind) {
+    field.set(std::move(kind));
+    open_.push_back(&field);
+  }
+
+  void descend() {
+    if (++depth_ <= most_nesting) return;
+    throw Problem(Code::Malformed,
+                  str::format("The JSON is nested more than {} deep. Flatten it.", most_nesting));
+  }
+
+  template <class T>
+  bool integer(T value) {
+    std::array<char, 24> digits{};
+    return number({digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr});
+  }
+
+  bool number(std::string_view numeral) {
+    input_.passed_value();
+    if (array_) return build([&](ListBuilder& list) { list.add(numeral); });
+    Field& field = next_field();
+    field.intake().count_string(numeral.size(), field.name());
+    field.set(Field::Number{std::string(numeral)});
+    return true;
+  }
+
+  bool scalar(Field::Value value, const char* written) {
+    if (array_) return not_a_number(written);
+    next_field().set(std::move(value));
+    return true;
+  }
+
+  template <class Step>
+  bool build(Step step) {
+    try {
+      if (!array_->flaw) step(array_->list);
+    } catch (const Problem& problem) {
+      if (problem.code != Code::Invalid) throw;
+      array_->flaw = problem;
+    }
+    return true;
+  }
+
+  bool not_a_number(const std::string& what) {
+    return build([&](const ListBuilder& list) {
+      throw array_->field.refusal(
+          str::format(R"({} is {}, not a number. A list holds numbers without quotes, or the )"
+                      R"(strings "NaN", "Infinity" and "-Infinity".)",
+                      list.place(), what));
+    });
+  }
+
+  JsonInput& input_;
+  const Field& root_;
+  Field* next_;  // takes the next value, unless that is a list's item
+  std::vector<Field*> open_;
+  std::unique_ptr<OpenArray> array_;
+  std::size_t depth_ = 0;
+};
+
+}  // namespace
+
+void read_json(std::string_view text, Field& field) {
+  JsonInput input(text);
+  TreeBuilder builder(input, field);
+  nlohmann::json::sax_parse(JsonInput::Iterator{&input}, JsonInput::Iterator{&input}, &builder);
+  // The parser takes a zero byte for the end of the text.
+  if (text[input.read() - 1] == '\0') throw not_json(field, text, input.read(), "a zero byte");
+}
+
+}  // namespace clserve::decode
