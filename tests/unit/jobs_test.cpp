@@ -123,7 +123,7 @@ TEST_CASE("the doctor names what keeps a GPU from use") {
     add("/.dockerenv");
     CHECK(fix() == "docker run --gpus all");
     add("/dev/nvidiactl");
-    CHECK(fix().starts_with("sudo apt install nvidia-opencl-icd"));
+    CHECK(fix().ends_with("NVIDIA_DRIVER_CAPABILITIES=compute,utility"));
   }
   SECTION("Intel") {
     for (const std::string device : {"/sys/bus/pci/devices/card", "/sys/class/drm/renderD128/device"}) {

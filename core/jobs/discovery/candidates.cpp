@@ -16,6 +16,29 @@ Candidate read_icd_file(const std::string& path) {
   return {std::string(str::trim(lines.substr(0, lines.find('\n')))), path};
 }
 
+std::vector<Candidate> one_for_each_remote(const Candidate& pocl) {
+  std::vector<Candidate> parts;
+  std::vector<std::string> local_devices;
+  std::istringstream devices(environment("POCL_DEVICES"));
+  for (std::string device; devices >> device;) {
+    if (device != "remote") {
+      local_devices.push_back(device);
+      continue;
+    }
+    const std::string variable = str::format("POCL_REMOTE{}_PARAMETERS", parts.size());
+    const std::string address = environment(variable.c_str());
+    parts.push_back({pocl.library,
+                     pocl.named_by,
+                     {{"POCL_DEVICES", "remote"}, {"POCL_REMOTE0_PARAMETERS", address}},
+                     address.empty() ? variable + " (which is not set)" : address});
+  }
+  if (parts.empty()) return {pocl};
+  if (!local_devices.empty()) {
+    parts.insert(parts.begin(), {pocl.library, pocl.named_by, {{"POCL_DEVICES", str::join(local_devices, " ")}}});
+  }
+  return parts;
+}
+
 }  // namespace
 
 std::string vendors_place() {
@@ -64,6 +87,18 @@ std::vector<Candidate> known_places() {
   }
 #endif
   return places;
+}
+
+std::vector<Candidate> split_remote_devices(const std::vector<Candidate>& candidates) {
+  std::vector<Candidate> split;
+  for (const Candidate& candidate : candidates) {
+    if (candidate.library.find("libpocl") == std::string::npos) {
+      split.push_back(candidate);
+      continue;
+    }
+    for (Candidate& part : one_for_each_remote(candidate)) split.push_back(std::move(part));
+  }
+  return split;
 }
 
 }  // namespace clserve

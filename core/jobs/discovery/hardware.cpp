@@ -18,6 +18,7 @@ struct GpuFamily {
   std::vector<std::string_view> own_nodes;  // in /dev, besides a render node
   std::string_view install;
   std::string_view pass_to_container;
+  std::string_view install_in_container;
 };
 
 const std::vector<GpuFamily>& gpu_families() {
@@ -25,43 +26,47 @@ const std::vector<GpuFamily>& gpu_families() {
       {"an NVIDIA GPU",
        "0x10de",
        {"nvidia", "nouveau"},
-       {"nvidiactl"},
-       "sudo apt install nvidia-opencl-icd (on Ubuntu: sudo ubuntu-drivers install). In a container, set "
-       "NVIDIA_DRIVER_CAPABILITIES=compute,utility.",
-       "docker run --gpus all"},
+       {"nvidiactl", "nvidia-uvm"},
+       "sudo apt install nvidia-opencl-icd (on Ubuntu: sudo ubuntu-drivers install), then reboot",
+       "docker run --gpus all",
+       "docker run --gpus all --env NVIDIA_DRIVER_CAPABILITIES=compute,utility"},
       {"an AMD GPU",
        "0x1002",
        {"amdgpu", "radeon"},
        {"kfd"},
        "sudo apt install mesa-opencl-icd, and set RUSTICL_ENABLE=radeonsi; or install ROCm's OpenCL.",
-       "docker run --device /dev/kfd --device /dev/dri --group-add \"$(stat -c %g /dev/dri/renderD128)\""},
+       "docker run --device /dev/kfd --device /dev/dri --group-add \"$(stat -c %g /dev/dri/renderD128)\"",
+       "docker build --build-arg DRIVER=mesa"},
       {"an Intel GPU",
        "0x8086",
        {"i915", "xe"},
        {},
        "sudo apt install intel-opencl-icd",
-       "docker run --device /dev/dri --group-add \"$(stat -c %g /dev/dri/renderD128)\""},
+       "docker run --device /dev/dri --group-add \"$(stat -c %g /dev/dri/renderD128)\"",
+       "docker build --build-arg DRIVER=intel"},
       {"a Mali GPU",
        "",
        {"mali"},
        {"mali0"},
        "Install the libmali that matches the kernel's driver, or name it: --opencl-library "
        "/path/to/libmali.so",
-       "docker run --device /dev/mali0 --device /dev/dri --device /dev/dma_heap, with the host's libmali.so "
-       "mounted"},
+       "docker run --device /dev/mali0 --device /dev/dri --device /dev/dma_heap",
+       "docker run --volume /usr/lib/aarch64-linux-gnu/libmali.so.1:/usr/lib/libmali.so.1:ro"},
       {"a Mali GPU under Mesa",
        "",
        {"panfrost", "panthor"},
        {},
        "sudo apt install mesa-opencl-icd, and set RUSTICL_ENABLE=panfrost",
-       "docker run --device /dev/dri"},
+       "docker run --device /dev/dri",
+       "docker build --build-arg DRIVER=mesa --build-arg BASE=debian:trixie-slim"},
       {"an Adreno GPU",
        "",
        {"adreno", "kgsl-3d"},
        {"kgsl-3d0"},
        "Name the vendor's library with --opencl-library; or sudo apt install mesa-opencl-icd, and set "
        "RUSTICL_ENABLE=freedreno",
-       "docker run --device /dev/dri"},
+       "docker run --device /dev/dri",
+       "docker build --build-arg DRIVER=mesa --build-arg BASE=debian:trixie-slim"},
   };
   return families;
 }
@@ -70,7 +75,8 @@ class Machine {
  public:
   explicit Machine(std::string root) : root_(std::move(root)) {}
 
-  bool in_container() const { return exists("/.dockerenv") || exists("/run/.containerenv"); }
+  bool in_container() const { return exists("/.dockerenv") || exists("/run/.containerenv") ||
+                                     exists("/var/run/secrets/kubernetes.io"); }
 
   // sysfs shows the host's hardware even in a container.
   bool has(const GpuFamily& family) const {
@@ -92,6 +98,9 @@ class Machine {
     std::erase_if(nodes, [&](const std::string& node) { return !exists(node); });
     return nodes;
   }
+
+  // NVIDIA computes through a second module, which a desktop loads only when a program first asks for it.
+  bool lacks_nvidia_uvm() const { return exists("/dev/nvidiactl") && !exists("/dev/nvidia-uvm"); }
 
   bool may_open(const std::string& node) const { return ::access((root_ + node).c_str(), R_OK | W_OK) == 0; }
 
@@ -141,7 +150,12 @@ Finding explain_unused(const GpuFamily& family, const Machine& machine) {
   for (const std::string& node : nodes) {
     if (!machine.may_open(node)) return warn(node + " is closed to this user", machine.how_to_open(node));
   }
-  return warn("no OpenCL driver that runs it was found", family.install);
+  if (family.modules.front() == "nvidia" && machine.lacks_nvidia_uvm()) {
+    return warn("/dev/nvidia-uvm, which OpenCL needs, is missing",
+                machine.in_container() ? family.install_in_container : "sudo nvidia-modprobe -u -c 0");
+  }
+  return warn("no OpenCL driver that runs it was found",
+              machine.in_container() ? family.install_in_container : family.install);
 }
 
 }  // namespace

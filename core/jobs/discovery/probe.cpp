@@ -1,18 +1,107 @@
 #include "jobs/discovery/probe.hpp"
 
+#include "jobs/discovery/architecture.hpp"
 #include "jobs/supervision/worker_process.hpp"
 #include "system/str.hpp"
 
 namespace clserve {
 namespace {
 
-Probe probe_one_way(const Candidate& candidate, const Driver& driver, const std::string& cache_dir,
-                    Seconds limit) {
+bool says(const Probe& probe, std::string_view words) {
+  return probe.detail.find(words) != std::string::npos;
+}
+
+// dlerror's words, in glibc, Bionic and musl. A missing dependency is named in the library's place.
+bool is_absent(const Probe& probe) {
+  const std::string& library = probe.candidate.library;
+  return probe.detail.starts_with(library + ": cannot open shared object file: No such") ||
+         says(probe, "library \"" + library + "\" not found") ||
+         says(probe, "shared library " + library + ": No such");
+}
+
+// A known place of this name may as well hold the ICD loader, which has no devices of its own.
+bool may_be_loader(const Candidate& candidate) {
+  return candidate.named_by.empty() && candidate.library.starts_with("libOpenCL.so");
+}
+
+std::string subject_of(const Candidate& candidate) {
+  if (!candidate.remote.empty()) return str::format("{}, for {},", candidate.library, candidate.remote);
+  if (candidate.named_by.empty()) return candidate.library;
+  return str::format("{}, named by {},", candidate.library, candidate.named_by);
+}
+
+Finding fault_of(const Candidate& candidate, std::string_view what, std::string fix) {
+  return {Finding::Level::Warning, str::format("{} {}", subject_of(candidate), what), std::move(fix)};
+}
+
+std::string fix_for_no_device(const Candidate& candidate) {
+  if (!candidate.remote.empty()) {
+    return "Check that pocld runs there, and that PoCL on both machines has one version and its remote "
+           "driver. Then start clserve again.";
+  }
+  if (candidate.library.find("Rusticl") != std::string::npos) {
+    return "Set RUSTICL_ENABLE to your GPU's Mesa driver: radeonsi, iris, panfrost or freedreno.";
+  }
+  return "Check that its device is present and its kernel module loaded. If the driver was just installed "
+         "or upgraded, reboot.";
+}
+
+std::optional<Finding> not_loaded(const Probe& probe, bool have_loader) {
+  const Candidate& candidate = probe.candidate;
+  const std::string or_remove =
+      candidate.named_by.ends_with(".icd") ? ", or `sudo rm " + candidate.named_by + "`." : ".";
+  if (const auto foreign = find_foreign(candidate.library)) {
+    return fault_of(candidate,
+                    str::format("is for another architecture: {} is built for {}, and this clserve for {}.",
+                                foreign->path, foreign->architecture, own_architecture()),
+                    str::format("Install the driver's build for {}, or use a clserve built for {}.",
+                                own_architecture(), foreign->architecture));
+  }
+  if (is_absent(probe)) {
+    if (candidate.named_by.empty()) return std::nullopt;
+    return fault_of(candidate, "is missing.", "Install that driver or correct its name" + or_remove);
+  }
+  const std::string does_not_load = str::format("does not load ({}).", probe.detail);
+  if (says(probe, "Permission denied")) {
+    return fault_of(candidate, does_not_load, "Let this user read it and its folders: `sudo chmod a+rX` each.");
+  }
+  if (says(probe, "cannot open shared object") || says(probe, "not found") || says(probe, "undefined symbol")) {
+    return fault_of(candidate, does_not_load, "Install what it needs, which `ldd -r` on it lists" + or_remove);
+  }
+  if (!says(probe, "does not export")) {
+    return fault_of(candidate, does_not_load, "Reinstall that driver" + or_remove);
+  }
+  if (!have_loader) {
+    return fault_of(candidate, "can only be reached through an ICD loader, and there is none.",
+                    "sudo apt install ocl-icd-libopencl1");
+  }
+  return fault_of(candidate, "loads, but lists no device, or is no OpenCL driver.", fix_for_no_device(candidate));
+}
+
+}  // namespace
+
+// Shown no drivers, a loader lists nothing. A vendor's library that goes by the loader's name does.
+Prober::Prober(std::string cache_dir, Seconds limit)
+    : cache_dir_(std::move(cache_dir)),
+      limit_(limit),
+      has_loader_(probe_through({}, {icd_loader, ""}).result == Probe::Result::NoDevice) {}
+
+Probe Prober::probe(const Candidate& candidate) const {
+  if (may_be_loader(candidate)) return probe_through(candidate, {candidate.library, ""});
+  if (has_loader_) {
+    Probe as_icd = probe_through(candidate, {icd_loader, candidate.library});
+    if (as_icd.result == Probe::Result::Listed || as_icd.result == Probe::Result::Misbehaved) return as_icd;
+  }
+  return probe_through(candidate, {candidate.library});
+}
+
+Probe Prober::probe_through(const Candidate& candidate, Driver driver) const {
+  driver.variables = candidate.variables;
   Probe probe{candidate, driver};
   try {
-    WorkerProcess child(driver, cache_dir);
+    WorkerProcess child(driver, cache_dir_);
     auto listed = child.expect<protocol::Listed>(
-        child.ask(WorkerProcess::Socket::Control, protocol::List{driver.library}, {limit}));
+        child.ask(WorkerProcess::Socket::Control, protocol::List{driver.library}, {limit_}));
     probe.result = listed.devices.empty() ? Probe::Result::NoDevice : Probe::Result::Listed;
     probe.devices = std::move(listed.devices);
     probe.faults = std::move(listed.faults);
@@ -25,67 +114,8 @@ Probe probe_one_way(const Candidate& candidate, const Driver& driver, const std:
   return probe;
 }
 
-bool says(const Probe& probe, std::string_view words) {
-  return probe.detail.find(words) != std::string::npos;
-}
-
-// dlerror's words, in glibc and in Bionic. A missing dependency is named in the library's place.
-bool is_absent(const Probe& probe) {
-  const std::string& library = probe.candidate.library;
-  return says(probe, library + ": cannot open shared object file: No such") ||
-         says(probe, "library \"" + library + "\" not found");
-}
-
-// A known place of this name may as well hold the ICD loader, which has no devices of its own.
-bool may_be_loader(const Candidate& candidate) {
-  return candidate.named_by.empty() && candidate.library.starts_with("libOpenCL.so");
-}
-
-Finding not_loaded(const Probe& probe, const std::string& subject, bool have_loader) {
-  const Candidate& candidate = probe.candidate;
-  const std::string or_remove =
-      candidate.named_by.ends_with(".icd") ? ", or `sudo rm " + candidate.named_by + "`" : "";
-  const auto fault = [&](std::string_view what, const std::string& fix) {
-    return Finding{Finding::Level::Warning, str::format("{} {}", subject, what), fix};
-  };
-  if (is_absent(probe))
-    return fault("is missing.", "Install that driver or correct its name" + or_remove + ".");
-  // glibc reports a library for another machine of the same word size as missing or invalid.
-  if (says(probe, "ELF") || says(probe, "-bit instead of") || says(probe, "EM_") ||
-      says(probe, "e_machine")) {
-    return fault(
-        str::format("is not a library for this architecture ({}).", probe.detail),
-        str::format("Install the driver's {}-bit build for this processor; `file` shows what a library is "
-                    "for.",
-                    sizeof(void*) * 8));
-  }
-  if (says(probe, "cannot open shared object") || says(probe, "not found")) {
-    return fault(str::format("does not load ({}).", probe.detail),
-                 "Install what it needs; `ldd` on the library lists what is missing" + or_remove + ".");
-  }
-  if (!have_loader) {
-    return fault("can only be reached through an ICD loader, and there is none.",
-                 "sudo apt install ocl-icd-libopencl1");
-  }
-  return fault(
-      str::format("offers no OpenCL device ({}).", probe.detail),
-      "Check that it is an OpenCL driver, that its kernel module is loaded, and that its device is present.");
-}
-
-}  // namespace
-
-Probe probe(const Candidate& candidate, const std::string& cache_dir, Seconds limit) {
-  if (may_be_loader(candidate)) return probe_one_way(candidate, {candidate.library, ""}, cache_dir, limit);
-  Probe as_icd = probe_one_way(candidate, {icd_loader, candidate.library}, cache_dir, limit);
-  if (as_icd.result == Probe::Result::Listed || as_icd.result == Probe::Result::Misbehaved) return as_icd;
-  return probe_one_way(candidate, {candidate.library}, cache_dir, limit);
-}
-
 std::optional<Finding> finding_for(const Probe& probe, bool have_loader) {
   const Candidate& candidate = probe.candidate;
-  const std::string subject = candidate.named_by.empty()
-                                  ? candidate.library
-                                  : str::format("{}, named by {},", candidate.library, candidate.named_by);
   if (candidate.library.empty()) {
     return Finding{Finding::Level::Warning, candidate.named_by + " is empty or cannot be read.",
                    "Write the driver's library into it, and `sudo chmod 644` it."};
@@ -94,21 +124,20 @@ std::optional<Finding> finding_for(const Probe& probe, bool have_loader) {
     case Probe::Result::Listed:
       return Finding{
           Finding::Level::Info,
-          str::format("{} was loaded {} and lists {} device{}.", subject,
+          str::format("{} was loaded {} and lists {} device{}.", subject_of(candidate),
                       probe.driver.library == candidate.library ? "directly" : "through the ICD loader",
                       probe.devices.size(), probe.devices.size() == 1 ? "" : "s")};
     case Probe::Result::Misbehaved:
-      return Finding{Finding::Level::Warning,
-                     str::format("{} is left out: asked for its devices, it {}.", subject, probe.detail),
-                     "Reinstall that driver so that it matches its kernel module, or remove it."};
+      return fault_of(candidate, str::format("is left out: asked for its devices, it {}.", probe.detail),
+                      candidate.remote.empty()
+                          ? "Reinstall that driver so that it matches its kernel module, or remove it."
+                          : fix_for_no_device(candidate));
     case Probe::Result::NoDevice:
       if (may_be_loader(candidate)) return std::nullopt;
-      return Finding{Finding::Level::Warning, subject + " loads, but lists no device.",
-                     "Check that its kernel module is loaded and that its device is present."};
+      return fault_of(candidate, "loads, but lists no device.", fix_for_no_device(candidate));
     case Probe::Result::NotLoaded: break;
   }
-  if (candidate.named_by.empty() && is_absent(probe)) return std::nullopt;
-  return not_loaded(probe, subject, have_loader);
+  return not_loaded(probe, have_loader);
 }
 
 }  // namespace clserve

@@ -16,8 +16,23 @@ struct Probe {
   std::vector<std::string> faults;
 };
 
-// Tries the library through the ICD loader, then directly, as some drivers are no ICD.
-Probe probe(const Candidate& candidate, const std::string& cache_dir, Seconds limit);
+// Asks libraries for their devices, each in a process of its own.
+class Prober {
+ public:
+  Prober(std::string cache_dir, Seconds limit);
+
+  bool has_loader() const { return has_loader_; }
+
+  // Tries the library through the ICD loader, then directly, as some drivers are no ICD.
+  Probe probe(const Candidate& candidate) const;
+
+ private:
+  Probe probe_through(const Candidate& candidate, Driver driver) const;
+
+  std::string cache_dir_;
+  Seconds limit_;
+  bool has_loader_;
+};
 
 // Nothing for a known place that holds no driver.
 std::optional<Finding> finding_for(const Probe& probe, bool have_loader);

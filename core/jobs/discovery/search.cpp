@@ -15,7 +15,7 @@ constexpr const char* install_a_driver =
     "sudo apt install pocl-opencl-icd ocl-icd-libopencl1";
 
 bool same_devices(const Probe& left, const Probe& right) {
-  return std::ranges::equal(left.devices, right.devices, [](const DeviceFacts& a, const DeviceFacts& b) {
+  return left.candidate.remote == right.candidate.remote && std::ranges::equal(left.devices, right.devices, [](const DeviceFacts& a, const DeviceFacts& b) {
     return a.name == b.name && a.driver_version == b.driver_version &&
            a.platform.version == b.platform.version;
   });
@@ -23,17 +23,17 @@ bool same_devices(const Probe& left, const Probe& right) {
 
 class Searcher {
  public:
-  Searcher(std::string cache_dir, Seconds limit) : cache_dir_(std::move(cache_dir)), limit_(limit) {}
+  Searcher(std::string cache_dir, Seconds limit) : prober_(std::move(cache_dir), limit) {}
 
   // All at once, so that drivers that hang cost one time limit together.
   void ask(const std::vector<Candidate>& candidates) {
     std::vector<std::future<Probe>> pending;
-    for (const Candidate& candidate : candidates) {
+    for (const Candidate& candidate : split_remote_devices(candidates)) {
       const auto same = [&](const Probe& earlier) { return earlier.candidate.library == candidate.library; };
       if (std::ranges::any_of(probes_, same)) continue;
       pending.push_back(candidate.library.empty()
                             ? std::async(std::launch::deferred, [=] { return Probe{candidate}; })
-                            : std::async(std::launch::async, probe, candidate, cache_dir_, limit_));
+                            : std::async(std::launch::async, &Prober::probe, &prober_, candidate));
     }
     for (std::future<Probe>& answer : pending) {
       Probe next = answer.get();
@@ -49,17 +49,17 @@ class Searcher {
     });
   }
 
-  bool have_loader() const {
-    const auto through_loader = [](const Probe& asked) { return asked.driver.library == icd_loader; };
-    const auto known = std::ranges::find_if(probes_, through_loader);
-    return (known != probes_.end() ? *known : probe({icd_loader}, cache_dir_, limit_)).result !=
-           Probe::Result::NotLoaded;
-  }
+  bool has_loader() const { return prober_.has_loader(); }
 
-  Search conclude(bool have_loader) const {
+  Search conclude() const {
     Search search;
     for (const Probe& asked : probes_) {
-      if (auto finding = finding_for(asked, have_loader)) search.findings.push_back(std::move(*finding));
+      if (auto finding = finding_for(asked, has_loader())) {
+        // Packages install drivers for hardware that is not there. Beside a GPU that is no fault.
+        const bool idle = asked.result == Probe::Result::NoDevice && asked.candidate.remote.empty();
+        if (idle && found(DeviceType::Gpu)) finding->level = Finding::Level::Info;
+        search.findings.push_back(std::move(*finding));
+      }
       for (const std::string& fault : asked.faults) {
         search.findings.push_back({Finding::Level::Warning,
                                    str::format("{}: {}", asked.candidate.library, fault),
@@ -73,8 +73,7 @@ class Searcher {
   }
 
  private:
-  std::string cache_dir_;
-  Seconds limit_;
+  Prober prober_;
   std::vector<Probe> probes_;
 };
 
@@ -96,15 +95,14 @@ Search search_for_devices(const std::string& library, const std::string& cache_d
 
   // Whoever sets OCL_ICD_VENDORS has chosen their drivers, unless none of those has a device.
   const bool chosen = !environment("OCL_ICD_VENDORS").empty() && searcher.found();
-  const bool look_further = library.empty() && !chosen && !searcher.found(DeviceType::Gpu);
+  const bool look_further = library.empty() && !chosen;
   if (look_further) searcher.ask(known_places());
 
-  const bool have_loader = searcher.have_loader();
-  Search search = searcher.conclude(have_loader);
+  Search search = searcher.conclude();
   if (look_further) search.findings.push_back(searched_places(known_places()));
   if (!search.devices.empty()) return search;
 
-  if (!have_loader && library.empty()) {
+  if (!searcher.has_loader() && library.empty()) {
     search.findings.push_back({Finding::Level::Warning,
                                str::format("There is no ICD loader ({}).", icd_loader),
                                "sudo apt install ocl-icd-libopencl1"});

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <map>
 
 #include "system/files.hpp"
 #include "system/str.hpp"
@@ -40,10 +39,10 @@ std::string vendors_naming(const std::string& icd, const std::string& scratch) {
 }  // namespace
 
 std::vector<std::string> worker_environment(const Driver& driver, const std::string& scratch) {
-  std::map<std::string, std::string> variables;
+  std::map<std::string, std::string> variables = driver.variables;
   for (char** entry = environ; *entry; ++entry) {
     const std::string name(*entry, std::strcspn(*entry, "="));
-    if (drivers_read(name)) variables[name] = environment(name.c_str());
+    if (drivers_read(name)) variables.emplace(name, environment(name.c_str()));
   }
   if (driver.icd) {
     variables.erase("OCL_ICD_FILENAMES");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,6 +13,7 @@ inline constexpr const char* icd_loader = "libOpenCL.so.1";
 struct Driver {
   std::string library;             // what the worker opens
   std::optional<std::string> icd;  // if that is a loader: the one driver that it is shown, or "" for none
+  std::map<std::string, std::string> variables;  // set for it, over the daemon's own
 };
 
 // A worker's environment: what drivers read of the daemon's, and so none of its secrets.
