@@ -1,0 +1,151 @@
+// Ready-made jobs: the small programs that people write first for a new device.
+import { argument } from "./argument.js";
+import { operand } from "./operand.js";
+
+/**
+ * @template Draft
+ * @typedef {{name: string, about: string, draft: () => Partial<Draft>}} Preset
+ */
+
+/**
+ * @param {number} n
+ * @param {number} step
+ */
+const range = (n, step) => operand({ form: "generate", generate: "range", n: String(n), step: String(step) });
+
+/**
+ * @param {number} n
+ * @param {number} value
+ */
+const filled = (n, value) => operand({ form: "generate", generate: "fill", n: String(n), value: String(value) });
+
+/** @param {import("./operand.js").Operand} expect A generated array. */
+const checkedOutput = (expect) => argument({ role: "out", size: expect.n, compares: true, expect });
+
+/** @type {Record<string, Preset<import("./builtin.js").BuiltinDraft>>} */
+export const BUILTIN_PRESETS = {
+  speed: {
+    name: "Board speed check",
+    about: "Add 1,048,576 floats, against the CPU",
+    draft: () => ({ dtype: "float32", a: range(1048576, 1), b: range(1048576, 2), local: "256" }),
+  },
+  stages: {
+    name: "Phone stage timing",
+    about: "Add 1,024 floats and time each stage",
+    draft: () => ({ dtype: "float32", a: range(1024, 1), b: range(1024, 2), local: "64" }),
+  },
+  integers: {
+    name: "Desktop integers",
+    about: "Add 10,000 uint32 in groups of 1,000",
+    draft: () => ({ dtype: "uint32", a: range(10000, 1), b: range(10000, 1), local: "1000" }),
+  },
+  tree: {
+    name: "Tree reduction",
+    about: "Sum 1,024 ones in groups of 128",
+    draft: () => ({ op: "sum", dtype: "int32", a: filled(1024, 1), local: "128" }),
+  },
+};
+
+/** @type {Record<string, Preset<import("./kernel.js").KernelDraft>>} */
+export const KERNEL_PRESETS = {
+  hello: {
+    name: "First contact",
+    about: "A kernel that prints a greeting",
+    draft: () => ({
+      source: `kernel void hello(void) {
+  printf("Hello from work-item %d\\n", (int)get_global_id(0));
+}
+`,
+    }),
+  },
+  bounds: {
+    name: "Add with bounds",
+    about: "A size argument and round_up",
+    draft: () => ({
+      source: `kernel void add(global const float* a, global const float* b,
+                global float* c, uint n) {
+  size_t i = get_global_id(0);
+  if (i < n) c[i] = a[i] + b[i];
+}
+`,
+      args: {
+        a: argument({ data: range(1024, 1) }),
+        b: argument({ data: range(1024, 2) }),
+        c: checkedOutput(range(1024, 3)),
+        n: argument({ value: "1024" }),
+      },
+      global: "1024",
+      local: "64",
+      roundUp: true,
+    }),
+  },
+  lanes: {
+    name: "float4",
+    about: "A scalar added to each lane",
+    draft: () => ({
+      source: `kernel void shift(global const float4* x, float by, global float4* y) {
+  size_t i = get_global_id(0);
+  y[i] = x[i] + by;
+}
+`,
+      args: {
+        x: argument({ data: range(1024, 1) }),
+        by: argument({ value: "0.5" }),
+        y: checkedOutput({ ...range(1024, 1), start: "0.5" }),
+      },
+      global: "256",
+      local: "64",
+    }),
+  },
+  tree: {
+    name: "Partial sums",
+    about: "A tree in local memory",
+    draft: () => ({
+      source: `// Each work-group folds its share of the data into one sum.
+kernel void partial_sums(global int* data, local int* scratch,
+                         global int* sums) {
+  size_t me = get_local_id(0);
+  scratch[me] = data[get_global_id(0)];
+  for (size_t reach = get_local_size(0) / 2; reach > 0; reach /= 2) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (me < reach) scratch[me] += scratch[me + reach];
+  }
+  if (me == 0) sums[get_group_id(0)] = scratch[0];
+}
+`,
+      args: {
+        data: argument({ data: filled(1024, 1) }),
+        scratch: argument({ size: "128" }),
+        sums: checkedOutput(filled(8, 128)),
+      },
+      global: "1024",
+      local: "128",
+    }),
+  },
+  sweep: {
+    name: "Sweep",
+    about: "Find the fastest local size",
+    draft: () => ({
+      source: `kernel void scale(global const float* x, global float* y) {
+  size_t i = get_global_id(0);
+  y[i] = 2 * x[i];
+}
+`,
+      args: { x: argument({ data: range(1048576, 1) }), y: checkedOutput(range(1048576, 2)) },
+      global: "1048576",
+      repeat: "10",
+      sweepLocal: "4, 16, 64, 256",
+    }),
+  },
+  typo: {
+    name: "A typo",
+    about: "How a build error shows",
+    draft: () => ({
+      source: `kernel void hello(void) {
+  int item = get_global_id(0);
+  printf("Hello from work-item %d\\n", itme);
+}
+`,
+    }),
+  },
+};

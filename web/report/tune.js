@@ -1,0 +1,50 @@
+import { h } from "../ui/dom.js";
+import { count, counted, duration, times } from "../ui/format.js";
+import { section } from "../ui/layout.js";
+import { table } from "../ui/table.js";
+/** @import { TunedKernel, TuneReport } from "../api/types.js" */
+
+/** A gain below this is lost in the noise of timing. */
+const NOTICEABLE = 1.02;
+
+/** @param {TunedKernel} kernel */
+const gainOf = ({ default_us, best_us }) => (best_us > 0 ? default_us / best_us : 1);
+
+/** @param {TunedKernel} kernel */
+const shapeText = ({ best, tried, refused }) =>
+  `local ${best.local}, ${best.access}, ${best.loads_per_step} × ${best.vector_bytes} B a step` +
+  `${best.groups_per_unit ? `, ${counted(Number(best.groups_per_unit), "group")} a unit` : ""}` +
+  ` · ${count(tried)} tried${refused ? `, ${count(refused)} refused` : ""}`;
+
+/** @param {TunedKernel[]} kernels */
+function summary(kernels) {
+  const gainers = kernels
+    .filter((kernel) => gainOf(kernel) >= NOTICEABLE)
+    .sort((left, right) => gainOf(right) - gainOf(left));
+  if (!gainers.length) return "The defaults already suit this device: tuning found nothing faster.";
+  return `Tuning sped up ${gainers.length} of ${counted(kernels.length, "kernel")}; ${gainers[0].op} gained most, ${times(gainOf(gainers[0]))}.`;
+}
+
+/** @param {TuneReport} report */
+export const tuneSection = ({ kernels }) =>
+  section(
+    "What tuning gained",
+    h("p", { class: "verdict" }, summary(kernels)),
+    table("Tuned kernels", kernels, [
+      {
+        title: "Kernel",
+        cell: (kernel) => [
+          h("strong", {}, kernel.op),
+          ` ${kernel.dtype}`,
+          h("p", { class: "note" }, shapeText(kernel)),
+        ],
+      },
+      { title: "Default", kind: "number", cell: (kernel) => duration(kernel.default_us) },
+      { title: "Tuned", kind: "number", cell: (kernel) => duration(kernel.best_us) },
+      {
+        title: "Gain",
+        kind: "number",
+        cell: (kernel) => h("strong", { class: gainOf(kernel) >= NOTICEABLE && "good-text" }, times(gainOf(kernel))),
+      },
+    ]),
+  );

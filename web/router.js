@@ -1,0 +1,85 @@
+// Shows the view that the address's fragment names.
+import { devices } from "./api/devices.js";
+import { adoptLinkToken, connection } from "./api/session.js";
+import { byId, fill, h } from "./ui/dom.js";
+import { page } from "./ui/layout.js";
+import { problemNotice } from "./ui/notice.js";
+import { arraysView, arrayView } from "./views/arrays.js";
+import { benchmarkView } from "./views/benchmark.js";
+import { compareView } from "./views/compare.js";
+import { devicesView } from "./views/devices.js";
+import { jobView } from "./views/job.js";
+import { jobsView } from "./views/jobs.js";
+import { kernelView } from "./views/kernel.js";
+import { programsView } from "./views/programs.js";
+import { runView } from "./views/run.js";
+import { tokenView } from "./views/token.js";
+
+/** @typedef {(signal: AbortSignal, ...names: string[]) => Node | Promise<Node>} View The signal fires on leaving it. */
+
+/** @type {{tab: string, label: string, views: View[]}[]} A tab's views go by how many names follow it in the path. */
+const TABS = [
+  { tab: "devices", label: "Devices", views: [devicesView] },
+  { tab: "run", label: "Run", views: [runView] },
+  { tab: "kernel", label: "Kernel", views: [kernelView] },
+  { tab: "benchmark", label: "Benchmark", views: [benchmarkView] },
+  { tab: "jobs", label: "Jobs", views: [jobsView, jobView, compareView] },
+  { tab: "arrays", label: "Arrays", views: [arraysView, arrayView] },
+  { tab: "programs", label: "Programs", views: [programsView] },
+];
+
+const unknownView = () => page("No such page", "This address names no view. Pick one from the tabs above.");
+
+let visit = new AbortController();
+/** Whether a view is up, so that a connection that comes back must leave it alone. */
+let standing = false;
+
+/** @param {boolean} navigated */
+async function show(navigated) {
+  visit.abort();
+  const { signal } = (visit = new AbortController());
+  const [tab = "devices", ...names] = location.hash.slice(1).split("/").filter(Boolean);
+  const route = TABS.find((candidate) => candidate.tab === tab);
+  for (const link of byId("tabs").children) link.ariaCurrent = link.textContent === route?.label ? "page" : null;
+  document.title = route ? `${route.label} · clserve` : "clserve";
+
+  const main = byId("view");
+  standing = false;
+  if (connection.value === "locked") {
+    fill(main, tokenView(signal));
+    main.querySelector("input")?.focus();
+    return;
+  }
+  if (!devices.value) return fill(main, page("Connecting…", "Waiting for the daemon's list of devices."));
+
+  standing = true;
+  /** @type {Node} */
+  let content;
+  try {
+    content = await (route?.views[names.length] ?? unknownView)(signal, ...names);
+  } catch (error) {
+    if (!signal.aborted) standing = false;
+    content = page(route?.label ?? "clserve", null, problemNotice(error));
+  }
+  if (signal.aborted) return;
+  fill(main, content);
+  if (navigated) {
+    main.focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }
+}
+
+export function startRouter() {
+  fill(
+    byId("tabs"),
+    TABS.map(({ tab, label }) => h("a", { href: `#/${tab}` }, label)),
+  );
+  addEventListener("hashchange", () => {
+    adoptLinkToken();
+    show(true);
+  });
+  connection.watch((state) => {
+    if (state === "locked" || (state === "up" && !standing)) show(false);
+  });
+  show(false);
+}

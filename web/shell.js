@@ -1,0 +1,56 @@
+// What stands around every view: the default device's state, the banner, the theme and the token.
+import { defaultDevice, devices } from "./api/devices.js";
+import { connection, token } from "./api/session.js";
+import { button } from "./ui/controls.js";
+import { byId, fill, h, svg } from "./ui/dom.js";
+import { badge } from "./ui/layout.js";
+import { recall, remember } from "./ui/storage.js";
+
+function themeButton() {
+  const root = document.documentElement;
+  const system = () => (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
+  root.dataset.theme = recall("theme") ?? "system";
+  const toggle = () => {
+    const shown = root.dataset.theme === "system" ? system() : root.dataset.theme;
+    const other = shown === "dark" ? "light" : "dark";
+    root.dataset.theme = other === system() ? "system" : other;
+    remember("theme", root.dataset.theme);
+  };
+  const icon = svg(
+    "svg",
+    { viewBox: "0 0 16 16", width: 16, height: 16, "aria-hidden": "true" },
+    svg("circle", { cx: 8, cy: 8, r: 6.5, fill: "none", stroke: "currentColor", "stroke-width": 1.5 }),
+    svg("path", { d: "M8 1.5a6.5 6.5 0 0 1 0 13z", fill: "currentColor" }),
+  );
+  const label = "Switch between light and dark";
+  return button(icon, toggle, { class: "quiet icon", "aria-label": label, title: label });
+}
+
+function bannerText() {
+  if (connection.value === "lost") return "The connection to clserve is lost. Trying again…";
+  const device = defaultDevice();
+  if (connection.value !== "up" || (device && device.state !== "failed")) return "";
+  return device ? "The default device has failed." : "No device is in use.";
+}
+
+export function startShell() {
+  const state = h("span", { class: "device-state" });
+  const forget = button("Forget token", () => token.set(""), { class: "quiet small" });
+  const banner = byId("banner");
+  let bannerShown = "";
+  fill(byId("tools"), state, forget, themeButton());
+  byId("skip").addEventListener("click", () => byId("view").focus());
+
+  const update = () => {
+    const up = connection.value === "up";
+    const device = connection.value === "locked" ? undefined : defaultDevice();
+    fill(state, device && [h("span", { title: device.name }, device.name), badge(up ? device.state : "offline")]);
+    forget.hidden = !token.value || !up;
+    const text = bannerText();
+    if (text === bannerShown) return;
+    bannerShown = text;
+    fill(banner, text && h("p", { class: "banner" }, text, up && [" ", h("a", { href: "#/devices" }, "See why")]));
+  };
+  for (const source of [devices, connection, token]) source.watch(update);
+  update();
+}

@@ -1,0 +1,136 @@
+// Form controls. Each edits one member of a draft, a plain object that can be stored as JSON.
+import { h, uniqueId } from "./dom.js";
+/** @import { Attributes, Content } from "./dom.js" */
+
+/** @typedef {Record<string, any>} Draft */
+/** @typedef {{label: string, field?: string, hint?: Content, placeholder?: string}} Labelling `field` is the API's name. */
+/** @typedef {(string | [value: string, label: string])[]} Choices */
+
+export const AS_TYPED = { autocomplete: "off", autocapitalize: "off", autocorrect: "off", spellcheck: "false" };
+
+/**
+ * @param {Content} label
+ * @param {() => unknown} action
+ * @param {Attributes} [attributes]
+ */
+export const button = (label, action, attributes) =>
+  h("button", { type: "button", onclick: () => action(), ...attributes }, label);
+
+/**
+ * A button for what cannot be undone: it acts on the second press.
+ * @param {string} label
+ * @param {string} subject Completes the label for a screen reader.
+ * @param {() => unknown} action
+ */
+export function confirmingButton(label, subject, action) {
+  const element = button(label, () => (element.classList.contains("danger") ? (arm(false), action()) : arm(true)), {
+    class: "small",
+    onblur: () => arm(false),
+  });
+  /** @param {boolean} armed */
+  function arm(armed) {
+    element.classList.toggle("danger", armed);
+    element.textContent = armed ? "Confirm" : label;
+    element.ariaLabel = `${armed ? "Confirm: " : ""}${label} ${subject}`.trim();
+  }
+  arm(false);
+  return element;
+}
+
+/**
+ * @param {HTMLElement} control
+ * @param {Labelling} labelling
+ */
+export function labelled(control, { label, field, hint }) {
+  control.id = uniqueId();
+  if (field) control.dataset.field = field;
+  if (hint) control.setAttribute("aria-describedby", `${control.id}-hint`);
+  return h(
+    "div",
+    { class: "field" },
+    h("label", { for: control.id }, label),
+    control,
+    hint && h("p", { class: "note", id: `${control.id}-hint` }, hint),
+  );
+}
+
+/**
+ * @template {Draft} D
+ * @param {D} draft
+ * @param {keyof D} key
+ * @param {Labelling & {rows?: number}} labelling
+ */
+export function textField(draft, key, labelling) {
+  const { rows, placeholder } = labelling;
+  const input = rows ? h("textarea", { rows, placeholder, ...AS_TYPED }) : h("input", { placeholder, ...AS_TYPED });
+  input.value = draft[key];
+  input.addEventListener("input", () => Object.assign(draft, { [key]: input.value }));
+  return labelled(input, labelling);
+}
+
+/** @param {Choices} choices */
+const pairs = (choices) => choices.map((choice) => (typeof choice === "string" ? [choice, choice] : choice));
+
+/**
+ * A draft whose value is no longer on offer takes the first choice, so that what is seen is what is sent.
+ * @template {Draft} D
+ * @param {D} draft
+ * @param {keyof D} key
+ * @param {Choices} choices
+ * @param {Labelling} labelling
+ * @param {() => void} [onChange]
+ */
+export function selectField(draft, key, choices, labelling, onChange) {
+  const options = pairs(choices).map(([value, label]) => h("option", { value, selected: value === draft[key] }, label));
+  const select = h("select", {}, options);
+  const keep = () => Object.assign(draft, { [key]: select.value });
+  keep();
+  select.addEventListener("input", () => {
+    keep();
+    onChange?.();
+  });
+  return labelled(select, labelling);
+}
+
+/**
+ * @template {Draft} D
+ * @param {D} draft
+ * @param {keyof D} key
+ * @param {string} label
+ * @param {() => void} [onChange]
+ */
+export function checkbox(draft, key, label, onChange) {
+  const input = h("input", { type: "checkbox", checked: Boolean(draft[key]) });
+  input.addEventListener("input", () => {
+    Object.assign(draft, { [key]: input.checked });
+    onChange?.();
+  });
+  return h("label", { class: "check" }, input, label);
+}
+
+/**
+ * Radio buttons in one strip.
+ * @template {Draft} D
+ * @param {D} draft
+ * @param {keyof D} key
+ * @param {Choices} choices
+ * @param {string} label
+ * @param {() => void} onChange
+ */
+export function segments(draft, key, choices, label, onChange) {
+  const name = uniqueId();
+  const radios = pairs(choices).map(([value, text]) => {
+    const oninput = () => {
+      Object.assign(draft, { [key]: value });
+      onChange();
+    };
+    return h("label", {}, h("input", { type: "radio", name, checked: draft[key] === value, oninput }), text);
+  });
+  return h("div", { class: "segments", role: "radiogroup", "aria-label": label }, radios);
+}
+
+/**
+ * Fields side by side, as many as fit.
+ * @param {Content[]} content
+ */
+export const fieldRow = (...content) => h("div", { class: "fields" }, ...content);
