@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <system_error>
 
+#include "formats/text.hpp"
 #include "model/problem.hpp"
 #include "server/parse.hpp"
 #include "system/files.hpp"
@@ -63,7 +64,8 @@ std::string read_text_file(const std::string& path, const char* flag) {
     const std::string cause = std::generic_category().message(errno);
     throw invalid("", str::format("Cannot read {}, the file of {}: {}.", path, flag, cause));
   }
-  return *bytes;
+  Budget unlimited;
+  return std::string(as_text(Block::copy_of(unlimited, *bytes), path, unlimited).view());
 }
 
 }  // namespace clserve

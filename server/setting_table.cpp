@@ -19,7 +19,7 @@ Problem must_be(std::string_view wanted, std::string_view text) {
   return invalid("", str::format("must be {}, not {}.", wanted, str::quote(text)));
 }
 
-std::string as_text(const std::string& text) { return text; }
+std::string as_given(const std::string& text) { return text; }
 
 std::string as_host(const std::string& text) {
   if (text.empty()) throw must_be("an address or a name of this machine", text);
@@ -107,7 +107,7 @@ const std::vector<Setting>& setting_table() {
       {"port", "PORT", "8642", "0 picks a free one", into(&Settings::port, as_count(0, 65535))},
       {"device", "DEVICE", "",
        "An id, gpu, cpu, or part of a name (default: the first working GPU, else CPU)",
-       into(&Settings::device, as_text)},
+       into(&Settings::device, as_given)},
       {"cache_dir", "FOLDER", "", "For built programs and tuning (default: $XDG_CACHE_HOME/clserve)",
        into(&Settings::cache_dir, as_path)},
       {"token", "TOKEN", "", "The bearer token that clients must send", into(&Settings::token, as_token)},
