@@ -1,0 +1,147 @@
+"""HTTP itself: routing, framing, and the errors that the library would otherwise answer in its own way."""
+
+import gzip
+import json
+
+import numpy as np
+import pytest
+from harness import multipart
+from wire import SMALL_JOB, connect, head, read_response, read_to_end
+
+JOB_TEXT = json.dumps(SMALL_JOB).encode()
+
+
+def test_an_unknown_path_gets_the_nearest_route(daemon):
+    assert "/v1/jobs?" in daemon.get("/v1/job").problem(404, "not_found")["detail"]
+    for path in "/v1/jobs/", "/v1/arrays/a/b", "/../LICENSE", "/%ff%00", "/" + "a" * 8000:
+        daemon.get(path).problem(404, "not_found")
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "allowed"),
+    [
+        ("PUT", "/v1/jobs", {"GET", "HEAD", "POST"}),
+        ("POST", "/v1/arrays/x", {"GET", "HEAD", "PUT", "DELETE"}),
+        ("PATCH", "/v1/jobs/x", {"GET", "HEAD", "DELETE"}),
+        ("OPTIONS", "/healthz", {"GET", "HEAD"}),
+        ("TRACE", "/", {"GET", "HEAD"}),
+    ],
+)
+def test_a_wrong_method_gets_the_right_ones(daemon, method, path, allowed):
+    response = daemon.request(method, path, b"body")
+    response.problem(405, "method_not_allowed")
+    assert set(response.headers["Allow"].split(", ")) == allowed
+
+
+@pytest.mark.parametrize(
+    ("path", "field", "advice"),
+    [
+        ("/v1/jobs?limt=1", "limt", "'limit'"),
+        ("/v1/jobs?limit=-1", "limit", "whole number"),
+        ("/v1/jobs?limit=1&limit=2", "limit", "once"),
+        ("/v1/jobs/x?wait=soon", "wait", "seconds"),
+        ("/v1/jobs/x?wait=nan", "wait", "seconds"),
+        ("/v1/devices?all", "all", "none"),
+    ],
+)
+def test_a_bad_query_parameter_is_named(daemon, path, field, advice):
+    problem = daemon.get(path).problem(422, "invalid")
+    assert problem["field"] == field
+    assert advice in problem["detail"]
+
+
+@pytest.mark.parametrize(
+    ("sent", "status"),
+    [
+        (b"hello\r\n\r\n", 400),
+        (b"GET /a b HTTP/1.1\r\n\r\n", 400),
+        (head("BREW", "/"), 400),
+        (head("GET", "/healthz", "no colon"), 400),
+        (head("GET", "/healthz", "Range: pages"), 400),
+        (head("POST", "/v1/jobs", "Content-Length: -1"), 400),
+        (head("POST", "/v1/jobs", "Content-Length: 2x") + b"{}", 400),
+        (head("POST", "/v1/jobs", "Content-Length: 2", "Content-Length: 3") + b"{}", 400),
+        (head("POST", "/v1/jobs", "Content-Length: 2", "Transfer-Encoding: chunked") + b"0\r\n\r\n", 400),
+        (head("POST", "/v1/jobs", "Transfer-Encoding: gzip, chunked") + b"0\r\n\r\n", 400),
+        (head("POST", "/v1/jobs", "Transfer-Encoding: chunked") + b"xyz\r\n", 400),
+        (head("POST", "/v1/jobs"), 400),
+        (head("POST", "/v1/jobs", f"Content-Length: {2**64 + 2}") + b"{}", 413),
+        (head("GET", "/" + "a" * 9000), 413),
+        (head("GET", "/" + "a" * 100_000), 413),
+        (head("GET", "/", *[f"X-{i}: {'a' * 1000}" for i in range(50)]), 413),
+    ],
+    ids=lambda value: str(value)[:50],
+)
+def test_a_broken_request_gets_a_problem(daemon, sent, status):
+    with connect(daemon, sent) as connection:
+        read_response(connection).problem(status, {400: "malformed", 413: "too_large"}[status])
+
+
+def test_a_broken_form_is_malformed(daemon):
+    body, headers = multipart(SMALL_JOB)
+    for broken, content_type in [
+        (body[:-10], headers["Content-Type"]),
+        (body, "multipart/form-data"),
+        (body * 20_000, "multipart/form-data; boundary=another"),
+    ]:
+        problem = daemon.post(broken, headers={"Content-Type": content_type}).problem(400, "malformed")
+        assert "boundary" in problem["detail"]
+
+
+def test_a_compressed_body_is_refused(daemon):
+    response = daemon.post(gzip.compress(JOB_TEXT), headers={"Content-Encoding": "gzip"})
+    assert "uncompressed" in response.problem(400, "malformed")["detail"]
+
+
+@pytest.mark.parametrize(
+    ("method", "path"),
+    [("POST", "/nowhere"), ("GET", "/healthz"), ("DELETE", "/v1/jobs/x"), ("PUT", "/v1/arrays/-")],
+)
+def test_an_unread_body_is_never_a_second_request(daemon, method, path):
+    inner = head("GET", "/healthz")
+    with connect(daemon, head(method, path, f"Content-Length: {len(inner)}") + inner) as connection:
+        answered = read_to_end(connection)
+    assert answered.count(b"HTTP/1.1 ") == 1
+    assert b"Connection: close" in answered
+
+
+def test_one_connection_carries_requests_of_every_kind_back_to_back(daemon):
+    chunked = b"".join(b"1\r\n%c\r\n" % byte for byte in JOB_TEXT) + b"0\r\n\r\n"
+    requests = [
+        head("DELETE", "/v1/jobs/x"),
+        head("POST", "/v1/jobs", f"Content-Length: {len(JOB_TEXT)}") + JOB_TEXT,
+        head("POST", "/v1/jobs", "Content-Length: 1") + b"{",
+        head("POST", "/v1/jobs", "Transfer-Encoding: chunked") + chunked,
+        *[head("HEAD", "/healthz")] * 150,
+        head("GET", "/healthz", "Connection: Close"),
+    ]
+    with connect(daemon, b"".join(requests)) as connection:
+        answers = read_to_end(connection).split(b"HTTP/1.1 ")[1:]
+    assert [int(answer[:3]) for answer in answers] == [404, 200, 400, 200] + [200] * 151
+    assert b"[11,22,33]" in answers[3]
+    assert answers[4].endswith(b"\r\n\r\n")
+
+
+def test_expect_100_continue_is_granted_when_the_body_is_wanted(daemon):
+    asking = head("POST", "/v1/jobs", f"Content-Length: {len(JOB_TEXT)}", "Expect: 100-continue")
+    with connect(daemon, asking) as connection:
+        assert connection.recv(100) == b"HTTP/1.1 100 Continue\r\n\r\n"
+        connection.sendall(JOB_TEXT)
+        assert read_response(connection, "POST", "/v1/jobs").ok()["result"]["data"] == [11, 22, 33]
+
+
+def test_headers_that_ask_for_more_change_nothing(daemon):
+    upgrade = {"Upgrade": "websocket", "Connection": "Upgrade", "Sec-WebSocket-Version": "13"}
+    upgrade["Sec-WebSocket-Key"] = "a" * 22 + "=="
+    for headers in {"Range": "bytes=0-3"}, {"Range": "bytes=900-"}, {"Accept-Encoding": "gzip"}, upgrade:
+        assert daemon.get("/healthz", headers).ok() == {"status": "ok"}
+
+
+def test_head_and_http_1_0_on_a_streamed_body(daemon):
+    values = np.arange(100_000)
+    daemon.put("streamed", values).ok(201)
+    only_head = daemon.request("HEAD", "/v1/arrays/streamed?format=raw")
+    assert (only_head.status, only_head.headers["Content-Length"]) == (200, str(values.nbytes))
+    with connect(daemon, b"GET /v1/arrays/streamed HTTP/1.0\r\n\r\n") as connection:
+        assert json.loads(read_to_end(connection).split(b"\r\n\r\n")[1])["data"] == values.tolist()
+    daemon.delete("/v1/arrays/streamed")
