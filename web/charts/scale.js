@@ -25,7 +25,7 @@ function roundStep(span, parts) {
 export function linearScale(low, high, parts, { widen = false, integers = false } = {}) {
   // Halves keep the span of the largest doubles finite.
   const halfSpan = high / 2 - low / 2;
-  if (!(halfSpan > Math.max(Math.abs(high) * 1e-15, 1e-300))) return { at: () => 0.5, ticks: [low] };
+  if (!(halfSpan > Math.max(Math.abs(high) * 1e-13, 1e-300))) return { at: () => 0.5, ticks: [low] };
   const step = Math.max(roundStep(halfSpan, parts / 2), integers ? 1 : 0);
   const [outerLow, outerHigh] = [Math.floor(low / step) * step, Math.ceil(high / step) * step];
   if (widen && Number.isFinite(outerLow) && Number.isFinite(outerHigh)) [low, high] = [outerLow, outerHigh];

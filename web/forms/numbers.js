@@ -74,7 +74,7 @@ function bracketed(text, field) {
  */
 export function numbers(typed, field, allowLone) {
   const text = typed.trim();
-  if (!text) throw invalid(field, `Type at least one number for ${field}, or [] for an empty array.`);
+  if (!/[^\s,;]/.test(text)) throw invalid(field, `Type at least one number for ${field}, or [] for an empty array.`);
   if (text.startsWith("[")) return new Verbatim(bracketed(text, field));
   refuseAmbiguousCommas(text, field);
   const rows = text
@@ -114,7 +114,13 @@ export function wholeNumber(typed, field) {
  * @param {string} field
  */
 export function dimensions(typed, field) {
-  const parts = typed.replace(/^\s*\[|\]\s*$/g, "").split(/[x×*]|,(?!\d{3})/i);
+  if (/^\s*\d{1,3},[1-9]\d\d\s*$/.test(typed)) {
+    throw invalid(
+      field,
+      `In ${field}, “${typed.trim()}” could be one size or two. Leave the comma out, or write an x.`,
+    );
+  }
+  const parts = typed.replace(/^\s*\[|\]\s*$/g, "").split(typed.includes("[") ? "," : /[x×*]|,(?!\d{3})/i);
   if (parts.length === 1) return wholeNumber(parts[0], field);
   return parts.map((part) => required(wholeNumber(part, field), field));
 }

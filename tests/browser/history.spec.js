@@ -1,0 +1,114 @@
+import {
+  download,
+  drop,
+  elements,
+  expect,
+  expectAccessible,
+  expectStatus,
+  field,
+  press,
+  shell,
+  test,
+} from "./fixtures.js";
+
+test("curl's jobs appear by themselves, each with a link of its own", async ({ page, daemon, provokes }) => {
+  await page.goto("/#/jobs");
+  await expect(page.getByText("Live: newest first")).toBeVisible();
+  await field(page, "Search the jobs").focus();
+  const { id } = JSON.parse(await shell(`curl ${daemon.url}/v1/jobs -d '{"op":"sum","a":[40,2]}'`));
+  await expect(page.locator("tbody tr").first()).toContainText(id);
+  await expect(field(page, "Search the jobs")).toBeFocused();
+
+  await page.getByRole("link", { name: id }).click();
+  await expect(page).toHaveURL(`/#/jobs/${id}`);
+  await page.reload();
+  await expect(page.locator(".scalar")).toHaveText("42");
+
+  await press(page, "Forget this job");
+  await press(page, "Confirm: Forget this job");
+  await expect(page).toHaveURL("/#/jobs");
+  provokes(/404/);
+  await page.goBack();
+  await expect(page.getByRole("alert")).toContainText((await daemon.get(`/v1/jobs/${id}`)).detail);
+});
+
+test("two jobs stand side by side, on one time scale", async ({ page, daemon }) => {
+  const jobs = [];
+  for (const n of [1000, 1_000_000]) jobs.push(await daemon.run({ op: "sum", a: { generate: "range", n } }));
+  await page.goto("/#/jobs");
+  await expect(page.getByRole("button", { name: "Compare two" })).toBeDisabled();
+  for (const { id } of jobs) await field(page, `Compare job ${id}`).check();
+  await press(page, "Compare two");
+
+  const sides = page.locator(".workbench > section");
+  await expect(sides).toHaveText([/A: sum.*float32\[1,000\]/s, /B: sum.*float32\[1,000,000\]/s]);
+  const axis = (side) => sides.nth(side).locator("svg > g").first();
+  await expect(axis(0)).toContainText("Time since");
+  await expect(axis(1)).toHaveText(await axis(0).textContent());
+  const ratio = await page.getByRole("row", { name: "Kernel time" }).getByRole("cell").last().textContent();
+  expect(parseFloat(ratio.replaceAll(",", "")) / (jobs[1].profile.kernel_us / jobs[0].profile.kernel_us)).toBeCloseTo(
+    1,
+    1,
+  );
+  await expectAccessible(page);
+});
+
+test("an array is uploaded, looked at and deleted", async ({ page, daemon, provokes }) => {
+  provokes(/422/);
+  const text = "1,5\n2,5\n";
+  await page.goto("/#/arrays");
+  await drop(page, "bench run.csv", text);
+  await expect(field(page, "Name")).toHaveValue("bench_run");
+  await press(page, "Upload");
+  const { detail } = await (await daemon.request("PUT", "/v1/arrays/bench_run", text)).json();
+  await expect(page.getByRole("alert")).toContainText(detail);
+
+  await page.getByText("How to read it").click();
+  await field(page, "Decimal mark").selectOption("Comma");
+  await press(page, "Upload");
+  await expect(page.getByRole("row", { name: "bench_run" })).toContainText("float64[2]1.5, 2.5");
+  await page.getByRole("link", { name: "bench_run" }).click();
+  await expect(elements(page)).toHaveText(["1.5", "2.5"]);
+  expect((await download(page, "raw")).readDoubleLE(8)).toBe(2.5);
+
+  await page.goBack();
+  await press(page, "Delete bench_run");
+  expect((await daemon.request("GET", "/v1/arrays/bench_run")).status).toBe(200);
+  await press(page, "Confirm: Delete bench_run");
+  await expect(page.getByRole("row", { name: "bench_run" })).toBeHidden();
+  expect((await daemon.request("GET", "/v1/arrays/bench_run")).status).toBe(404);
+});
+
+test("the program cache counts its hits, and can be emptied", async ({ page, startDaemon }, info) => {
+  const daemon = await startDaemon({ cacheDir: info.outputPath("cache") });
+  const job = { op: "kernel", source: "kernel void idle(void) {}" };
+  await daemon.run(job);
+  await page.goto(`${daemon.url}/#/programs`);
+  const hits = page.getByRole("row", { name: "idle yours" }).getByRole("cell").last();
+  const before = await hits.textContent();
+  await daemon.run(job);
+  const after = (await daemon.get("/v1/programs")).programs.find(({ kernels }) => kernels.includes("idle")).hits;
+  expect(after).toBeGreaterThan(Number(before));
+  await expect(hits).toHaveText(String(after));
+
+  await press(page, "Empty the cache");
+  await press(page, "Confirm: Empty the cache");
+  await expect(page.getByText("No programs in memory")).toBeVisible();
+  expect((await daemon.get("/v1/programs")).programs).toEqual([]);
+});
+
+test("a job's page follows it while it runs, and can cancel it", async ({ page, startDaemon }) => {
+  const daemon = await startDaemon();
+  const endless = {
+    op: "kernel",
+    source: "kernel void spin(global volatile int* x) { while (x[0] == 0) x[1]++; }",
+    global: 1,
+    args: { x: { out: 2 } },
+  };
+  const queued = await daemon.request("POST", "/v1/jobs", JSON.stringify(endless), { Prefer: "respond-async" });
+  await page.goto(`${daemon.url}/#/jobs/${(await queued.json()).id}`);
+  await expect(page.getByText("Running")).toBeVisible();
+  await page.getByRole("button", { name: "Cancel" }).dblclick();
+  await expectStatus(page, "cancelled");
+  expect((await daemon.latestJob()).status).toBe("cancelled");
+});
