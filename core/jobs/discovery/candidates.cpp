@@ -34,7 +34,8 @@ std::vector<Candidate> one_for_each_remote(const Candidate& pocl) {
   }
   if (parts.empty()) return {pocl};
   if (!local_devices.empty()) {
-    parts.insert(parts.begin(), {pocl.library, pocl.named_by, {{"POCL_DEVICES", str::join(local_devices, " ")}}});
+    parts.insert(parts.begin(),
+                 {pocl.library, pocl.named_by, {{"POCL_DEVICES", str::join(local_devices, " ")}}});
   }
   return parts;
 }

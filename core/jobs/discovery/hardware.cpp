@@ -75,8 +75,9 @@ class Machine {
  public:
   explicit Machine(std::string root) : root_(std::move(root)) {}
 
-  bool in_container() const { return exists("/.dockerenv") || exists("/run/.containerenv") ||
-                                     exists("/var/run/secrets/kubernetes.io"); }
+  bool in_container() const {
+    return exists("/.dockerenv") || exists("/run/.containerenv") || exists("/var/run/secrets/kubernetes.io");
+  }
 
   // sysfs shows the host's hardware even in a container.
   bool has(const GpuFamily& family) const {

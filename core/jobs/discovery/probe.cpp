@@ -63,10 +63,13 @@ std::optional<Finding> not_loaded(const Probe& probe, bool have_loader) {
   }
   const std::string does_not_load = str::format("does not load ({}).", probe.detail);
   if (says(probe, "Permission denied")) {
-    return fault_of(candidate, does_not_load, "Let this user read it and its folders: `sudo chmod a+rX` each.");
+    return fault_of(candidate, does_not_load,
+                    "Let this user read it and its folders: `sudo chmod a+rX` each.");
   }
-  if (says(probe, "cannot open shared object") || says(probe, "not found") || says(probe, "undefined symbol")) {
-    return fault_of(candidate, does_not_load, "Install what it needs, which `ldd -r` on it lists" + or_remove);
+  if (says(probe, "cannot open shared object") || says(probe, "not found") ||
+      says(probe, "undefined symbol")) {
+    return fault_of(candidate, does_not_load,
+                    "Install what it needs, which `ldd -r` on it lists" + or_remove);
   }
   if (!says(probe, "does not export")) {
     return fault_of(candidate, does_not_load, "Reinstall that driver" + or_remove);
@@ -75,7 +78,8 @@ std::optional<Finding> not_loaded(const Probe& probe, bool have_loader) {
     return fault_of(candidate, "can only be reached through an ICD loader, and there is none.",
                     "sudo apt install ocl-icd-libopencl1");
   }
-  return fault_of(candidate, "loads, but lists no device, or is no OpenCL driver.", fix_for_no_device(candidate));
+  return fault_of(candidate, "loads, but lists no device, or is no OpenCL driver.",
+                  fix_for_no_device(candidate));
 }
 
 }  // namespace

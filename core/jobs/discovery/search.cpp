@@ -15,10 +15,11 @@ constexpr const char* install_a_driver =
     "sudo apt install pocl-opencl-icd ocl-icd-libopencl1";
 
 bool same_devices(const Probe& left, const Probe& right) {
-  return left.candidate.remote == right.candidate.remote && std::ranges::equal(left.devices, right.devices, [](const DeviceFacts& a, const DeviceFacts& b) {
-    return a.name == b.name && a.driver_version == b.driver_version &&
-           a.platform.version == b.platform.version;
-  });
+  return left.candidate.remote == right.candidate.remote &&
+         std::ranges::equal(left.devices, right.devices, [](const DeviceFacts& a, const DeviceFacts& b) {
+           return a.name == b.name && a.driver_version == b.driver_version &&
+                  a.platform.version == b.platform.version;
+         });
 }
 
 class Searcher {
