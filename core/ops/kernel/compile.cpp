@@ -22,11 +22,11 @@ std::string first_error(const CompilerOutput& output) {
   return str::format("The source does not build. The compiler says: {}.", excerpt);
 }
 
-void explain_failed_build(Problem& problem, const std::string& source, const DeviceFacts& device) {
+void explain_failed_build(Problem& problem, const Program& program, const DeviceFacts& device) {
   CompilerOutput output = read_build_log(problem.build_log);
   if (!output.log.empty()) problem.detail = first_error(output);
-  problem.detail += sending_hint(source);
-  if (!device.fp64 && source.find("double") != source.npos) {
+  problem.detail += sending_hint(program.source);
+  if (!device.fp64 && (program.source + program.options).find("double") != std::string::npos) {
     problem.detail += " This device has no fp64, so it cannot build `double`: use `float`.";
   }
   problem.field = problem.opencl_error == "CL_INVALID_BUILD_OPTIONS" ? "options" : "source";
@@ -38,7 +38,7 @@ ProgramInfo build_explained(Session& session, const Program& program) {
   try {
     return session.build(program);
   } catch (Problem& problem) {
-    if (problem.code == Code::BuildFailed) explain_failed_build(problem, program.source, session.device());
+    if (problem.code == Code::BuildFailed) explain_failed_build(problem, program, session.device());
     throw;
   }
 }
@@ -67,7 +67,7 @@ Compiled compile(Session& session, const KernelRequest& request, const std::vect
   if (&kernel == reference) {
     throw invalid("reference", str::format("{} would be checked against itself. Name another kernel of the "
                                            "source in `reference`.",
-                                           str::quote(kernel.name)));
+                                           str::quote(request.reference)));
   }
 
   std::vector<std::string> alias_names;

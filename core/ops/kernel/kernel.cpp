@@ -6,41 +6,20 @@
 #include "ops/kernel/source.hpp"
 #include "ops/kernel/sweep.hpp"
 #include "ops/kernel/variant.hpp"
-#include "system/str.hpp"
 
 namespace clserve::user_kernel {
 namespace {
 
-void give_store_to_only_output(Request& request) {
-  if (request.store.empty()) return;
-  std::vector<ArgumentSpec>& args = request.kernel->args;
-  const auto output = std::ranges::find_if(args, is_output);
-  if (std::ranges::count_if(args, is_output) != 1 || !output->store.empty()) {
-    throw invalid("store",
-                  "The job's `store` is for a kernel with exactly one output, which has no `store` of its "
-                  "own. Put `store` beside the `out` or `inout` of each output to keep.");
-  }
-  output->store = std::exchange(request.store, {});
-}
-
 void check_outputs(const Request& request) {
   const KernelRequest& kernel = *request.kernel;
-  std::vector<std::string_view> stores;
   for (const ArgumentSpec& argument : kernel.args) {
     if (argument.expect && !kernel.reference.empty()) {
       throw invalid(argument.field + ".expect",
                     "The outputs of `reference` become every `expect`. Leave out one of the two.");
     }
-    if (argument.store.empty()) continue;
-    if (!request.keep) {
+    if (!argument.store.empty() && !request.keep) {
       throw invalid("keep", "With `keep: false` there is no output to `store`. Leave out one of the two.");
     }
-    if (std::ranges::count(stores, argument.store) != 0) {
-      throw invalid(argument.field + ".store",
-                    str::format("Two outputs would be stored as {}. Give each its own name.",
-                                str::quote(argument.store)));
-    }
-    stores.push_back(argument.store);
   }
   if (!kernel.reference.empty() && std::ranges::none_of(kernel.args, is_output)) {
     throw invalid("reference",
@@ -70,7 +49,6 @@ void check_request(Request& request, const DeviceFacts& device) {
   KernelRequest& kernel = *request.kernel;
   kernel.source = checked_source(std::move(kernel.source));
   build_options(kernel.options, {});
-  give_store_to_only_output(request);
   check_outputs(request);
   if (kernel.sweep) check_sweep(*kernel.sweep, request.local);
   if (!kernel.global.empty()) fit_to_device({kernel.global, request.local}, kernel.round_up, device);

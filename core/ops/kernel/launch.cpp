@@ -36,9 +36,9 @@ PlanReport run_explained(Session& session, const Plan& plan, const KernelCall& c
     return session.run(plan);
   } catch (Problem& problem) {
     const bool was_refused = problem.code == Code::Invalid && !problem.opencl_error.empty();
-    if (was_refused && count_of(call.geometry.local) > call.kernel.max_work_group_size) {
+    if (was_refused && count_of(call.geometry.local) > call.signature.kernel.max_work_group_size) {
       problem.detail += str::format(" The driver promises work-groups of up to {} for this kernel.",
-                                    call.kernel.max_work_group_size);
+                                    call.signature.kernel.max_work_group_size);
     }
     throw;
   }
@@ -48,7 +48,8 @@ PlanReport run_explained(Session& session, const Plan& plan, const KernelCall& c
 
 Outcome launch_kernel(Session& session, const KernelCall& call) {
   Plan plan{.repeat = call.repeat, .untrusted = true};
-  Launch launch{plan.add(call.program), call.kernel.name, {}, call.geometry.global, call.geometry.local};
+  Launch launch{
+      plan.add(call.program), call.signature.driver_name, {}, call.geometry.global, call.geometry.local};
   Outcome outcome;
   for (const BoundArgument& argument : call.arguments) {
     launch.arguments.push_back(add_argument(plan, argument, session.device()));

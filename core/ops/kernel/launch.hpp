@@ -7,7 +7,7 @@ namespace clserve::user_kernel {
 
 struct KernelCall {
   const Program& program;
-  const KernelInfo& kernel;
+  const Signature& signature;
   const Arguments& arguments;
   const Geometry& geometry;
   std::uint32_t repeat = 0;  // as in Plan

@@ -7,6 +7,12 @@
 namespace clserve::user_kernel {
 namespace {
 
+// PoCL renames whatever shares a built-in function's name: a parameter `length` becomes `_cl_length`.
+std::string written_name(const std::string& reported) {
+  constexpr std::string_view prefix = "_cl_";
+  return reported.starts_with(prefix) ? reported.substr(prefix.size()) : reported;
+}
+
 std::string declaration_of(const Parameter& parameter) {
   constexpr std::array spaces{"", "global ", "constant ", "local "};
   // Images are reported as global, too.
@@ -57,13 +63,14 @@ const KernelInfo& choose_kernel(const ProgramInfo& program, const std::string& n
                   "The source builds, but holds no kernel. Declare one as `kernel void name(...)`.");
   }
   std::vector<std::string> names;
-  for (const KernelInfo& kernel : program.kernels) names.push_back(kernel.name);
+  for (const KernelInfo& kernel : program.kernels) names.push_back(written_name(kernel.name));
   if (name.empty() && names.size() > 1) std::erase(names, reference);
   if (name.empty() && names.size() > 1) {
     throw invalid(field, str::format("The source holds several kernels: {}. Name one in `{}`.",
                                      str::join(names), field));
   }
-  const auto chosen = std::ranges::find(program.kernels, name.empty() ? names[0] : name, &KernelInfo::name);
+  const auto chosen = std::ranges::find(program.kernels, name.empty() ? names[0] : name,
+                                        [](const KernelInfo& kernel) { return written_name(kernel.name); });
   if (chosen == program.kernels.end()) {
     throw invalid(
         field, str::format("The source holds no kernel {}. Did you mean {}? It holds: {}.", str::quote(name),
@@ -82,10 +89,13 @@ void collect_alias_names(const KernelInfo& kernel, std::vector<std::string>& nam
 }
 
 Signature signature_of(const KernelInfo& kernel, const Aliases& aliases, const DeviceFacts& device) {
-  Signature signature{kernel, {}};
-  if (!kernel.parameters) return signature;
-  for (const Parameter& parameter : *kernel.parameters) {
-    signature.types.push_back(type_of(parameter, kernel, aliases, device));
+  Signature signature{kernel, kernel.name, {}};
+  signature.kernel.name = written_name(kernel.name);
+  std::optional<std::vector<Parameter>>& parameters = signature.kernel.parameters;
+  if (!parameters) return signature;
+  for (Parameter& parameter : *parameters) parameter.name = written_name(parameter.name);
+  for (const Parameter& parameter : *parameters) {
+    signature.types.push_back(type_of(parameter, signature.kernel, aliases, device));
   }
   return signature;
 }

@@ -8,7 +8,8 @@ namespace clserve::user_kernel {
 
 // A built kernel, and the types of its parameters.
 struct Signature {
-  KernelInfo kernel;
+  KernelInfo kernel;        // with the names that the source wrote
+  std::string driver_name;  // what to launch
   // One for each reported parameter. A void pointer has none, and takes its argument's.
   std::vector<std::optional<ValueType>> types;
 };

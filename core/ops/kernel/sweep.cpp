@@ -105,7 +105,6 @@ class Sweeper {
     candidate.local = geometry.local;
     session_.expect_progress(progress(0), progress(1));
     Outcome outcome = variant.launch(geometry, request_.repeat.value_or(default_timed_launches));
-    session_.expect_progress(progress(1), progress(1));
     outcome.verification = variant.verify(outcome.outputs, geometry);
     if (!shown_) shown_ = outcome;
     check_outputs_of(variant, outcome, geometry);
@@ -151,10 +150,6 @@ void check_sweep(const Sweep& sweep, const Extent& local) {
                   "`local` and `sweep.local` both set the work-group size. Leave out one of the two.");
   }
   const std::uint64_t count = candidate_count(sweep);
-  if (count == 0 || (sweep.locals.empty() && sweep.defines.empty())) {
-    throw invalid("sweep",
-                  R"(`sweep` has nothing to try. Write it like {"local":[32,64],"defines":{"N":[2,4]}}.)");
-  }
   if (count > most_candidates) {
     throw invalid("sweep",
                   str::format("`sweep` has {} combinations, but may have at most {}. List fewer values.",

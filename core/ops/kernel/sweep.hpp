@@ -6,7 +6,7 @@
 
 namespace clserve::user_kernel {
 
-// Throws invalid for an empty or oversized sweep, or a define that cannot be passed. `local` is the job's.
+// Throws invalid for an oversized sweep, or a define that cannot be passed. `local` is the job's.
 void check_sweep(const Sweep& sweep, const Extent& local);
 
 // One value for each name: the combination of that index. The last name changes fastest.

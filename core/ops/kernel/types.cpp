@@ -32,10 +32,11 @@ std::vector<std::string> type_words(std::string_view reported) {
 
 std::string probe_kernel_name(std::size_t index) { return str::format("clserve_type_probe_{}", index); }
 
-// The extension without which the compiler does not know the type's name.
-std::string_view extension_for(ValueType type) {
-  if (type.dtype == DType::Float64) return "cl_khr_fp64";
-  return type.dtype == DType::Float16 && type.width > 1 ? "cl_khr_fp16" : "";
+// When the compiler knows the type's name.
+std::string_view condition_for(ValueType type) {
+  if (type.dtype == DType::Float64) return "defined(cl_khr_fp64)";
+  if (type.dtype == DType::Float16 && type.width > 1) return "defined(cl_khr_fp16)";
+  return size_of(type.dtype) == 8 ? "!defined(__EMBEDDED_PROFILE__) || defined(cles_khr_int64)" : "1";
 }
 
 // An expression for 16 * dtype + width - 1.
@@ -44,10 +45,9 @@ std::string type_code(const std::string& name) {
   for (const DTypeFacts& facts : dtype_table) {
     for (const std::uint32_t width : vector_widths) {
       const ValueType type{facts.dtype, width};
-      const std::string term = str::format("__builtin_types_compatible_p({}, {}) ? {} :\n", name,
-                                           opencl_name(type), 16 * static_cast<int>(type.dtype) + width - 1);
-      const std::string_view extension = extension_for(type);
-      terms += extension.empty() ? term : str::format("#ifdef {}\n{}#endif\n", extension, term);
+      terms +=
+          str::format("#if {}\n__builtin_types_compatible_p({}, {}) ? {} :\n#endif\n", condition_for(type),
+                      name, opencl_name(type), 16 * static_cast<int>(type.dtype) + width - 1);
     }
   }
   return str::format("{}{}", terms, 16 * no_dtype);

@@ -76,7 +76,7 @@ Geometry Variant::geometry(const Extent& local) const {
 Outcome Variant::launch(const Geometry& geometry, std::uint32_t repeat) const {
   const bool read_back = request_.keep || kernel_.sweep || compiled_.reference || !expected_.empty();
   Outcome outcome = launch_kernel(
-      session_, {compiled_.program, compiled_.signature.kernel, arguments_, geometry, repeat, read_back});
+      session_, {compiled_.program, compiled_.signature, arguments_, geometry, repeat, read_back});
   outcome.build_log = compiled_.output.log;
   outcome.diagnostics = compiled_.output.diagnostics;
   return outcome;
@@ -91,7 +91,7 @@ std::optional<Verification> Variant::verify(const std::vector<Output>& outputs, 
     Verification verification = compare_with(outputs, expected_);
     if (verification.mismatches == 0 || geometry == expected_at_) return verification;
   }
-  run_reference(compiled_.reference->kernel, geometry);
+  run_reference(*compiled_.reference, geometry);
   return compare_with(outputs, expected_);
 }
 
@@ -119,8 +119,7 @@ bool Variant::wrote_nothing(const std::vector<Output>& outputs, const Geometry& 
   for (BoundArgument& argument : marked) {
     if (argument.role == Role::Out) argument.data = ones_like(argument, budget);
   }
-  const Outcome again =
-      launch_kernel(session_, {compiled_.program, compiled_.signature.kernel, marked, geometry});
+  const Outcome again = launch_kernel(session_, {compiled_.program, compiled_.signature, marked, geometry});
   return are_as_they_started(again.outputs, marked, budget);
 }
 
@@ -132,15 +131,15 @@ Geometry Variant::reference_geometry(const KernelInfo& reference, const Geometry
   return fit_to_kernel({requested_global(), {}}, kernel_.round_up, reference, device);
 }
 
-void Variant::run_reference(const KernelInfo& reference, const Geometry& geometry) {
+void Variant::run_reference(const Signature& reference, const Geometry& geometry) {
   expected_.clear();
   try {
-    const Geometry its_geometry = reference_geometry(reference, geometry);
+    const Geometry its_geometry = reference_geometry(reference.kernel, geometry);
     expected_ = launch_kernel(session_, {compiled_.program, reference, arguments_, its_geometry}).outputs;
     expected_at_ = geometry;
   } catch (Problem& problem) {
     problem.detail =
-        str::format("While running the reference {}: {}", str::quote(reference.name), problem.detail);
+        str::format("While running the reference {}: {}", str::quote(reference.kernel.name), problem.detail);
     throw;
   }
 }

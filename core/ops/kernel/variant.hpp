@@ -24,7 +24,7 @@ class Variant {
  private:
   Extent requested_global() const;
   Geometry reference_geometry(const KernelInfo& reference, const Geometry& geometry) const;
-  void run_reference(const KernelInfo& reference, const Geometry& geometry);
+  void run_reference(const Signature& reference, const Geometry& geometry);
 
   Session& session_;
   const Request& request_;
