@@ -1,7 +1,7 @@
 """Checks every response of the tests against docs/openapi.json.
 
 The published description leaves room for later additions. Here it is closed: a field or a value that it
-does not name is a failure. TEST_CONTRACT=off, for machines without jsonschema, leaves only the check for a 500.
+does not name is a failure. On a machine without jsonschema, set TEST_CONTRACT=off.
 """
 
 import functools

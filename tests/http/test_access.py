@@ -135,7 +135,8 @@ def test_from_another_network_namespace_curl_needs_the_token(start, tmp_path):
         ip link add client type veth peer name board netns {daemon.process.pid}
         ip address add 192.0.2.2/24 dev client
         ip link set client up
-        nsenter -t {daemon.process.pid} --net sh -c 'ip address add 192.0.2.1/24 dev board; ip link set board up'
+        nsenter -t {daemon.process.pid} --net ip address add 192.0.2.1/24 dev board
+        nsenter -t {daemon.process.pid} --net ip link set board up
         for token in wrong $(cat {tmp_path}/state/clserve/token); do
           curl -sS --noproxy '*' -w '%{{http_code}}\\n' --oauth2-bearer $token \\
             '192.0.2.1:{daemon.port}/v1/jobs?format=csv' -d '{{"op":"vector_add","a":[40],"b":[2]}}'
