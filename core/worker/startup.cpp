@@ -68,6 +68,8 @@ std::unique_ptr<Engine> start_engine(const protocol::Start& question, std::vecto
   engine->programs.hide(check);
   end_stage("build_check");
   run_check(*engine, check);
+  // At once, or a worker that crashes on its first job would build it at every start.
+  engine->programs.save_one(cl::ProgramCache::Which::All);
   end_stage("run_check");
   return engine;
 }
