@@ -12,3 +12,8 @@ add_library(test_driver MODULE ${driver_sources})
 target_include_directories(test_driver PRIVATE "${PROJECT_SOURCE_DIR}/core")
 target_link_libraries(test_driver PRIVATE clserve_dependencies)
 target_compile_definitions(test_driver PRIVATE CL_USE_DEPRECATED_OPENCL_1_1_APIS)
+
+foreach(tool bare_opencl replay)
+  add_executable(${tool} bench/${tool}.cpp)
+  target_link_libraries(${tool} PRIVATE clserve_opencl)
+endforeach()
