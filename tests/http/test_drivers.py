@@ -1,0 +1,152 @@
+"""Drivers that are missing, odd or broken."""
+
+import os
+import signal
+from pathlib import Path
+
+import pytest
+from drivers import COMPILER_CRASH, COMPILER_HANG, DIRECT, LIBRARY, POCL, posing, vendors
+from harness import wait_until
+
+pytestmark = pytest.mark.pocl
+
+ADD = {"op": "vector_add", "a": [1, 2, 3], "b": [10, 20, 30], "dtype": "int32"}
+
+
+def adds(daemon, **changes):
+    return daemon.run(**ADD | changes)["result"]["data"] == [11, 22, 33]
+
+
+def device_names(daemon):
+    return [device["name"] for device in daemon.get("/v1/devices").ok()["devices"]]
+
+
+def complaints(daemon):
+    findings = daemon.get("/v1/doctor").ok()["findings"]
+    return "\n".join(finding["message"] for finding in findings if finding["level"] != "info")
+
+
+def kernel(body, parameters="", **fields):
+    return {"op": "kernel", "source": f"kernel void f({parameters}) {{ {body} }}", **fields}
+
+
+@pytest.mark.parametrize(
+    ("libraries", "cause"), [({}, "no .icd file"), ({"gone": "libgone.so.1"}, "libgone.so.1")]
+)
+def test_without_a_driver_the_daemon_explains(start, tmp_path, libraries, cause):
+    daemon = start(env=vendors(tmp_path, **libraries))
+    assert device_names(daemon) == []
+    assert cause in daemon.post(ADD).problem(503, "no_device")["detail"]
+    assert cause in complaints(daemon)
+    assert daemon.stop() == 0
+
+
+@pytest.mark.parametrize("fault", ["abort-when-listed", "hang-when-listed", "no-platform"])
+def test_a_bad_driver_does_not_hide_the_next(start, tmp_path, fault):
+    with start() as patient:  # so that no build has to meet the short timeout
+        assert adds(patient)
+    daemon = start("--timeout", 5, env=vendors(tmp_path, a=LIBRARY, b=POCL) | posing("mali-g610", [fault]))
+    assert len(device_names(daemon)) == 1
+    assert adds(daemon)
+    assert LIBRARY.name in complaints(daemon)
+
+
+@pytest.mark.parametrize(("faults", "way"), [([], "through the ICD loader"), (["no-icd"], "directly")])
+def test_an_icd_file_may_name_a_library_that_is_no_icd(start, tmp_path, faults, way):
+    daemon = start(env=vendors(tmp_path, mali=LIBRARY) | posing("mali-g610", faults))
+    assert device_names(daemon) == ["Mali-G610"]
+    assert adds(daemon)
+    assert way in str(daemon.get("/v1/doctor").ok()["findings"])
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"), [("no-context", "clCreateContext"), ("idle-kernels", "wrong result")]
+)
+def test_a_listed_device_is_not_ready_until_a_kernel_has_run(start, tmp_path, fault, cause):
+    daemon = start(env=vendors(tmp_path, mali=LIBRARY, pocl=POCL) | posing("mali-g610", [fault]))
+    gpu, cpu = daemon.get("/v1/devices").ok()["devices"]
+    assert (gpu["state"], cpu["default"]) == ("failed", True)
+    assert cause in complaints(daemon)
+    assert {"enumerate", "create_context", "create_queue"} <= {stage["name"] for stage in cpu["startup"]}
+
+
+def test_an_old_device_is_described_as_it_is_and_lacks_what_it_lacks(start):
+    daemon = start(*DIRECT, env=posing("adreno-320"))
+    device = daemon.device()
+    limits = [
+        device[name] for name in ("type", "max_work_group_size", "local_memory", "max_allocation", "fp64")
+    ]
+    assert limits == ["gpu", 256, 8192, 128 * 2**20, False]
+    for missing in ("double", "long"):
+        assert missing in daemon.post(kernel(f"{missing} x;")).problem(422, "build_failed")["build_log"]
+    args = [{"inout": [1e-38], "dtype": "float32"}]
+    halved = daemon.run(**kernel("x[0] *= 0.5f;", "global float* x", args=args) | {"global": 1})
+    assert halved["outputs"]["0"]["data"] == [0]  # it flushes denormals
+
+
+def test_a_mali_prints_through_its_callback(start):
+    daemon = start(*DIRECT, env=posing("mali-g610"))
+    assert daemon.run(**kernel('printf("%d\\n", 42);', repeat=3))["stdout"] == "42\n"
+
+
+def test_a_refused_launch_is_invalid_and_a_failed_event_is_never_a_result(start):
+    daemon = start(*DIRECT, env=posing(refuse_local=24, fail_local=40))
+    refused = daemon.post(ADD | {"local": 24}).problem(422, "invalid")
+    assert refused["opencl_error"] == "CL_OUT_OF_RESOURCES"
+    assert daemon.device()["restarts"] == 0
+    for changes in ({}, {"repeat": 3, "keep": False}):
+        failed = daemon.post(ADD | {"local": 40} | changes).problem(422, "crashed")
+        assert failed["opencl_error"] == "CL_OUT_OF_RESOURCES"
+    assert adds(daemon)
+    assert daemon.device()["restarts"] == 2
+
+
+@pytest.mark.parametrize(("marker", "code"), [(COMPILER_CRASH, "crashed"), (COMPILER_HANG, "timed_out")])
+def test_a_compiler_that_crashes_or_hangs_fails_only_its_job(start, marker, code):
+    daemon = start(*DIRECT, env=posing())
+    assert "build" in daemon.post(kernel(f"/* {marker} */", timeout=1)).problem(422, code)["detail"]
+    assert adds(daemon)
+
+
+def test_a_wild_clock_cannot_put_a_stage_outside_its_job(start):
+    daemon = start(*DIRECT, env=posing(faults=["wild-clock"]))
+    for _ in range(20):
+        profile = daemon.run(**ADD, repeat=3)["profile"]
+        assert 0 <= profile["kernel_min_us"] <= profile["kernel_max_us"] <= profile["total_us"]
+        for stage in profile["stages"]:
+            assert (
+                0
+                <= stage["start_us"]
+                <= stage["start_us"] + stage["duration_us"]
+                <= profile["total_us"] + 0.2
+            )
+
+
+def test_jobs_leave_no_descriptors_behind(start):
+    daemon = start()
+    large = {"a": {"generate": "range", "n": 100_000}, "b": 1}
+    assert adds(daemon)
+    descriptors = f"/proc/{daemon.workers()[0]}/fd"
+    before = len(os.listdir(descriptors))
+    for _ in range(100):
+        assert adds(daemon)
+        daemon.run(**ADD | large)
+    wait_until(lambda: len(os.listdir(descriptors)) <= before)
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().split()[2] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+def test_a_worker_ends_with_its_daemon_even_in_mid_kernel(start):
+    daemon = start()
+    (worker,) = daemon.workers()
+    endless = kernel("while (x[0] == 0) {}", "global volatile int* x", args={"x": {"out": 1}}) | {"global": 1}
+    daemon.run(**endless | {"args": {"x": [1]}})
+    daemon.submit(**endless)
+    wait_until(lambda: daemon.get("/v1/programs").ok()["programs"][0]["hits"] > 0)
+    daemon.stop(signal.SIGKILL)
+    wait_until(lambda: not is_running(worker))
