@@ -13,18 +13,19 @@ constexpr std::size_t longest_log_excerpt = 300;
 
 std::string first_error(const CompilerOutput& output) {
   const auto error = std::ranges::find(output.diagnostics, "error", &Diagnostic::severity);
-  if (error != output.diagnostics.end()) {
-    return str::format("The source does not build. Line {}: {}.", error->line,
-                       error->message.substr(0, longest_log_excerpt));
-  }
-  std::string excerpt = output.log.substr(0, longest_log_excerpt);
-  std::ranges::replace(excerpt, '\n', ' ');
-  return str::format("The source does not build. The compiler says: {}.", excerpt);
+  if (error != output.diagnostics.end()) return str::format("Line {}: {}", error->line, error->message);
+  // A linker's error has no line, and often follows a heading.
+  std::string opening = output.log.substr(0, output.log.find('\n', output.log.find('\n') + 1));
+  std::ranges::replace(opening, '\n', ' ');
+  return "The compiler says: " + opening;
 }
 
 void explain_failed_build(Problem& problem, const Program& program, const DeviceFacts& device) {
   CompilerOutput output = read_build_log(problem.build_log);
-  if (!output.log.empty()) problem.detail = first_error(output);
+  if (!output.log.empty()) {
+    problem.detail = "The source does not build. " + first_error(output).substr(0, longest_log_excerpt);
+    if (!problem.detail.ends_with('?') && !problem.detail.ends_with('.')) problem.detail += '.';
+  }
   problem.detail += sending_hint(program.source);
   if (!device.fp64 && (program.source + program.options).find("double") != std::string::npos) {
     problem.detail += " This device has no fp64, so it cannot build `double`: use `float`.";

@@ -81,22 +81,26 @@ std::vector<LogEntry> users_entries(std::string_view log) {
   return entries;
 }
 
-std::string without_temporary_path(std::string_view log) {
-  const std::vector<LogEntry> entries = users_entries(log);
-  if (entries.empty() || entries[0].file.find('/') == log.npos) return std::string(log);
-  const std::string_view path = entries[0].file;
-  std::string cleaned;
-  for (std::size_t found = log.find(path); found != log.npos; found = log.find(path)) {
-    cleaned.append(log.substr(0, found)).append("<source>");
-    log.remove_prefix(found + path.size());
+std::string with_all_replaced(std::string_view text, std::string_view from, std::string_view to) {
+  std::string replaced;
+  for (std::size_t found = text.find(from); found != text.npos; found = text.find(from)) {
+    replaced.append(text.substr(0, found)).append(to);
+    text.remove_prefix(found + from.size());
   }
-  return cleaned.append(log);
+  return replaced.append(text);
+}
+
+std::string in_users_terms(std::string_view raw_log) {
+  std::string log = with_all_replaced(raw_log, "'_cl_", "'");  // PoCL's prefix for built-in functions
+  const std::vector<LogEntry> entries = users_entries(log);
+  if (entries.empty() || entries[0].file.find('/') == log.npos) return log;
+  return with_all_replaced(log, entries[0].file, "<source>");
 }
 
 }  // namespace
 
 CompilerOutput read_build_log(std::string_view log) {
-  CompilerOutput output{without_temporary_path(str::trim(log)), {}};
+  CompilerOutput output{in_users_terms(str::trim(log)), {}};
   for (LogEntry& entry : users_entries(output.log)) output.diagnostics.push_back(std::move(entry.diagnostic));
   return output;
 }
