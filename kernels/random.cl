@@ -1,7 +1,7 @@
 // Threefry-2x32 with 20 rounds (Salmon, Moraes, Dror and Shaw, 2011), keyed by the seed and counting
 // elements. docs/built-ins.md promises these values for good.
 
-#define ROUND(bits) x += y, y = (y << bits | y >> (32 - bits)) ^ x
+#define ROUND(bits) x += y, y = rotate(y, (uint)bits) ^ x
 #define ODD_ROUNDS ROUND(13), ROUND(15), ROUND(26), ROUND(6)
 #define EVEN_ROUNDS ROUND(17), ROUND(29), ROUND(16), ROUND(24)
 

@@ -29,7 +29,7 @@ struct KernelPlan {
   std::string name = "reduce";
   std::vector<std::string_view> files;  // of kernels/, after dtype.cl and walk.cl
   std::string defines;                  // each with a space before it
-  std::optional<std::uint64_t> flip; // see kernels/reduce.cl
+  std::optional<std::uint64_t> flip;    // see kernels/reduce.cl
   std::uint64_t partial_bytes = 0;      // that each group of a reduction writes
   std::uint64_t local_bytes_per_worker = 0;
   std::uint64_t most_per_group = most_elements_per_launch;  // on average; twice as many must do no harm
@@ -62,7 +62,8 @@ struct BuiltIn {
   // The shape that suits most GPUs.
   KernelShape (*gpu_shape)(DType dtype) = nullptr;
   // The bits of a reduction's result. An elementwise op has none.
-  std::uint64_t (*finish)(const BuiltInCall& call, const DeviceFacts& device, std::span<const Partials>) = nullptr;
+  std::uint64_t (*finish)(const BuiltInCall& call, const DeviceFacts& device,
+                          std::span<const Partials>) = nullptr;
   // The right result, by the plainest means.
   void (*reference)(const HostCall& call) = nullptr;
   // The same work as fast as one thread does it; a float sum is inexact.

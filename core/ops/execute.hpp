@@ -34,6 +34,7 @@ HostCall on_host(const BuiltInCall& call, Budget& budget);
 double time_host_loop(const BuiltIn& op, const HostCall& host);
 
 // Compares an execution in this shape with the host's result and speed.
-Verification verify(const BuiltInCall& call, const KernelShape& shape, const Execution& execution, Session& session);
+Verification verify(const BuiltInCall& call, const KernelShape& shape, const Execution& execution,
+                    Session& session);
 
 }  // namespace clserve

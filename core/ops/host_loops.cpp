@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
+#include <numeric>
 
 #include "ops/exact.hpp"
 #include "ops/sources.hpp"
@@ -85,16 +86,16 @@ std::uint64_t sum_loop(std::span<const T> a) {
       for (std::size_t lane = 0; lane < width; ++lane) lanes[lane] += widened(a[i + lane]);
     }
     for (; i < a.size(); ++i) lanes[0] += widened(a[i]);
-    double total = 0;
-    for (const auto lane : lanes) total += lane;
-    return std::bit_cast<std::uint64_t>(total);
+    const auto total = std::accumulate(lanes.begin() + 1, lanes.end(), lanes[0]);
+    if constexpr (std::is_same_v<T, Half>) return narrowed(total).bits;
+    return std::bit_cast<std::conditional_t<sizeof total == 8, std::uint64_t, std::uint32_t>>(total);
   }
 }
 
 // Finds the block with the lowest rank, and only then the element.
 template <class Bits, class Rank>
 std::uint64_t search_loop(std::span<const Bits> a, bool with_index, Rank rank) {
-  const std::size_t block = with_index ? 4096 : a.size();
+  constexpr std::size_t block = 2048 / sizeof(Bits);
   Bits best = std::numeric_limits<Bits>::max();
   std::size_t where = 0;
   for (std::size_t first = 0; first < a.size(); first += block) {
@@ -106,9 +107,8 @@ std::uint64_t search_loop(std::span<const Bits> a, bool with_index, Rank rank) {
       where = first;
     }
   }
-  if (!with_index) return best;
   while (rank(a[where]) != best) ++where;
-  return where;
+  return with_index ? where : a[where];
 }
 
 }  // namespace

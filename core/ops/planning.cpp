@@ -127,8 +127,9 @@ std::vector<Piece> pieces_of(const BuiltInCall& call, const DeviceFacts& device)
   return pieces;
 }
 
-Grid grid_for(const BuiltInCall& call, const KernelShape& shape, std::uint64_t count, const DeviceFacts& device) {
-const KernelPlan kernel = call.op->plan(call, device);
+Grid grid_for(const BuiltInCall& call, const KernelShape& shape, std::uint64_t count,
+              const DeviceFacts& device) {
+  const KernelPlan kernel = call.op->plan(call, device);
   const std::uint64_t workers = std::min(shape.local, most_workers(kernel, device));
   const std::uint64_t step_bytes = workers * shape.loads_per_step * shape.vector_bytes;
   // A CPU takes longer to hand a group to a thread than to read this much.
@@ -149,8 +150,8 @@ Plan plan_piece(const BuiltInCall& call, const KernelShape& shape, Piece piece, 
 
   if (kernel.flip) kernel.defines += " -DFLIPS";
 
-Plan plan;
-Launch launch{
+  Plan plan;
+  Launch launch{
       .program = plan.add(program_from(kernel.files, kernel.defines, call.dtype(), shape.local, device)),
       .kernel = kernel.name,
       .arguments = operand_arguments(call, piece, plan, device),
@@ -160,7 +161,7 @@ Launch launch{
       call.op->reduces() ? grid.groups * kernel.partial_bytes : piece.count * size_of(call.dtype());
   launch.arguments.emplace_back(by_value(static_cast<std::uint32_t>(piece.count)));
   if (kernel.flip) launch.arguments.emplace_back(wide_argument(*kernel.flip, call.dtype()));
-launch.arguments.emplace_back(plan.add(Buffer{.bytes = output_bytes, .field = "result"}));
+  launch.arguments.emplace_back(plan.add(Buffer{.bytes = output_bytes, .field = "result"}));
   if (call.op->reduces())
     launch.arguments.emplace_back(LocalArgument{grid.workers * kernel.local_bytes_per_worker});
   plan.launches.push_back(std::move(launch));

@@ -74,16 +74,16 @@ KernelPlan plan_sum(const BuiltInCall& call, const DeviceFacts& device) {
   const auto by_reduce = [&](std::vector<std::string_view> files, std::uint64_t partial_bytes) {
     files.emplace_back("reduce.cl");
     return KernelPlan{.files = std::move(files),
-                      
+
                       .partial_bytes = partial_bytes,
                       .local_bytes_per_worker = partial_bytes};
   };
   const Method method = method_for(call, device);
   if (method == Method::Integers) {
-KernelPlan plan = by_reduce({"sum_integers.cl"}, 16);
-plan.flip = sign_bit(dtype);
-return plan;
-}
+    KernelPlan plan = by_reduce({"sum_integers.cl"}, 16);
+    plan.flip = sign_bit(dtype);
+    return plan;
+  }
   if (method == Method::Inexact) return by_reduce({"sum_inexact.cl"}, dtype == DType::Float64 ? 8 : 4);
   if (!device.int64) {
     throw invalid("dtype",
@@ -100,7 +100,7 @@ return plan;
   const std::uint64_t bins = dtype == DType::Float32 ? 16 : float64_bins;
   return {.files = {"specials.cl", "sum_exact.cl"},
           .defines = str::format(" -DBINS={} -DTOTAL_WORDS={}", bins, total_words(dtype)),
-          
+
           .partial_bytes = 4 * (2 * total_words(dtype) + 2),
           .local_bytes_per_worker = bins * 2 * size_of(dtype),
           .most_per_group = 1 << 19};  // each adds up to 2^42 to a long
@@ -159,13 +159,15 @@ std::uint64_t finish_inexact_sum(DType dtype, std::span<const Partials> pieces) 
   return std::bit_cast<std::uint64_t>(sum);
 }
 
-std::uint64_t finish_sum(const BuiltInCall& call, const DeviceFacts& device, std::span<const Partials> pieces) {
+std::uint64_t finish_sum(const BuiltInCall& call, const DeviceFacts& device,
+                         std::span<const Partials> pieces) {
   const Method method = method_for(call, device);
   if (method == Method::Inexact) return finish_inexact_sum(call.dtype(), pieces);
   return sum_of(total_of_partials(call, method, pieces), call.dtype());
 }
 
-std::uint64_t finish_mean(const BuiltInCall& call, const DeviceFacts& device, std::span<const Partials> pieces) {
+std::uint64_t finish_mean(const BuiltInCall& call, const DeviceFacts& device,
+                          std::span<const Partials> pieces) {
   return total_of_partials(call, method_for(call, device), pieces).rounded(call.dtype(), call.count());
 }
 
