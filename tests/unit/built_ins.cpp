@@ -1,0 +1,178 @@
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <random>
+
+#include "catch.hpp"
+#include "ops/exact.hpp"
+#include "ops/execute.hpp"
+#include "ops/float_range.hpp"
+#include "ops/planning.hpp"
+
+namespace clserve {
+namespace {
+
+constexpr FloatFormat double_format(DType::Float64);
+
+double exact_quotient(std::initializer_list<double> values, std::uint64_t divisor = 1) {
+  ExactSum sum;
+  for (const double value : values) {
+    const auto bits = std::bit_cast<std::uint64_t>(value);
+    sum.add(double_format.mantissa_of(bits), double_format.position_of(bits));
+  }
+  return std::bit_cast<double>(sum.to_float(double_format, 0, divisor));
+}
+
+double any_finite_double(std::mt19937_64& random, std::uint64_t exponents) {
+  return std::bit_cast<double>((random() & 0x800fffffffffffff) | random() % exponents << 52);
+}
+
+DeviceFacts small_gpu() {
+  return {.type = DeviceType::Gpu,
+          .compute_units = 4,
+          .global_memory = 512 << 20,
+          .local_memory = 8192,
+          .max_allocation = (100 << 20) + 12,
+          .max_work_group_size = 1024,
+          .unified_memory = true};
+}
+
+BuiltInCall call_on_random(const BuiltIn& op, DType dtype, std::uint64_t n) {
+  const Operand operand{"a", dtype, {n}, Sequence{Generator::Kind::Random, 1}};
+  return {&op, std::vector(op.arity, operand)};
+}
+
+// The processor rounds each single operation correctly, so it can judge one.
+TEST_CASE("An exact sum rounds as IEEE 754 does") {
+  std::mt19937_64 random(1);
+  int wrong = 0;
+  for (int trial = 0; trial < 20000; ++trial) {
+    const std::uint64_t exponents = trial % 2 == 0 ? 60 : 2047;
+    const double x = any_finite_double(random, exponents);
+    const double y = any_finite_double(random, exponents);
+    const double noise = any_finite_double(random, 2047);
+    const std::uint64_t divisor = 1 + (random() >> (17 + trial % 47));
+    wrong += exact_quotient({x, noise, y, -noise}) != x + y;
+    wrong += exact_quotient({x}, divisor) != x / static_cast<double>(divisor);
+  }
+  CHECK(wrong == 0);
+}
+
+TEST_CASE("An exact sum at ties and at the ends of the range") {
+  constexpr double largest = std::numeric_limits<double>::max();
+  CHECK(exact_quotient({0x1p53, 1}) == 0x1p53);
+  CHECK(exact_quotient({0x1p53, 3}) == 0x1p53 + 4);
+  CHECK(exact_quotient({0x1p53, 1, 0x1p-1074}) == 0x1p53 + 2);
+  CHECK(exact_quotient({largest, 0x1p970, -0x1p-1074}) == largest);
+  CHECK(std::isinf(exact_quotient({largest, 0x1p970})));
+  CHECK(exact_quotient({largest, largest}, 2) == largest);
+  CHECK(exact_quotient({0x1p-1074}, 2) == 0);
+  CHECK(exact_quotient({0x3p-1074}, 2) == 0x2p-1074);
+  CHECK_FALSE(std::signbit(exact_quotient({-1, 1})));
+}
+
+TEST_CASE("An exact sum of integers knows what fits") {
+  ExactSum sum;
+  sum.add(-1, 63);
+  sum.carry();
+  CHECK(sum.to_integer(DType::Int64) == std::uint64_t{1} << 63);
+  CHECK_FALSE(sum.to_integer(DType::UInt64));
+  sum.add(-1, 0);
+  CHECK_FALSE(sum.to_integer(DType::Int64));
+  sum.add(3, 63);
+  CHECK(sum.to_integer(DType::UInt64) == ~std::uint64_t{0});
+  CHECK_FALSE(sum.to_integer(DType::Int64));
+  sum.add(1, 0);
+  CHECK_FALSE(sum.to_integer(DType::UInt64));
+}
+
+TEST_CASE("A float range is a fused multiply and add, at any index") {
+  std::mt19937_64 random(2);
+  int wrong = 0;
+  for (int trial = 0; trial < 50000; ++trial) {
+    const double start = any_finite_double(random, trial % 2 == 0 ? 200 : 2047);
+    const double step = any_finite_double(random, trial % 2 == 0 ? 200 : 2047);
+    const std::uint64_t index = random() >> (30 + trial % 33);
+    const FloatRange range(DType::Float64, std::bit_cast<std::uint64_t>(start),
+                           std::bit_cast<std::uint64_t>(step));
+    wrong += std::bit_cast<double>(range.element(index)) != std::fma(static_cast<double>(index), step, start);
+  }
+  CHECK(wrong == 0);
+
+  // 3 * step is a tie, which a start far below it breaks.
+  const auto third_from = [](float start) {
+    const FloatRange range(DType::Float32, std::bit_cast<std::uint32_t>(start),
+                           std::bit_cast<std::uint32_t>(8388609.0F));
+    return std::bit_cast<float>(static_cast<std::uint32_t>(range.element(3)));
+  };
+  CHECK(third_from(0) == 25165828.0F);
+  CHECK(third_from(-1e-40F) == 25165826.0F);
+}
+
+TEST_CASE("Pieces cover an array, fit the device and start on pages") {
+  const DeviceFacts device = small_gpu();
+  for (const BuiltIn* op : built_ins()) {
+    const BuiltInCall call = call_on_random(*op, DType::Float64, 1'000'000'007);
+    std::uint64_t next = 0;
+    bool all_fit = true;
+    for (const Piece& piece : pieces_of(call, device)) {
+      all_fit = all_fit && piece.first == next && piece.first * 8 % 65536 == 0 &&
+                piece.count * 8 <= device.max_allocation &&
+                piece.count * 8 * op->arity < device.global_memory;
+      next += piece.count;
+    }
+    CHECK(all_fit);
+    CHECK(next == call.count());
+  }
+  CHECK(pieces_of(call_on_random(sum_op, DType::Int8, 0), device).empty());
+}
+
+TEST_CASE("Every plan fits local memory, and leaves the host little to combine") {
+  const DeviceFacts device = small_gpu();
+  for (const BuiltIn* op : {&sum_op, &argmin_op}) {
+    for (const DTypeFacts& facts : dtype_table) {
+      const BuiltInCall call = call_on_random(*op, facts.dtype, 1'000'000'007);
+      const KernelShape usual = default_shape(*op, facts.dtype, device);
+      CHECK(is_usable(usual, facts.dtype, device));
+      for (const std::uint64_t local : {1, 6, 1000, 1024}) {
+        const Plan plan = plan_piece(call, with_local(usual, local), pieces_of(call, device).front(), device);
+        const Launch& launch = plan.launches.at(0);
+        CHECK(launch.local == Extent{local});
+        CHECK(std::get<LocalArgument>(launch.arguments.back()).bytes + 600 < device.local_memory);
+        CHECK(plan.buffers.back().bytes < 1 << 20);
+      }
+    }
+  }
+}
+
+TEST_CASE("a + a is one buffer") {
+  Budget budget;
+  const Operand a{"a", DType::Int32, {4}, BlockPtr(Block::create(budget, 16))};
+  const KernelShape shape = default_shape(vector_add_op, a.dtype, small_gpu());
+  CHECK(plan_piece({&vector_add_op, {a, a}}, shape, {0, 4}, small_gpu()).buffers.size() == 2);
+}
+
+TEST_CASE("The timed host loops do the op's real work") {
+  Budget budget;
+  const auto result_by = [&](void (*method)(const HostCall&), const BuiltInCall& call) {
+    const HostCall host = on_host(call, budget);
+    method(host);
+    return std::string(host.result->bytes());
+  };
+  for (const DTypeFacts& facts : dtype_table) {
+    for (const BuiltIn* op : {&vector_add_op, &sum_op, &min_op, &max_op, &argmin_op, &argmax_op}) {
+      INFO(op->name << " " << facts.name);
+      BuiltInCall call = call_on_random(*op, facts.dtype, 10'001);
+      call.operands.back().content = Sequence{Generator::Kind::Random, 2};
+      // A float sum of ones is exact in any order.
+      if (op == &sum_op && is_float(facts.dtype)) {
+        call.operands[0].content =
+            bind_sequence({.kind = Generator::Kind::Fill, .value = "1"}, facts.dtype, "a");
+      }
+      CHECK(result_by(op->host_loop, call) == result_by(op->reference, call));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace clserve
