@@ -41,8 +41,9 @@ ProgramCache::Obtained ProgramCache::obtain(const Program& program, bool from_so
   const std::string identity = program_identity(device_.facts, program);
   Shared executable = from_source ? nullptr : load(program, identity);
   const ProgramOrigin origin = executable ? ProgramOrigin::Disk : ProgramOrigin::Built;
-  if (!executable)
-    executable = std::make_shared<Executable>(Executable::compile(device_, program, from_source));
+  // NVIDIA's own cache forgets a build's warnings, which a user wants to see.
+  const bool cold = from_source || program.from_user;
+  if (!executable) executable = std::make_shared<Executable>(Executable::compile(device_, program, cold));
 
   CachedProgram listing{.id = program_id(identity),
                         .options = program.options,
