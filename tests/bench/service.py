@@ -89,14 +89,16 @@ def stage_us(job, name):
 
 def transfers(daemon, size):
     """Each round stores the array anew, so the worker has never seen its pages."""
-    values = np.random.default_rng(1).integers(0, 2**31, size // 4, dtype=np.uint32)
+    values = np.arange(size // 4, dtype=np.uint32)
     content = npy(values)
     times = {"upload": [], "download": []}
-    for _ in range(ROUNDS):
+    for left in reversed(range(ROUNDS)):
         assert daemon.put("big", content).status in (200, 201)
         job = daemon.run(op="vector_add", a={"array": "big"}, b=1)
         for stage, found in times.items():
             found.append(stage_us(job, stage))
+        if left:
+            daemon.delete(f"/v1/jobs/{job['id']}")
     assert np.array_equal(daemon.get(job["result"]["url"] + "?format=npy").array(), values + 1)
 
     for what, stage, call in (("host to device", "upload", "write"), ("device to host", "download", "read")):
