@@ -3,6 +3,7 @@
 #include <fast_float/fast_float.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <charconv>
 #include <cmath>
@@ -11,6 +12,7 @@
 
 #include "formats/decimal.hpp"
 #include "formats/elements.hpp"
+#include "formats/words.hpp"
 #include "system/str.hpp"
 
 namespace clserve {
@@ -18,6 +20,57 @@ namespace {
 
 std::string_view numeral_at(const char* first, const char* end) {
   return {first, std::find(first, end, ' ')};
+}
+
+// Nearly every numeral is short: a few digits and perhaps a point, as in -12.375.
+struct ShortNumeral {
+  const char* last = nullptr;  // null if the numeral is not of this kind
+  bool negative = false;
+  std::int64_t digits = 0;  // below 10^15, so a double holds them
+  int decimals = 0;
+};
+
+constexpr std::array<std::int64_t, 9> powers_of_ten{1,       10,        100,        1000,       10'000,
+                                                    100'000, 1'000'000, 10'000'000, 100'000'000};
+
+[[gnu::always_inline]] inline ShortNumeral read_short(const char* first, const char* end) {
+  if (end - first < words::bytes_to_spare) return {};
+  const bool negative = *first == '-';
+  const std::uint32_t stops = words::not_digit_bits(first) & ~std::uint32_t{negative};
+  const int point = std::countr_zero(stops);
+  const int places = point - negative;
+  if (places < 1 || places > 8) return {};
+  const std::int64_t whole = words::value_of_digits(words::load(first + negative, end), places);
+  if (first[point] == ' ') return {first + point, negative, whole};
+
+  const int length = std::countr_zero(stops & (stops - 1));
+  const int decimals = length - point - 1;
+  if (first[point] != '.' || first[length] != ' ' || decimals < 1 || decimals > 8) return {};
+  const std::int64_t fraction = words::value_of_digits(words::load(first + point + 1, end), decimals);
+  return {first + length, negative, whole * powers_of_ten[decimals] + fraction, decimals};
+}
+
+// False where the answer needs more care, which read_numeral takes.
+template <class T>
+bool from_short(const ShortNumeral& numeral, T& value) {
+  const int sign = 1 - 2 * numeral.negative;
+  if constexpr (std::is_integral_v<T>) {
+    value = static_cast<T>(sign * numeral.digits);
+    return numeral.decimals == 0 && std::in_range<T>(sign * numeral.digits);
+  } else if constexpr (std::is_floating_point_v<T>) {
+    // Both are exact, so their quotient is rounded once. A float differs from that only at its own ties.
+    const double wide =
+        static_cast<double>(numeral.digits) / static_cast<double>(sign * powers_of_ten[numeral.decimals]);
+    value = static_cast<T>(wide);
+    return std::is_same_v<T, double> || (std::bit_cast<std::uint64_t>(wide) & 0x1FFF'FFFF) != 0x1000'0000;
+  } else {
+    return false;
+  }
+}
+
+const char* skip_spaces(const char* place, const char* end) {
+  if (place != end && *place != ' ') return place;
+  return words::find(place, end, [](std::uint64_t word) { return word ^ words::each_byte(' '); });
 }
 
 // Each read_numeral gives the end of the numeral at `first`, or null if `value` cannot hold it.
@@ -69,24 +122,37 @@ const char* read_numeral(const char* first, const char* end, T& value) {
   return first + numeral.size();
 }
 
+// Fills `batch` from the numerals at `next`. Gives how many fitted; `next` is then at the first that did not.
+template <class T>
+std::size_t read_batch(const char*& next, const char* end, std::span<T> batch) {
+  const char* place = next;
+  std::size_t done = 0;
+  for (; done < batch.size(); ++done) {
+    place = skip_spaces(place, end);
+    const ShortNumeral numeral = read_short(place, end);
+    const char* last = numeral.last && from_short(numeral, batch[done])
+                           ? numeral.last
+                           : read_numeral(place, end, batch[done]);
+    if (!last) break;
+    place = last == end ? end : last + 1;
+  }
+  next = place;
+  return done;
+}
+
 }  // namespace
 
 Array to_array(const Numerals& numerals, DType dtype, std::string_view field, Budget& budget) {
   BlockWriter values(budget, bytes_of(dtype, numerals.shape));
   const std::uint64_t count = count_of(numerals.shape);
+  const char* next = count > 0 ? numerals.text->data() : nullptr;
+  const char* const end = count > 0 ? next + numerals.text->size() : nullptr;
   visit_dtype(dtype, [&]<class T>(T) {
-    const char* next = count > 0 ? numerals.text->data() : nullptr;
-    const char* const end = count > 0 ? next + numerals.text->size() : nullptr;
     std::vector<T> batch;
     for (std::uint64_t done = 0; done < count; done += batch.size()) {
       batch.resize(std::min<std::uint64_t>(count - done, 32768));
-      for (T& value : batch) {
-        const char* last = read_numeral(next, end, value);
-        if (!last) {
-          const std::uint64_t index = done + (&value - batch.data());
-          throw misfit(field, element_name(field, numerals.shape, index), numeral_at(next, end), dtype);
-        }
-        next = last == end ? end : last + 1;
+      if (const std::size_t fitted = read_batch<T>(next, end, batch); fitted < batch.size()) {
+        throw misfit(field, element_name(field, numerals.shape, done + fitted), numeral_at(next, end), dtype);
       }
       values.append({reinterpret_cast<const char*>(batch.data()), batch.size() * sizeof(T)});
     }
@@ -126,11 +192,12 @@ Numerals lone_numeral(std::string_view numeral, Budget& budget) {
 
 std::vector<std::string> split_numerals(const Numerals& numerals) {
   std::vector<std::string> each(count_of(numerals.shape));
-  std::size_t next = 0;
+  const char* next = numerals.text->data();
+  const char* const end = next + numerals.text->size();
   for (std::string& numeral : each) {
-    const std::string_view rest = numerals.text->bytes().substr(next);
-    numeral = rest.substr(0, rest.find(' '));
-    next += numeral.size() + 1;
+    next = skip_spaces(next, end);
+    numeral = numeral_at(next, end);
+    next += numeral.size();
   }
   return each;
 }

@@ -1,7 +1,7 @@
 // From text to values. Each is rounded once, and one that its dtype cannot hold is refused by name.
 //
-// Numerals::text holds a numeral for each element, with one space after each but perhaps the last. What
-// follows those means nothing. A numeral is a decimal such as -1.5e3, or nan, inf or infinity in any case.
+// Numerals::text holds a numeral for each element, parted by spaces; whatever comes after those means
+// nothing. A numeral is a decimal such as -1.5e3, or nan, inf or infinity in any letter case.
 #pragma once
 
 #include "model/array_spec.hpp"

@@ -82,8 +82,7 @@ Field& Field::add_item() {
 }
 
 void Field::set(Value value) {
-  if (!get<std::monostate>())
-    throw refusal(str::format("The field {} is repeated. Give it only once.", str::quote(name())));
+  if (has_own_value()) throw repeated();
   value_ = std::move(value);
 }
 
@@ -244,6 +243,10 @@ Field& Field::require(std::string_view key, std::string_view advice) {
 
 Problem Field::must_be(std::string_view what) {
   return refusal(str::format("'{}' must be {}, not {}.", name(), what, describe()));
+}
+
+Problem Field::repeated() const {
+  return refusal(str::format("The field {} is repeated. Give it only once.", str::quote(name())));
 }
 
 void Field::refuse_members() {

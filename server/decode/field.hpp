@@ -107,6 +107,7 @@ class Field {
   Field& require(std::string_view key, std::string_view advice);
 
   Problem must_be(std::string_view what);
+  Problem repeated() const;
   Problem refusal(const std::string& detail) const { return invalid(name(), detail); }
 
  private:

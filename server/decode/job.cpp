@@ -36,7 +36,7 @@ const std::vector<OpFields>& op_table() {
       built_in("argmax", {"a"}),
       {"kernel",
        {"op", "source", "kernel", "options", "global", "local", "round_up", "args", "reference", "sweep",
-        "device", "repeat", "rebuild", "keep", "inline", "timeout"}},
+        "device", "repeat", "rebuild", "store", "keep", "inline", "timeout"}},
       {"tune", {"op", "dtype", "device", "timeout"}},
       {"benchmark", {"op", "max_n", "device", "timeout"}},
   };

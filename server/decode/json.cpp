@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "formats/list.hpp"
 #include "system/str.hpp"
@@ -114,14 +115,18 @@ class TreeBuilder {
 
   bool key(const std::string& name) {
     input_.passed_value();
-    if (!array_) next_ = &open_.back()->member(name);
+    if (array_) return true;
+    next_ = &open_.back()->member(name);
+    if (!named_.insert(next_).second) throw next_->repeated();
     return true;
   }
 
   bool start_object(std::size_t /*unknown*/) {
     descend();
     if (array_) return not_a_number("an object");
-    open(next_field(), Field::Object{});
+    Field& field = next_field();
+    if (!field.get<Field::Part>()) field.set(Field::Object{});  // else these are the options beside a file
+    open_.push_back(&field);
     return true;
   }
 
@@ -130,7 +135,8 @@ class TreeBuilder {
     if (!array_) {
       Field& field = next_field();
       if (lists_fields(field)) {
-        open(field, Field::List{});
+        field.set(Field::List{});
+        open_.push_back(&field);
         return true;
       }
       array_ = std::make_unique<OpenArray>(field, depth_, ListBuilder(field.name(), field.intake().budget()));
@@ -180,11 +186,6 @@ class TreeBuilder {
 
   Field& next_field() {
     return !open_.empty() && open_.back()->get<Field::List>() ? open_.back()->add_item() : *next_;
-  }
-
-  void open(Field& field, Field::Value kind) {
-    field.set(std::move(kind));
-    open_.push_back(&field);
   }
 
   void descend() {
@@ -238,6 +239,7 @@ class TreeBuilder {
   const Field& root_;
   Field* next_;  // takes the next value, unless that is a list's item
   std::vector<Field*> open_;
+  std::set<const Field*> named_;
   std::unique_ptr<OpenArray> array_;
   std::size_t depth_ = 0;
 };

@@ -1,7 +1,6 @@
 #include "server/decode/kernel.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "formats/decimal.hpp"
 #include "formats/elements.hpp"
@@ -132,16 +131,9 @@ void read_arguments(Field& args, const ArrayStore& arrays, KernelRequest& kernel
   const bool compared = kernel.sweep || !kernel.reference.empty();
   if (!args.parsed().get<Field::List>()) args.object(R"({"x": [1, 2], "y": {"out": 2}})");
   kernel.positional = is_positional(args);
-  std::set<std::string> stored;
   for (Field& field : args.members()) {
     kernel.args.push_back(kernel.positional ? read_positional(args, kernel.args.size(), arrays, compared)
                                             : ArgumentReader(field, arrays, compared).read());
-    const ArgumentSpec& argument = kernel.args.back();
-    if (!argument.store.empty() && !stored.insert(argument.store).second) {
-      throw invalid(
-          argument.field + ".store",
-          str::format("Two outputs would be stored as '{}'. Give each its own name.", argument.store));
-    }
   }
 }
 

@@ -5,6 +5,10 @@
 namespace clserve::table {
 namespace {
 
+constexpr auto line_ends = [](std::uint64_t word) {
+  return words::equal_to(word, '\n') | words::equal_to(word, '\r');
+};
+
 bool is_comment(std::string_view line) {
   line = trimmed(line);
   if (line.starts_with("\"# ")) return true;  // a spreadsheet has quoted it
@@ -21,6 +25,7 @@ bool holds_only_separators(std::string_view line) {
 
 std::string_view trimmed(std::string_view cell) {
   constexpr std::string_view no_break = "\u00A0";
+  if (!cell.empty() && is_digit(cell.front()) && is_digit(cell.back())) return cell;
   for (;;) {
     if (cell.starts_with(' ') || cell.starts_with('\t')) {
       cell.remove_prefix(1);
@@ -36,7 +41,7 @@ std::string_view trimmed(std::string_view cell) {
   }
 }
 
-std::string_view Cursor::rest_of_line() const { return {at_, std::find_if(at_, end_, is_line_end)}; }
+std::string_view Cursor::rest_of_line() const { return {at_, words::find(at_, end_, line_ends)}; }
 
 bool Cursor::skip_to_row() {
   while (at_ != end_) {
@@ -65,6 +70,17 @@ bool Cursor::ends_cell(const char* place) const {
   return *place == separator_;
 }
 
+const char* Cursor::cell_end() const {
+  const char* place = at_;
+  if (separator_ != spaces && separator_ != wide_gaps) {
+    return words::find(place, end_, [this](std::uint64_t word) {
+      return line_ends(word) | words::equal_to(word, separator_);
+    });
+  }
+  while (!ends_cell(place)) ++place;
+  return place;
+}
+
 const char* Cursor::skip_padding(const char* place) const {
   while (place != end_ && is_blank(*place) && !(*place == '\t' && separator_ == '\t')) ++place;
   return place;
@@ -88,7 +104,7 @@ std::string_view Cursor::next_cell() {
     lines_ += std::count(at_, closing, '\n');
     at_ = closing;
   }
-  while (!ends_cell(at_)) ++at_;
+  at_ = cell_end();
   const std::string_view cell = closing ? std::string_view(first + 1, closing) : std::string_view(first, at_);
   pass_cell_end();
   return trimmed(cell);

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "formats/decimal.hpp"
+#include "formats/words.hpp"
 
 namespace clserve::table {
 
@@ -25,7 +26,7 @@ class Cursor {
   bool next_row() {
     while (in_row_) next_cell();
     comment_ = {};
-    if (at_ == end_ || !is_digit(*at_)) return skip_to_row();
+    if (at_ == end_ || *at_ < '-' || *at_ > '9') return skip_to_row();
     row_line_ = ++lines_;
     return in_row_ = true;
   }
@@ -35,9 +36,10 @@ class Cursor {
   // The next cell, without its quotes and outer spaces.
   std::string_view next_cell();
 
-  // Takes the next cell only if it is a bare number such as -12.5e3, as nearly all are. `mark` is then
-  // the place of its decimal mark, or null; `integer` is cleared unless it is written as one.
-  std::string_view next_plain_number(char decimal, const char*& mark, bool& integer);
+  // Passes up to `most` cells of this row for as long as they are bare numbers such as -12.5e3, as nearly all
+  // are. Each goes to `take(number, mark, integer)`, with the place of its decimal mark or null.
+  template <class Take>
+  std::size_t take_plain_numbers(std::size_t most, char decimal, Take take);
 
   char separator() const { return separator_; }
   std::uint64_t line() const { return row_line_; }
@@ -56,7 +58,7 @@ class Cursor {
   bool ends_cell(const char* place) const;
   const char* skip_padding(const char* place) const;
   const char* closing_quote() const;
-  const char* skip_digits(const char* place) const;
+  const char* cell_end() const;
 
   void pass_line_end() {
     in_row_ = false;
@@ -82,29 +84,48 @@ class Cursor {
   std::string_view comment_;
 };
 
-inline const char* Cursor::skip_digits(const char* place) const {
-  while (place != end_ && is_digit(*place)) ++place;
-  return place;
+inline const char* past_digits(const char* place, const char* end) {
+  return words::find(place, end, [](std::uint64_t word) { return words::not_digits(word); });
 }
 
-inline std::string_view Cursor::next_plain_number(char decimal, const char*& mark, bool& integer) {
+template <class Take>
+std::size_t Cursor::take_plain_numbers(std::size_t most, char decimal, Take take) {
+  const char* const end = end_;
+  const char separator = separator_;
   const char* first = at_;
-  while (first != end_ && *first == ' ') ++first;
-  const char* const digits = first + (first != end_ && *first == '-');
-  const char* const past_whole = skip_digits(digits);
-  if (past_whole == digits) return {};
-  const char* last = past_whole;
-  mark = last != end_ && *last == decimal && decimal != separator_ ? last : nullptr;
-  if (mark) last = skip_digits(last + 1);
-  if (end_ - last > 2 && (*last == 'e' || *last == 'E')) {
-    const char* const exponent = last + 1 + (last[1] == '-' || last[1] == '+');
-    if (is_digit(*exponent)) last = skip_digits(exponent);
+  std::size_t taken = 0;
+  while (taken < most && decimal != separator && end - first >= words::bytes_to_spare) {
+    if (*first == ' ') {
+      ++first;
+      continue;
+    }
+    const bool negative = *first == '-';
+    const std::uint32_t stops = words::not_digit_bits(first) & ~std::uint32_t{negative};
+    const char* const past_whole = first + std::countr_zero(stops);
+    if (past_whole == first + negative) break;
+    const char* const mark = *past_whole == decimal ? past_whole : nullptr;
+    const char* last = mark ? first + std::countr_zero(stops & (stops - 1)) : past_whole;
+    bool integer = !mark;
+    if (*last != separator && *last != '\n') [[unlikely]] {
+      last = past_digits(last, end);
+      if (end - last > 2 && (*last == 'e' || *last == 'E')) {
+        const char* const exponent = last + 1 + ((last[1] == '-') | (last[1] == '+'));
+        if (is_digit(*exponent)) last = past_digits(exponent, end);
+        integer = false;
+      }
+      if (last == end || (*last != separator && !is_line_end(*last))) break;
+    }
+    const bool row_goes_on = *last == separator && separator != spaces && separator != no_separator;
+    take(std::string_view(first, last), mark, integer);
+    ++taken;
+    first = last + 1;
+    at_ = row_goes_on ? first : last;
+    if (row_goes_on) continue;
+    pass_cell_end();
+    if (!in_row_) break;
+    first = at_;
   }
-  if (last != end_ && *last != separator_ && !is_line_end(*last)) return {};
-  integer &= last == past_whole;
-  at_ = last;
-  pass_cell_end();
-  return {first, last};
+  return taken;
 }
 
 }  // namespace clserve::table

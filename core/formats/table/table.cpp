@@ -13,7 +13,7 @@ namespace clserve {
 namespace table {
 namespace {
 
-// Holds every row to the layout, and moves its numbers to the front of the text.
+// Holds every row to the layout, and blanks out all of the text but its numbers.
 class TableReader {
  public:
   TableReader(const Text& text, const TableOptions& options)
@@ -22,8 +22,7 @@ class TableReader {
         marks_(find_marks(layout_, options)),
         cursor_(layout_.start),
         block_(text.block),
-        out_(block_->data()),
-        out_end_(out_ + block_->size()) {}
+        done_(block_->data()) {}
 
   Table read() {
     const bool has_labels = layout_.past_last - layout_.first < layout_.width - layout_.margin;
@@ -32,6 +31,8 @@ class TableReader {
       if (has_labels && totals_.end_row(cursor_.line())) throw total_row();
     } while (++rows_ < options_.rows && cursor_.next_row());
     if (rows_ < options_.rows && totals_.ends_with_summary()) throw total_row();
+
+    if (done_ != block_->data() + block_->size()) *done_ = ' ';
 
     const std::uint64_t columns = layout_.past_last - layout_.first;
     Table table;
@@ -45,38 +46,48 @@ class TableReader {
  private:
   void read_row() {
     std::size_t column = 0;
-    for (; cursor_.has_cell(); ++column) {
+    while (cursor_.has_cell()) {
       if (!layout_.reads(column)) {
-        pass_cell(column);
-      } else if (!copy_plain_number()) {
-        copy_number(column);
+        pass_cell(column++);
+        continue;
       }
+      column += keep_plain_numbers(layout_.past_last - column);
+      if (cursor_.has_cell() && layout_.reads(column)) rewrite_number(column++);
     }
     if (column < layout_.width) throw ragged(column);
   }
 
-  bool copy_plain_number() {
-    const char* mark = nullptr;
-    const std::string_view number = cursor_.next_plain_number(marks_.decimal, mark, all_integers_);
-    if (number.empty()) return false;
-    char* const copy = out_;
-    emit(number);
-    if (mark) copy[mark - number.data()] = '.';
-    return true;
+  std::size_t keep_plain_numbers(std::size_t most) {
+    char* done =
+        done_;  // in locals, since a write to the text could be one to a member for all the compiler knows
+    bool all_integers = all_integers_;
+    const bool other_mark = marks_.decimal != '.';
+    const auto keep = [&](std::string_view number, const char* mark, bool integer) {
+      if (other_mark && mark) done[mark - done] = '.';
+      blank_out(done, number.data());
+      done += number.data() + number.size() - done;
+      all_integers &= integer;
+    };
+    const std::size_t kept = cursor_.take_plain_numbers(most, marks_.decimal, keep);
+    done_ = done;
+    all_integers_ = all_integers;
+    return kept;
   }
 
-  void copy_number(std::size_t column) {
+  void rewrite_number(std::size_t column) {
     const std::string_view cell = cursor_.next_cell();
     if (!read_number(cell, marks_, numeral_)) throw bad_cell(cell, column);
     all_integers_ = all_integers_ && is_integer_numeral(numeral_);
-    emit(numeral_);
+    done_ = std::ranges::copy(numeral_, blank_out(done_, cell.data())).out;
   }
 
-  // The cursor has passed the cell and what ends it, so this never overtakes it.
-  void emit(std::string_view numeral) {
-    std::memmove(out_, numeral.data(), numeral.size());
-    out_ += numeral.size();
-    if (out_ != out_end_) *out_++ = ' ';
+  static char* blank_out(char* first, const char* last) {
+    if (last - first == 1) {
+      *first = ' ';
+    } else {
+      std::memset(first, ' ', last - first);
+    }
+    return first + (last - first);
   }
 
   void pass_cell(std::size_t column) {
@@ -85,7 +96,7 @@ class TableReader {
       totals_.see(cell);
     } else if (!cell.empty() && column < layout_.margin) {
       throw invalid(options_.field,
-                    str::format("Line {} of '{}' has an empty cell in {}, where line {} has {}. Fill "
+                    str::format("In '{1}', line {0} has an empty cell in {2}, where line {3} has {4}. Fill "
                                 "it in, or remove the row.",
                                 layout_.start.line(), options_.field, describe(column), cursor_.line(),
                                 str::quote(cell)));
@@ -161,8 +172,7 @@ class TableReader {
   const Marks marks_;
   Cursor cursor_;
   std::shared_ptr<Block> block_;
-  char* out_;
-  char* out_end_;
+  char* done_;  // the end of the last numeral
   std::uint64_t rows_ = 0;
   bool all_integers_ = true;
   std::string numeral_;
