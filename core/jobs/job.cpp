@@ -54,6 +54,13 @@ void Job::update(const std::function<void(JobState&)>& change) {
   if (!ended_) change(state_);
 }
 
+void Job::move_to(std::uint32_t device, const std::string& name) {
+  update([&](JobState& state) {
+    device_ = state.device = device;
+    state.device_name = name;
+  });
+}
+
 void Job::record(Stage stage) {
   update([&](JobState& state) {
     // A device's clock drifts from the host's, and a damaged worker may say anything.

@@ -19,6 +19,7 @@ class Job {
   std::uint64_t number() const { return number_; }
   const std::string& id() const { return id_; }
   std::uint32_t device() const { return device_; }
+  void move_to(std::uint32_t device, const std::string& name);
 
   // Waits at most `patience` for the job to end.
   JobState state(Seconds patience = {}) const;
@@ -45,7 +46,7 @@ class Job {
 
   const std::uint64_t number_;
   const std::string id_;
-  const std::uint32_t device_;
+  std::atomic<std::uint32_t> device_;
   mutable std::mutex mutex_;
   mutable std::condition_variable has_ended_;
   std::atomic<bool> ended_ = false;

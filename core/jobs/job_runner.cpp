@@ -32,6 +32,16 @@ class JobRunner::Admission {
   }
 
   Device& device() const { return *device_; }
+  // To the least busy device, whatever its queue holds: the job was admitted once. False if none works.
+  bool move() {
+    const std::lock_guard lock(runner_.mutex_);
+    Device& next = runner_.fleet_.choose("any");
+    if (next.failed()) return false;
+    --device_->unfinished_jobs;
+    device_ = &next;
+    ++device_->unfinished_jobs;
+    return true;
+  }
   void leave_device() {
     if (!std::exchange(left_, true)) --device_->unfinished_jobs;
   }
@@ -49,11 +59,14 @@ struct JobRunner::Accepted {
   void release() {
     session.reset();
     task = {};
+    spare.reset();
     admission.leave_device();
   }
 
   Admission admission;
+  JobSession::Terms terms;
   Task task;
+  std::optional<Request> spare;  // to bind again, if the job may move to another device
   std::shared_ptr<Job> job;
   std::optional<JobSession> session;
 };
@@ -103,6 +116,8 @@ std::unique_ptr<JobRunner::Accepted> JobRunner::accept(Request request, Arrival 
                  .inline_limit = request.inline_limit,
                  .arrived = arrival.began};
 
+  accepted->terms = terms;
+  if (fleet_.all().size() > 1 && str::lowercase(request.device) == "any") accepted->spare = request;
   accepted->task = clserve::bind(std::move(request), device.facts, budget_);
   state.inputs = accepted->task.inputs;
   state.stages = {{Stage::Name::Receive, false, arrival.began, arrival.received - arrival.began},
@@ -125,8 +140,7 @@ Seconds JobRunner::timeout_for(const Request& request) const {
 JobState JobRunner::execute(Accepted& accepted) {
   JobState ended;
   try {
-    accepted.session->begin();
-    ended = succeed(accepted, accepted.task.run(*accepted.session));
+    ended = succeed(accepted, run_somewhere(accepted));
   } catch (...) {
     std::string printed = accepted.session ? accepted.session->take_printed() : "";
     accepted.release();
@@ -135,6 +149,30 @@ JobState JobRunner::execute(Accepted& accepted) {
   accepted.job->charge_text(budget_);
   if (options_.on_job_end) options_.on_job_end(ended);
   return ended;
+}
+
+Outcome JobRunner::run_somewhere(Accepted& accepted) {
+  for (std::size_t tries = 1;; ++tries) {
+    try {
+      accepted.session->begin();
+      return accepted.task.run(*accepted.session);
+    } catch (const Problem& problem) {
+      if (tries == fleet_.all().size() || !move_from_failed_device(accepted, problem)) throw;
+    }
+  }
+}
+
+bool JobRunner::move_from_failed_device(Accepted& accepted, const Problem& problem) {
+  if (!accepted.spare || accepted.job->ended()) return false;
+  // A user's kernel that was running may be what killed the device, and must not kill the next.
+  if (accepted.spare->kernel && problem.code != Code::NoDevice) return false;
+  if (accepted.admission.device().works() || !accepted.admission.move()) return false;
+
+  Device& device = accepted.admission.device();
+  accepted.job->move_to(device.id, device.facts.name);
+  accepted.session.emplace(device, *accepted.job, budget_, stopping_, accepted.terms);
+  accepted.task = clserve::bind(*accepted.spare, device.facts, budget_);
+  return true;
 }
 
 JobState JobRunner::succeed(Accepted& accepted, Outcome outcome) {

@@ -26,6 +26,8 @@ class JobRunner {
   std::unique_ptr<Accepted> accept(Request request, Arrival arrival);
   Seconds timeout_for(const Request& request) const;
   JobState execute(Accepted& accepted);
+  Outcome run_somewhere(Accepted& accepted);
+  bool move_from_failed_device(Accepted& accepted, const Problem& problem);
   JobState succeed(Accepted& accepted, Outcome outcome);
 
   const ServiceOptions& options_;
