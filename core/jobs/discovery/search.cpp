@@ -59,7 +59,10 @@ class Searcher {
         // Packages install drivers for hardware that is not there. Beside a GPU that is no fault.
         const bool idle = asked.result == Probe::Result::NoDevice && asked.candidate.remote.empty();
         if (idle && found(DeviceType::Gpu)) finding->level = Finding::Level::Info;
-        search.findings.push_back(std::move(*finding));
+        // Several known places are often links to one library, with one fault.
+        const bool repeats = asked.candidate.named_by.empty() && asked.devices.empty() &&
+                             std::ranges::count(search.findings, finding->fix, &Finding::fix) > 0;
+        if (!repeats) search.findings.push_back(std::move(*finding));
       }
       for (const std::string& fault : asked.faults) {
         search.findings.push_back({Finding::Level::Warning,
