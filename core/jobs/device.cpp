@@ -13,12 +13,15 @@ Seconds patience_for_driver(Seconds timeout) { return std::max(timeout, Seconds(
 Device::Device(std::uint32_t number, const FoundDevice& found, const std::string& cache_dir, Seconds timeout)
     : id(number),
       facts(found.facts),
+      remote(found.remote),
       tuning(cache_dir, facts),
       supervisor(name(), found.driver, {found.driver.library, found.index, cache_dir},
                  patience_for_driver(timeout)),
       patience_(patience_for_driver(timeout)) {}
 
-std::string Device::name() const { return str::format("device {} ({})", id, facts.name); }
+std::string Device::name() const {
+  return str::format("device {} ({}{})", id, facts.name, remote.empty() ? "" : " at " + remote);
+}
 
 bool Device::works() {
   try {

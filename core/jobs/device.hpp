@@ -24,6 +24,7 @@ class Device {
 
   const std::uint32_t id;
   const DeviceFacts facts;
+  const std::string remote;  // its address, if it is on another machine
   Tuning tuning;
   Supervisor supervisor;
   Line run_line;

@@ -120,11 +120,12 @@ std::vector<Finding> Fleet::findings() const {
   for (const auto& device : devices_) {
     const DeviceStatus status = device->status();
     if (status.state == DeviceState::Failed) {
-      findings.push_back(
-          {device.get() == default_ ? Finding::Level::Error : Finding::Level::Warning,
-           str::format("No kernel runs on {}: {}", device->name(), status.failure),
-           "Install the version of its driver that matches its kernel module, and check that this "
-           "user may open its device node."});
+      findings.push_back({device.get() == default_ ? Finding::Level::Error : Finding::Level::Warning,
+                          str::format("No kernel runs on {}: {}", device->name(), status.failure),
+                          device->remote.empty()
+                              ? "Install the version of its driver that matches its kernel module, and "
+                                "check that this user may open its device node."
+                              : "Start pocld there again, and check the network."});
     } else if (!status.startup.empty()) {
       findings.push_back({Finding::Level::Info, str::format("A kernel ran on {}.", device->name())});
     }

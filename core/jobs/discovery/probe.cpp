@@ -19,6 +19,9 @@ bool is_absent(const Probe& probe) {
          says(probe, "shared library " + library + ": No such");
 }
 
+// As most ICDs do.
+bool lacks_api(const Probe& probe) { return says(probe, "does not export clGetPlatformIDs"); }
+
 // A known place of this name may as well hold the ICD loader, which has no devices of its own.
 bool may_be_loader(const Candidate& candidate) {
   return candidate.named_by.empty() && candidate.library.starts_with("libOpenCL.so");
@@ -46,7 +49,7 @@ std::string fix_for_no_device(const Candidate& candidate) {
          "or upgraded, reboot.";
 }
 
-std::optional<Finding> not_loaded(const Probe& probe, bool have_loader) {
+std::optional<Finding> not_loaded(const Probe& probe) {
   const Candidate& candidate = probe.candidate;
   const std::string or_remove =
       candidate.named_by.ends_with(".icd") ? ", or `sudo rm " + candidate.named_by + "`." : ".";
@@ -71,15 +74,11 @@ std::optional<Finding> not_loaded(const Probe& probe, bool have_loader) {
     return fault_of(candidate, does_not_load,
                     "Install what it needs, which `ldd -r` on it lists" + or_remove);
   }
-  if (!says(probe, "does not export")) {
-    return fault_of(candidate, does_not_load, "Reinstall that driver" + or_remove);
-  }
-  if (!have_loader) {
+  if (lacks_api(probe)) {
     return fault_of(candidate, "can only be reached through an ICD loader, and there is none.",
                     "sudo apt install ocl-icd-libopencl1");
   }
-  return fault_of(candidate, "loads, but lists no device, or is no OpenCL driver.",
-                  fix_for_no_device(candidate));
+  return fault_of(candidate, does_not_load, "Reinstall that driver" + or_remove);
 }
 
 }  // namespace
@@ -92,11 +91,12 @@ Prober::Prober(std::string cache_dir, Seconds limit)
 
 Probe Prober::probe(const Candidate& candidate) const {
   if (may_be_loader(candidate)) return probe_through(candidate, {candidate.library, ""});
-  if (has_loader_) {
-    Probe as_icd = probe_through(candidate, {icd_loader, candidate.library});
-    if (as_icd.result == Probe::Result::Listed || as_icd.result == Probe::Result::Misbehaved) return as_icd;
-  }
-  return probe_through(candidate, {candidate.library});
+  if (!has_loader_) return probe_through(candidate, {candidate.library});
+  Probe as_icd = probe_through(candidate, {icd_loader, candidate.library});
+  if (as_icd.result == Probe::Result::Listed || as_icd.result == Probe::Result::Misbehaved) return as_icd;
+  // A loader does not say why it dropped a library, so this also finds the cause.
+  Probe direct = probe_through(candidate, {candidate.library});
+  return lacks_api(direct) ? as_icd : direct;
 }
 
 Probe Prober::probe_through(const Candidate& candidate, Driver driver) const {
@@ -118,7 +118,7 @@ Probe Prober::probe_through(const Candidate& candidate, Driver driver) const {
   return probe;
 }
 
-std::optional<Finding> finding_for(const Probe& probe, bool have_loader) {
+std::optional<Finding> finding_for(const Probe& probe) {
   const Candidate& candidate = probe.candidate;
   if (candidate.library.empty()) {
     return Finding{Finding::Level::Warning, candidate.named_by + " is empty or cannot be read.",
@@ -138,10 +138,12 @@ std::optional<Finding> finding_for(const Probe& probe, bool have_loader) {
                           : fix_for_no_device(candidate));
     case Probe::Result::NoDevice:
       if (may_be_loader(candidate)) return std::nullopt;
-      return fault_of(candidate, "loads, but lists no device.", fix_for_no_device(candidate));
+      return fault_of(candidate,
+                      str::trim("loads, but lists no OpenCL device. " + str::join(probe.faults, " ")),
+                      fix_for_no_device(candidate));
     case Probe::Result::NotLoaded: break;
   }
-  return not_loaded(probe, have_loader);
+  return not_loaded(probe);
 }
 
 }  // namespace clserve

@@ -35,6 +35,6 @@ class Prober {
 };
 
 // Nothing for a known place that holds no driver.
-std::optional<Finding> finding_for(const Probe& probe, bool have_loader);
+std::optional<Finding> finding_for(const Probe& probe);
 
 }  // namespace clserve

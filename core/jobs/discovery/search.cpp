@@ -55,7 +55,7 @@ class Searcher {
   Search conclude() const {
     Search search;
     for (const Probe& asked : probes_) {
-      if (auto finding = finding_for(asked, has_loader())) {
+      if (auto finding = finding_for(asked)) {
         // Packages install drivers for hardware that is not there. Beside a GPU that is no fault.
         const bool idle = asked.result == Probe::Result::NoDevice && asked.candidate.remote.empty();
         if (idle && found(DeviceType::Gpu)) finding->level = Finding::Level::Info;
@@ -64,13 +64,14 @@ class Searcher {
                              std::ranges::count(search.findings, finding->fix, &Finding::fix) > 0;
         if (!repeats) search.findings.push_back(std::move(*finding));
       }
+      if (asked.devices.empty()) continue;
       for (const std::string& fault : asked.faults) {
         search.findings.push_back({Finding::Level::Warning,
                                    str::format("{}: {}", asked.candidate.library, fault),
                                    "Update or reinstall that driver."});
       }
       for (std::uint32_t index = 0; index < asked.devices.size(); ++index) {
-        search.devices.push_back({asked.driver, index, asked.devices[index]});
+        search.devices.push_back({asked.driver, index, asked.devices[index], asked.candidate.remote});
       }
     }
     return search;

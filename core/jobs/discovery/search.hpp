@@ -11,6 +11,7 @@ struct FoundDevice {
   Driver driver;
   std::uint32_t index = 0;  // among its driver's devices
   DeviceFacts facts;
+  std::string remote;  // its address, for a PoCL-Remote device
 };
 
 struct Search {

@@ -111,6 +111,9 @@ void Supervisor::start_worker(Lock& lock) {
   } catch (const WorkerLost& lost) {
     failure = str::format("while starting, its worker {}.", lost.what());
     worth_retrying = lost.cause != WorkerLost::Cause::Silent;
+  } catch (const Problem& problem) {
+    const std::string_view log = str::trim(problem.build_log).substr(0, 500);
+    failure = log.empty() ? problem.detail : str::format("its compiler refused a test kernel: {}", log);
   } catch (const std::exception& error) {
     failure = error.what();
   }
