@@ -44,6 +44,8 @@ target_compile_definitions(clserve_server PRIVATE CLSERVE_VERSION="${PROJECT_VER
 add_executable(clserve server/main.cpp)
 target_link_libraries(clserve PRIVATE clserve_server clserve_worker)
 
+include(cmake/packaging.cmake)
+
 if(CLSERVE_TESTS)
   add_subdirectory(tests)
 endif()

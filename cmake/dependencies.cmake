@@ -10,6 +10,7 @@ function(require_header header package)
   if(NOT ${folder})
     message(FATAL_ERROR "${header} is missing. Install ${package}, or run scripts/run, which does.")
   endif()
+  set_property(GLOBAL APPEND PROPERTY CLSERVE_HEADER_PACKAGES ${package})
   set(found "${${folder}}")
   if(CMAKE_CROSSCOMPILING) # This machine's libc is in the same folder, and must stay out of sight.
     string(REGEX MATCH "^[^/]+" library "${header}")

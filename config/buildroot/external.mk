@@ -1,0 +1,1 @@
+include $(BR2_EXTERNAL_CLSERVE_PATH)/package/clserve/clserve.mk
