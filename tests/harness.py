@@ -94,13 +94,13 @@ def wait_until(condition, seconds=60):
 class Daemon:
     """A running clserve on a free loopback port. `check(method, path, response)` sees every response."""
 
-    def __init__(self, *flags, cache_dir, env=None, token=None, check=None, launcher=()):
+    def __init__(self, *flags, cache_dir, env=None, token=None, check=None, launcher=(), binary=BINARY):
         self.token = token
         self.check = check
         self._log = tempfile.NamedTemporaryFile(suffix=".log")  # noqa: SIM115 - lives as long as the daemon
         environment = {**os.environ, "CLSERVE_PORT": "0", "CLSERVE_CACHE_DIR": cache_dir, **(env or {})}
         self.process = subprocess.Popen(
-            [*launcher, BINARY, *map(str, flags)],
+            [*launcher, binary, *map(str, flags)],
             env={name: str(value) for name, value in environment.items() if value is not None},
             stdout=subprocess.PIPE,
             stderr=self._log,

@@ -1,0 +1,46 @@
+"""Every built-in on every dtype, through other OpenCL compilers."""
+
+import pytest
+from comparison import REDUCTIONS
+from harness import DTYPES, ROOT, Daemon
+from tools import conda, need_packages, run, unpacked
+
+pytestmark = pytest.mark.slow
+
+
+def rusticl():
+    needs = run("apt-cache", "depends", "--important", "mesa-opencl-icd").split("\n")
+    need_packages(*(line.split()[1] for line in needs if line.startswith("  Depends: lib")))
+    (library,) = unpacked("mesa-opencl-icd").glob("usr/lib/*/libRusticlOpenCL.so.1")
+    return "rusticl", library, {"RUSTICL_ENABLE": "llvmpipe"}
+
+
+def intel():
+    prefix = conda("intel", "intel-opencl-rt=2025.3.2")
+    return "Intel", prefix / "lib/intel-ocl-cpu/libintelocl.so", {"LD_LIBRARY_PATH": prefix / "lib"}
+
+
+def current_pocl():
+    return "PoCL 7.1", conda("pocl", "pocl-cpu=7.1") / "lib/libpocl.so.2", {}
+
+
+@pytest.fixture(scope="module", params=[rusticl, intel, current_pocl])
+def daemon(request):
+    name, library, env = request.param()
+    with Daemon(
+        "--opencl-library", library, "--timeout", 300, cache_dir=ROOT / "build/test-cache", env=env
+    ) as running:
+        assert name in " ".join(running.device()["platform"].values())
+        yield running
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("op", ["vector_add", *REDUCTIONS])
+def test_built_in(daemon, comparison, op, dtype):
+    assert comparison.differences(daemon, op, dtype) == []
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint64", "float16", "float32", "float64"])
+@pytest.mark.parametrize("generator", [{"generate": "random", "seed": 7}, {"generate": "range", "step": 1}])
+def test_generator(daemon, comparison, generator, dtype):
+    assert comparison.same(daemon, op="vector_add", a={**generator, "n": 101}, b=0, dtype=dtype)
