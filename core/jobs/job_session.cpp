@@ -143,8 +143,7 @@ PlanReport JobSession::run_built(const Plan& plan) {
   device_.supervisor.track_lasting_blocks(plan);
   const protocol::Question question = protocol::Run{next_run_serial(), plan};
   const Watch watch{.on_progress = [&](double fraction) { note_progress(fraction); },
-                    .printed = plan.untrusted ? &printed_ : nullptr,
-                    .spin = protocol::run_spin(device_.facts)};
+                    .printed = plan.untrusted ? &printed_ : nullptr};
 
   for (std::size_t builds = 0; builds <= most_builds_per_program * plan.programs.size(); ++builds) {
     take_run_turn();

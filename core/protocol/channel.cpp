@@ -1,11 +1,9 @@
 #include "protocol/channel.hpp"
 
-#include <poll.h>
 #include <sys/socket.h>
 
 #include <array>
 #include <cstring>
-#include <thread>
 
 #include "system/str.hpp"
 
@@ -99,14 +97,5 @@ Question Channel::receive_question() {
 }
 
 Answer Channel::receive_answer() { return decode_answer(receive_encoded(socket_.get()).bytes); }
-
-void Channel::spin_for_message(Clock::duration limit) const {
-  static const bool cores_to_spare = std::thread::hardware_concurrency() >= 4;
-  if (!cores_to_spare) return;
-  pollfd socket{socket_.get(), POLLIN, 0};
-  for (const Time end = Clock::now() + limit; Clock::now() < end && ::poll(&socket, 1, 0) == 0;) {
-    std::this_thread::yield();
-  }
-}
 
 }  // namespace clserve::protocol

@@ -16,10 +16,6 @@ class Channel {
   Question receive_question();
   Answer receive_answer();
 
-  // Stays awake, for `limit` at most, until a message is there. Waking a sleeping core can take longer than
-  // a GPU needs for a small job. Does nothing on a machine with no core to spare.
-  void spin_for_message(Clock::duration limit) const;
-
   int descriptor() const { return socket_.get(); }
 
  private:

@@ -90,10 +90,6 @@ struct Pulse {
   double progress = 0;
 };
 inline constexpr auto pulse_interval = std::chrono::milliseconds(20);
-// How long each end stays awake for the other's next message. Not for a CPU device, which needs the cores.
-inline Clock::duration run_spin(const DeviceFacts& device) {
-  return std::chrono::microseconds(device.type == DeviceType::Cpu ? 0 : 500);
-}
 struct Ran {
   PlanReport report;
   std::vector<std::string> small_results;

@@ -29,11 +29,10 @@ protocol::Failed current_failure() {
 // Calls `answer(question)` for each question on a channel. A question outlives its answer, so that nobody
 // waits while its blocks are unmapped.
 template <class Answerer>
-[[noreturn]] void serve(Channel& channel, Answerer answer, Clock::duration spin = {}) {
+[[noreturn]] void serve(Channel& channel, Answerer answer) {
   try {
     while (true) {
       try {
-        channel.spin_for_message(spin);
         answer(channel.receive_question());
       } catch (const protocol::Broken&) {
         throw;
@@ -56,9 +55,7 @@ class DeviceWorker {
   explicit DeviceWorker(std::unique_ptr<Engine> engine) : engine_(std::move(engine)), housekeeper_(*engine_) {
     // Compilers need a full stack, and PoCL compiles on each of these.
     std::thread([this] {
-      serve(
-          runs_, [this](const Question& question) { answer_run(question); },
-          protocol::run_spin(engine_->device.facts));
+      serve(runs_, [this](const Question& question) { answer_run(question); });
     }).detach();
     std::thread([this] {
       serve(builds_, [this](const Question& question) { answer_build(question); });

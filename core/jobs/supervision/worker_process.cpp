@@ -68,7 +68,6 @@ protocol::Answer WorkerProcess::ask(Socket socket, const protocol::Question& que
   protocol::Channel& channel = channels_[static_cast<std::size_t>(socket)];
   try {
     send(socket, question);
-    channel.spin_for_message(watch.spin);
     for (;;) {
       if (!await_message(channel, watch)) {
         kill();

@@ -28,7 +28,6 @@ struct Watch {
   std::function<bool()> give_up;  // asked many times a second
   std::function<void(double)> on_progress;
   std::string* printed = nullptr;  // receives what the kernel prints
-  Clock::duration spin{};          // before it sleeps
 };
 
 // The daemon's end of one worker. Each socket takes one question at a time; all else is thread-safe.
