@@ -1,5 +1,5 @@
 // What stands around every view: the default device's state, the banner, the theme and the token.
-import { defaultDevice, devices } from "./api/devices.js";
+import { defaultDevice, devices, refusal } from "./api/devices.js";
 import { connection, token } from "./api/session.js";
 import { button } from "./ui/controls.js";
 import { byId, fill, h, svg } from "./ui/dom.js";
@@ -27,10 +27,13 @@ function themeButton() {
 }
 
 function bannerText() {
-  if (connection.value === "lost") return "The connection to clserve is lost. Trying again…";
+  if (connection.value === "lost") {
+    const { code, detail } = refusal.value ?? {};
+    return detail && code !== "unreachable" ? detail : "The connection to clserve is lost. Trying again…";
+  }
   const device = defaultDevice();
   if (connection.value !== "up" || (device && device.state !== "failed")) return "";
-  return device ? "The default device has failed." : "No device is in use.";
+  return device ? "The default device has failed." : "There is no device to run jobs on.";
 }
 
 export function startShell() {
@@ -40,6 +43,11 @@ export function startShell() {
   let bannerShown = "";
   fill(byId("tools"), state, forget, themeButton());
   byId("skip").addEventListener("click", () => byId("view").focus());
+
+  // A file that misses its drop zone would replace the page.
+  for (const type of /** @type {const} */ (["dragover", "drop"])) {
+    addEventListener(type, (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());
+  }
 
   const update = () => {
     const up = connection.value === "up";
@@ -51,6 +59,6 @@ export function startShell() {
     bannerShown = text;
     fill(banner, text && h("p", { class: "banner" }, text, up && [" ", h("a", { href: "#/devices" }, "See why")]));
   };
-  for (const source of [devices, connection, token]) source.watch(update);
+  for (const source of [devices, connection, refusal, token]) source.watch(update);
   update();
 }

@@ -114,7 +114,10 @@ test("a hidden tab stops asking", async ({ page }) => {
   await page.evaluate(() => {
     const realFetch = window.fetch;
     window.requests = 0;
-    window.fetch = (...request_) => (window.requests++, realFetch(...request_));
+    window.fetch = (...given) => {
+      window.requests++;
+      return realFetch(...given);
+    };
     Object.defineProperty(document, "hidden", { value: true, configurable: true });
   });
   await page.clock.runFor(60_000);

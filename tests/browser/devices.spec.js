@@ -67,7 +67,7 @@ test("with only a CPU where a GPU's driver is named, the doctor comes before the
 
   await page.goto(daemon.url);
   const first = page.locator("section").first();
-  await expect(first.getByRole("heading")).toHaveText("Doctor");
+  await expect(first.getByRole("heading", { level: 2 })).toHaveText("Doctor");
   await expect(first).toContainText("libmali.so");
   await expect(first).toContainText("Fix:");
 });

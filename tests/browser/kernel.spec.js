@@ -29,8 +29,6 @@ async function writeScale(page) {
   await field(argument(page, "by"), "Value").fill("7");
   await field(argument(page, "y"), "Scalars").fill("3");
   await field(page, "Global size").fill("3");
-  await field(page, "Local size").fill("");
-  await page.getByLabel("Round the global size up").uncheck();
 }
 
 test("the examples give their known answers", async ({ page }) => {
@@ -70,7 +68,7 @@ test("arguments may be written as JSON, for a kernel that a macro declares", asy
   await page.getByLabel("Write them as JSON").check();
   await field(page, "args").fill('{"x": {"inout": [9007199254740992]}}');
   await field(page, "Global size").fill("1");
-  await field(page, "Local size").fill("1");
+
   await run(page);
   await expect(elements(page)).toHaveText(["9007199254740993"]);
 });

@@ -49,7 +49,7 @@ test("of 1,000 jobs one page is drawn, and all are fetched only once, to search 
   await press(page, "Older");
   await expect(page.getByText("26 to 50 of 1,000")).toBeVisible();
   expect(await nodeCount(page)).toBeLessThan(1000);
-  await field(page, "Search the jobs").pressSequentially("MAX done");
+  await field(page, "Search the jobs").pressSequentially("MAX Done");
   await expect(rows).toHaveText([new RegExp(oldest.id)]);
   expect((await answerSizes(page)).filter((size) => size > 60_000)).toHaveLength(1);
 });

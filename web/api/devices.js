@@ -18,7 +18,9 @@ export async function refreshDevices() {
   const tokenSent = token.value;
   try {
     devices.set((await get("v1/devices", { signal: AbortSignal.timeout(PATIENCE_MS) })).devices);
-    if (token.value === tokenSent) connection.set("up");
+    if (token.value !== tokenSent) return;
+    refusal.set(null);
+    connection.set("up");
   } catch (error) {
     if (token.value !== tokenSent) return;
     refusal.set(problemOf(error));

@@ -9,6 +9,7 @@
  * @typedef {object} Problem
  * @property {string} title
  * @property {string} detail
+ * @property {number} [status] Only the daemon's problems have one.
  * @property {string} [code]
  * @property {string} [field]
  * @property {string} [opencl_error]

@@ -1,5 +1,5 @@
 // One argument of a user's kernel.
-import { checkbox, fieldRow, selectField, textField } from "../ui/controls.js";
+import { checkbox, fieldRow, segments, textField } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { text } from "./choices.js";
 import { dimensions, number, numbers, required, wholeNumber } from "./numbers.js";
@@ -25,12 +25,7 @@ const blank = () => ({
  */
 export const argument = (given) => ({ ...blank(), ...given });
 
-/** @type {[string, string][]} */
-const ROLES = [
-  ["in", "Input"],
-  ["out", "Output"],
-  ["inout", "Input and output"],
-];
+const ROLES = ["in", "out", "inout"];
 
 /**
  * @param {Argument} draft
@@ -51,45 +46,40 @@ function expectationFields(draft, field) {
 }
 
 /**
+ * @param {Parameter} parameter
  * @param {Argument} draft
- * @param {string} field
  */
-function bufferFields(draft, field) {
-  const beside = h("div", { class: "contents" });
-  const below = h("div", { class: "stack tight" });
-  const showRole = () => {
-    const isOutput = draft.role !== "in";
-    fill(
-      beside,
-      draft.role === "out" &&
-        textField(draft, "size", { label: "Scalars", field: `${field}.out`, placeholder: "1024" }),
-      isOutput && textField(draft, "store", { label: "Store as", field: `${field}.store` }),
-    );
-    fill(
-      below,
-      draft.role !== "out" && operandFields(draft.data, isOutput ? `${field}.inout` : field),
-      isOutput && expectationFields(draft, field),
-    );
-  };
-  const role = selectField(draft, "role", ROLES, { label: "Role" }, showRole);
-  showRole();
-  return [fieldRow(role, beside), below];
+function fieldsOfKind({ name, kind }, draft) {
+  const field = `args.${name}`;
+  if (kind === "value") return textField(draft, "value", { label: "Value", field });
+  if (kind === "local") return fieldRow(textField(draft, "size", { label: "Scalars", field: `${field}.local` }));
+  if (draft.role === "in") return operandFields(draft.data, field);
+  return [
+    draft.role === "inout" && operandFields(draft.data, `${field}.inout`),
+    fieldRow(
+      draft.role === "out" && textField(draft, "size", { label: "Scalars", field: `${field}.out` }),
+      textField(draft, "store", { label: "Store as", field: `${field}.store` }),
+    ),
+    expectationFields(draft, field),
+  ];
 }
 
 /**
  * @param {Parameter} parameter
  * @param {Argument} draft
  */
-export function argumentFields({ name, type, kind }, draft) {
-  const field = `args.${name}`;
-  return h(
+export function argumentFields(parameter, draft) {
+  const { name, type, kind } = parameter;
+  const fields = h("div", { class: "stack tight" });
+  const showFields = () => fill(fields, fieldsOfKind(parameter, draft));
+  showFields();
+  const head = h(
     "div",
-    { class: "argument", role: "group", "aria-label": `Argument ${name}` },
-    h("div", { class: "mono" }, h("strong", {}, name), " ", h("span", { class: "note" }, type)),
-    kind === "value" && fieldRow(textField(draft, "value", { label: "Value", field })),
-    kind === "local" && fieldRow(textField(draft, "size", { label: "Scalars", field: `${field}.local` })),
-    kind === "buffer" && bufferFields(draft, field),
+    { class: "stack tight" },
+    h("div", { class: "mono" }, h("strong", {}, name), h("p", { class: "note mono" }, type)),
+    kind === "buffer" && segments(draft, "role", ROLES, `Role of ${name}`, showFields),
   );
+  return h("div", { class: "argument", role: "group", "aria-label": `Argument ${name}` }, head, fields);
 }
 
 /**

@@ -14,7 +14,7 @@ import { problemSlot } from "../ui/notice.js";
  * @param {HTMLElement} form
  * @param {string} [field]
  */
-export function markInvalid(form, field) {
+function markInvalid(form, field) {
   const controls = [...form.querySelectorAll("[data-field]")];
   const nameOf = (/** @type {Element} */ control) => control.getAttribute("data-field");
   const culprit =
@@ -56,6 +56,7 @@ async function showCurl(holder, fields) {
 export function jobForm({ label, action, compose, runner, signal }, ...content) {
   const curl = problemSlot();
   curl.element.classList.add("stack", "tight");
+  const submit = h("button", { class: "primary", title: "Ctrl+Enter" }, action);
   const form = h(
     "form",
     { class: "card", "aria-label": label },
@@ -64,17 +65,17 @@ export function jobForm({ label, action, compose, runner, signal }, ...content) 
       "div",
       { class: "section actions" },
       row(
-        h("button", { class: "primary", title: "Ctrl+Enter" }, action),
+        submit,
         button("Copy as curl", () => curl.attempt(() => showCurl(curl.element, compose()))),
       ),
       curl.element,
     ),
   );
-  form.addEventListener("submit", async (event) => {
+  form.addEventListener("submit", (event) => {
     event.preventDefault();
-    const ended = runner.run(compose);
+    if (runner.outcome.value.busy) return;
+    runner.run(compose);
     runner.reveal();
-    await ended;
   });
   form.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
@@ -82,6 +83,12 @@ export function jobForm({ label, action, compose, runner, signal }, ...content) 
     form.requestSubmit();
   });
   form.addEventListener("input", () => fill(curl.element));
-  runner.outcome.watch(({ problem }) => markInvalid(form, problem?.field), signal);
+  const reflect = () => {
+    const { busy, problem } = runner.outcome.value;
+    submit.ariaDisabled = busy ? "true" : null;
+    markInvalid(form, problem?.field);
+  };
+  runner.outcome.watch(reflect, signal);
+  reflect();
   return form;
 }

@@ -2,12 +2,13 @@
 import { get } from "../api/client.js";
 import { Upload } from "../api/multipart.js";
 import { invalid } from "../api/problem.js";
-import { segments, selectField, textField } from "../ui/controls.js";
+import { fieldRow, segments, selectField, textField } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { dropzone } from "../ui/dropzone.js";
 import { arrayType } from "../ui/format.js";
 import { note } from "../ui/layout.js";
 import { problemNotice } from "../ui/notice.js";
+import { DTYPES, text } from "./choices.js";
 import { number, numbers, required, wholeNumber } from "./numbers.js";
 import { blankReading, readingFields, readingOf } from "./reading.js";
 /** @import { StoredArray } from "../api/types.js" */
@@ -22,6 +23,7 @@ const BLANK = {
   value: "1",
   seed: "0",
   array: "",
+  dtype: "",
 };
 /** @typedef {typeof BLANK & {reading: import("./reading.js").Reading}} Operand */
 
@@ -65,7 +67,10 @@ function storedField(draft, field) {
     if (draft.array && !arrays.some(({ name }) => name === draft.array)) {
       choices.push([draft.array, `${draft.array} · no longer stored`]);
     }
-    return selectField(draft, "array", choices, { label: "Stored array", field: `${field}.array` });
+    return fieldRow(
+      selectField(draft, "array", choices, { label: "Stored array", field: `${field}.array` }),
+      selectField(draft, "dtype", [["", "Its own dtype"], ...DTYPES], { label: "Read as", field: `${field}.dtype` }),
+    );
   };
   get("v1/arrays")
     .then(show, problemNotice)
@@ -117,7 +122,7 @@ export function operandOf(draft, field, allowLone = false) {
   if (draft.form === "numbers") return numbers(draft.numbers, field, allowLone);
   if (draft.form === "stored") {
     if (!draft.array) throw invalid(field, `Choose a stored array for ${field}.`);
-    return { array: draft.array };
+    return { array: draft.array, dtype: text(draft.dtype) };
   }
   if (draft.form === "file") {
     const file = files.get(draft);

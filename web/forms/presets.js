@@ -26,17 +26,17 @@ const checkedOutput = (expect) => argument({ role: "out", size: expect.n, compar
 export const BUILTIN_PRESETS = {
   speed: {
     name: "Board speed check",
-    about: "Add 1,048,576 floats, against the CPU",
+    about: "A million floats, against the CPU",
     draft: () => ({ dtype: "float32", a: range(1048576, 1), b: range(1048576, 2), local: "256" }),
   },
   stages: {
     name: "Phone stage timing",
-    about: "Add 1,024 floats and time each stage",
+    about: "Each stage of a small add",
     draft: () => ({ dtype: "float32", a: range(1024, 1), b: range(1024, 2), local: "64" }),
   },
   integers: {
     name: "Desktop integers",
-    about: "Add 10,000 uint32 in groups of 1,000",
+    about: "uint32 in groups of 1,000",
     draft: () => ({ dtype: "uint32", a: range(10000, 1), b: range(10000, 1), local: "1000" }),
   },
   tree: {
@@ -83,7 +83,8 @@ export const KERNEL_PRESETS = {
     name: "float4",
     about: "A scalar added to each lane",
     draft: () => ({
-      source: `kernel void shift(global const float4* x, float by, global float4* y) {
+      source: `kernel void shift(global const float4* x, float by,
+                  global float4* y) {
   size_t i = get_global_id(0);
   y[i] = x[i] + by;
 }
@@ -106,9 +107,9 @@ kernel void partial_sums(global int* data, local int* scratch,
                          global int* sums) {
   size_t me = get_local_id(0);
   scratch[me] = data[get_global_id(0)];
-  for (size_t reach = get_local_size(0) / 2; reach > 0; reach /= 2) {
+  for (size_t n = get_local_size(0) / 2; n > 0; n /= 2) {
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (me < reach) scratch[me] += scratch[me + reach];
+    if (me < n) scratch[me] += scratch[me + n];
   }
   if (me == 0) sums[get_group_id(0)] = scratch[0];
 }

@@ -11,8 +11,8 @@ import { progressBar } from "../ui/progress.js";
 /** @import { Job, Problem } from "../api/types.js" */
 
 export class Runner {
-  /** How the latest job ended, or why it was refused. */
-  outcome = new Observable(/** @type {{job?: Job, problem?: Problem}} */ ({}));
+  /** Whether the latest job is under way, how it ended, or why it was refused. */
+  outcome = new Observable(/** @type {{busy?: boolean, job?: Job, problem?: Problem}} */ ({}));
   /** @type {AbortController | null} */
   #turn = null;
 
@@ -47,7 +47,7 @@ export class Runner {
   async #show(start) {
     this.#turn?.abort();
     const { signal } = (this.#turn = new AbortController());
-    this.outcome.set({});
+    this.outcome.set({ busy: true });
     try {
       const job = await showJob(this.element, await start(signal), signal);
       if (signal.aborted) return;

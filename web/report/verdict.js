@@ -21,7 +21,7 @@ const CAUSES = [
 ];
 const OVERHEAD = {
   subject: "Overhead between the stages",
-  advice: "a larger job or a second run spends less of its time there",
+  advice: "it holds hand-overs and the driver's own work, which is longest at a first launch",
 };
 
 /** @param {Stage[]} stages */
@@ -41,6 +41,6 @@ export function whatDominates(stages, total) {
   const whole = Math.max(total - checking, largest.time);
   return (
     `${largest.subject} takes the most time, ${percent(largest.time / whole)} of ${duration(whole)}` +
-    `${checking ? " (verifying aside)" : ""}: ${largest.advice}.`
+    `${checking > total / 100 ? " (verifying aside)" : ""}: ${largest.advice}.`
   );
 }

@@ -3,14 +3,14 @@ import { fill, h } from "./dom.js";
 /** @import { Problem } from "../api/types.js" */
 
 /** @param {Problem} problem */
-export function noticeOf({ title, detail, code, field, opencl_error }) {
+export function noticeOf({ title, detail, status, code, field, opencl_error }) {
   const particulars = [code, field && `field ${field}`, opencl_error].filter(Boolean).join(" · ");
   return h(
     "div",
     { class: code === "cancelled" ? "notice" : "notice bad", role: "alert" },
     h("strong", {}, title),
     h("p", {}, detail),
-    particulars && h("p", { class: "note mono" }, particulars),
+    status !== undefined && h("p", { class: "note mono" }, particulars),
   );
 }
 

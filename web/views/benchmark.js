@@ -22,7 +22,9 @@ const benchmarkJob = () => ({
 });
 const tuneJob = () => ({ op: "tune", dtype: tuning.dtype, device: deviceOf(tuning) });
 
-export const startBenchmark = () => runners.benchmark.run(benchmarkJob);
+export function startBenchmark() {
+  if (!runners.benchmark.outcome.value.busy) runners.benchmark.run(benchmarkJob);
+}
 
 /** Takes up a recent benchmark and tuning, be they from before a reload or from curl. */
 async function resumeRecent() {

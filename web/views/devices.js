@@ -131,15 +131,11 @@ const startIn = (tab, start) => () => {
 
 /** @param {{name: string, type: string} | null} working The default device, unless it has failed. */
 function headline(working) {
-  if (!working)
-    return [
-      h(
-        "div",
-        {},
-        h("h1", {}, "No device is working"),
-        h("p", {}, "Jobs cannot run on a default device until this is mended."),
-      ),
-    ];
+  if (!working) {
+    const othersWork = devices.value?.some(({ state }) => state !== "failed");
+    const title = othersWork ? "The default device is not working" : "No device is working";
+    return h("div", {}, h("h1", {}, title), h("p", {}, "The doctor says why, and what to do about it."));
+  }
   const kind = working.type === "accelerator" ? "an accelerator" : `a ${working.type.toUpperCase()}`;
   return [
     h(

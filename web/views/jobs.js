@@ -13,11 +13,20 @@ const PAGE = 25;
 const HISTORY = 1000;
 
 /** @param {Job} job */
-const inputsText = ({ inputs = {} }) => [...new Set(Object.values(inputs).map(arrayType))].join(", ");
+const statusOf = (job) => (job.verification?.passed === false ? "mismatch" : job.status);
 
 /** @param {Job} job */
-const searchedText = (job) =>
-  [job.id, job.op, job.status, job.device_name, job.error?.code, inputsText(job)].join(" ").toLowerCase();
+const inputsText = ({ inputs = {} }) => [...new Set(Object.values(inputs).map(arrayType))].join(", ");
+
+/**
+ * Ids are random letters, so only a good part of one counts: "max" must not find a sum.
+ * @param {Job} job
+ * @param {string} word In lower case.
+ */
+function matches(job, word) {
+  const described = [job.op, statusOf(job), job.device_name, job.error?.code, inputsText(job)].join(" ");
+  return described.toLowerCase().includes(word) || (word.length > 4 && job.id.startsWith(word));
+}
 
 /** Lets the user tick two jobs to compare. */
 function comparison() {
@@ -63,7 +72,7 @@ const columns = (tick) => [
     title: "Status",
     kind: "whole",
     cell: (job) => [
-      badge(job.status),
+      badge(statusOf(job)),
       job.status === "running" && job.progress !== undefined && ` ${percent(job.progress)}`,
     ],
   },
@@ -128,7 +137,7 @@ export async function jobsView(signal) {
         snapshot = null;
         throw error;
       });
-      if (!isLive()) show(all.filter((job) => words().every((word) => searchedText(job).includes(word))));
+      if (!isLive()) show(all.filter((job) => words().every((word) => matches(job, word))));
     });
   }
 

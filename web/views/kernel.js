@@ -12,13 +12,14 @@ import { recall, remember } from "../ui/storage.js";
 /** @typedef {import("../forms/presets.js").Preset<KernelDraft>} Preset */
 
 /** @type {KernelDraft} */
-let draft = { ...blankKernel(), ...(recall("kernel") ?? KERNEL_PRESETS.bounds.draft()) };
+let draft = { ...blankKernel(), ...(recall("kernel") ?? KERNEL_PRESETS.hello.draft()) };
 /** @type {KernelDraft | null} The user's own work, while an example stands in its place. */
 let setAside = recall("kernel-set-aside");
 /** The source of the latest job, which its compiler messages refer to. */
 let sourceSent = "";
 
 const runner = new Runner(empty("No result yet", "Press Run, or Ctrl+Enter in the editor."));
+runner.outcome.watch(({ busy }) => busy && (sourceSent = draft.source));
 const compose = () => kernelJob(draft);
 const save = () => remember("kernel", draft);
 
@@ -39,7 +40,6 @@ export function startExample(preset) {
     { ...blankKernel(), device: draft.device, ...preset.draft() },
     isExample || !draft.source.trim() ? setAside : draft,
   );
-  sourceSent = draft.source;
   runner.run(compose);
 }
 
@@ -66,7 +66,7 @@ function kernelForm(signal) {
     launchSection(draft),
   );
   form.addEventListener("input", () => (unsaved.hidden = save()));
-  form.addEventListener("submit", () => (sourceSent = draft.source));
+
   return form;
 }
 
