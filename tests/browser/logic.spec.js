@@ -121,6 +121,6 @@ test("the verdict names what took longest, and leaves verifying aside", () => {
   expect(whatDominates(stages({ upload: 30, kernel: 40, download: 30, verify: 900 }), 1000)).toMatch(
     /^Moving data .* 60% of 100\sµs/,
   );
-  expect(whatDominates(stages({ build: 90, kernel: 5 }), 100)).toMatch(/^Building the program .* 90%/);
+  expect(whatDominates(stages({ build: 90, kernel: 5 }), 100)).toMatch(/^Building or loading the program .* 90%/);
   expect(whatDominates(stages({ kernel: 5 }), 100)).toMatch(/^Overhead .* 95%/);
 });

@@ -16,6 +16,8 @@ const COLOURS = {
   download: "teal",
   generate: "violet",
   build: "amber",
+  build_check: "amber",
+  run_check: "blue",
 };
 
 /** @param {Stage[]} stages */
@@ -29,6 +31,21 @@ function lanesOf(stages) {
     return [{ ...lane, bottom: top }];
   });
 }
+
+/**
+ * One that runs past the axis ends in a point.
+ * @param {number} left
+ * @param {number} right
+ * @param {number} y
+ * @param {number} limit
+ */
+const bar = (left, right, y, limit) =>
+  right > limit + 1
+    ? svg("path", {
+        class: "bar",
+        d: `M${Math.min(left, limit - 6)} ${y - 6}H${limit - 6}l6 6l-6 6H${Math.min(left, limit - 6)}z`,
+      })
+    : svg("rect", { class: "bar", x: left, y: y - 6, width: Math.max(right - left, 2), height: 12, rx: 2 });
 
 /** @param {Stage[]} stages */
 export const endOf = (stages) => Math.max(0, ...stages.map((stage) => stage.start_us + stage.duration_us));
@@ -62,14 +79,7 @@ export function timeline(stages, span, axisTitle) {
         { class: COLOURS[name] ?? "grey" },
         svg("title", {}, `${name}: ${duration(duration_us)}, from ${duration(start_us)}`),
         label(8, y, name, "start", "strong"),
-        svg("rect", {
-          class: "bar",
-          x: x(start_us),
-          y: y - 6,
-          width: Math.max(x(start_us + duration_us) - x(start_us), 2),
-          height: 12,
-          rx: 2,
-        }),
+        bar(x(start_us), x(start_us + duration_us), y, area.right),
         label(width - 6, y, duration(duration_us), "end", "strong"),
       );
 

@@ -1,5 +1,5 @@
 // How fast a job was, and where its time went.
-import { timeline } from "../charts/timeline.js";
+import { endOf, timeline } from "../charts/timeline.js";
 import { h } from "../ui/dom.js";
 import { bandwidth, duration, percent, times } from "../ui/format.js";
 import { figures, section } from "../ui/layout.js";
@@ -39,15 +39,25 @@ export function speedSection({ profile, verification }) {
 }
 
 /**
+ * The microseconds that a job's timeline covers. A long `verify` is cut short, or it would squeeze all else.
  * @param {Job} job
- * @param {number} [span] The microseconds that the axis covers, if more than the job's.
  */
-export function timeSection({ profile = {} }, span) {
+export function spanOf({ profile = {} }) {
   const { stages = [], total_us = 0 } = profile;
+  const work = stages.filter(({ name }) => name !== "verify");
+  return work.length < stages.length ? Math.min(total_us, 1.25 * endOf(work)) : total_us;
+}
+
+/**
+ * @param {Job} job
+ * @param {number} span
+ */
+export function timeSection(job, span = spanOf(job)) {
+  const { stages = [], total_us = 0 } = job.profile ?? {};
   if (!stages.length) return null;
   return section(
     "Where the time went",
     h("p", { class: "verdict" }, whatDominates(stages, total_us)),
-    timeline(stages, span ?? total_us, "Time since the request began"),
+    timeline(stages, span, "Time since the request began"),
   );
 }

@@ -2,7 +2,7 @@
 import { get } from "../api/client.js";
 import { follow } from "../api/jobs.js";
 import { jobCard, particularsOf } from "../report/job.js";
-import { timeSection } from "../report/profile.js";
+import { spanOf, timeSection } from "../report/profile.js";
 import { fill, h } from "../ui/dom.js";
 import { bandwidth, duration, MISSING, times } from "../ui/format.js";
 import { card, facts, note, page, section } from "../ui/layout.js";
@@ -44,7 +44,7 @@ function measuresOf(jobs) {
 /** @param {Job[]} jobs */
 function comparison(jobs) {
   const [a, b] = jobs;
-  const span = Math.max(...jobs.map((job) => job.profile?.total_us ?? 0));
+  const span = Math.max(...jobs.map(spanOf));
   /** @param {Measure} measure */
   const ratio = ({ of }) => {
     const [before, after] = [of(a), of(b)];

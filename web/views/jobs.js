@@ -85,7 +85,7 @@ const columns = (tick) => [
   { title: "Device", kind: "number wide", cell: (job) => h("span", { title: job.device_name }, job.device) },
   { title: "Kernel", kind: "number wide", cell: (job) => duration(job.profile?.kernel_us) },
   { title: "Total", kind: "number", cell: (job) => duration(job.profile?.total_us) },
-  { title: "Sent", kind: "number wide", cell: (job) => moment(job.created) },
+  { title: "Sent", kind: "right", cell: (job) => moment(job.created) },
 ];
 
 /** @param {AbortSignal} signal */

@@ -15,7 +15,12 @@ const COLUMNS = [
     cell: ({ kernels, built_in, options }) => [
       h("span", { class: "mono" }, kernels.join(", ")),
       !built_in && [" ", tag("yours")],
-      options && h("p", { class: "note mono" }, options),
+      options &&
+        h(
+          "p",
+          { class: "note mono words" },
+          options.split(" ").map((option) => h("span", {}, option, " ")),
+        ),
     ],
   },
   { title: "Device", kind: "number wide", cell: ({ device }) => device },
