@@ -32,7 +32,8 @@ std::string as_path(const std::string& text) {
 }
 
 std::string as_token(const std::string& text) {
-  if (!is_token(text)) throw invalid("", "must be ASCII letters, digits and punctuation, without spaces.");
+  if (!is_token(text))
+    throw invalid("", "must be one or more ASCII letters, digits and punctuation, without spaces.");
   return text;
 }
 
@@ -106,7 +107,7 @@ const std::vector<Setting>& setting_table() {
        into(&Settings::host, as_host)},
       {"port", "PORT", "8642", "0 picks a free one", into(&Settings::port, as_count(0, 65535))},
       {"device", "DEVICE", "",
-       "An id, gpu, cpu, or part of a name (default: the first working GPU, else CPU)",
+       "An id, gpu, cpu, or part of a name (default: the first working GPU, else any)",
        into(&Settings::device, as_given)},
       {"cache_dir", "FOLDER", "", "For built programs and tuning (default: $XDG_CACHE_HOME/clserve)",
        into(&Settings::cache_dir, as_path)},

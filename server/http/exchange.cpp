@@ -15,8 +15,6 @@ namespace {
 
 // Less than the library's longest line, past which it hangs up without a word.
 constexpr std::uint64_t most_head_bytes = 32000;
-// The library's multipart parser holds whatever it cannot yet place, without a bound.
-constexpr std::uint64_t most_bytes_without_content = 1 << 20;
 
 class ConnectionStream final : public httplib::Stream {
  public:
@@ -60,7 +58,8 @@ class Exchange final : public Request {
     old_client_ = head.version == "HTTP/1.0";
     client_closes_ = old_client_ ? connection != "keep-alive" : connection.find("close") != std::string::npos;
     awaits_continue_ = !old_client_ && str::lowercase(header("Expect")) == "100-continue";
-    for (const char* name : {"Expect", "Upgrade", "Connection"}) head.headers.erase(name);
+    content_type_ = head.get_header_value("Content-Type");
+    for (const char* name : {"Expect", "Upgrade", "Connection", "Content-Type"}) head.headers.erase(name);
     head.ranges.clear();
     head.path = "/any";
   }
@@ -105,8 +104,9 @@ class Exchange final : public Request {
     return left_input() || client_closes_ || connection_.cut() == Connection::Cut::Interrupted;
   }
 
-  std::string header(const std::string& name) const override { return head_->get_header_value(name); }
-  bool is_multipart() const override { return head_->is_multipart_form_data(); }
+  std::string header(const std::string& name) const override {
+    return name == "Content-Type" ? content_type_ : head_->get_header_value(name);
+  }
 
   std::uint64_t body_length() const override {
     if (head_->has_header("Content-Encoding")) {
@@ -116,29 +116,20 @@ class Exchange final : public Request {
     return length_;
   }
 
-  void read_body(const OnBytes& on_bytes, const OnPart& on_part) override {
+  void read_body(const std::function<void(std::string_view)>& take) override {
     body_length();
     if (awaits_continue_) connection_.write("HTTP/1.1 100 Continue\r\n\r\n");
-    const bool multipart = is_multipart();
-    const std::uint64_t start = connection_.bytes_read();
-    std::uint64_t content = 0;
-    const auto count = [&](std::size_t bytes) {
-      content += bytes;
-      check_size(multipart ? connection_.bytes_read() - start : content);
-      connection_.allow(most_bytes_without_content);
-    };
-    const auto take_part = [&](const httplib::FormData& part) {
-      count(0);
-      on_part(part.name, part.filename);
+    connection_.allow(UINT64_MAX);
+    std::uint64_t received = 0;
+    const bool whole = (*reader_)([&](const char* bytes, std::size_t size) {
+      check_size(received += size);
+      take({bytes, size});
       return true;
-    };
-    const auto take_bytes = [&](const char* bytes, std::size_t size) {
-      count(size);
-      on_bytes({bytes, size});
-      return true;
-    };
-    count(0);
-    if (!(multipart ? (*reader_)(take_part, take_bytes) : (*reader_)(take_bytes))) throw broken_body();
+    });
+    if (!whole) {
+      throw cut_short().value_or(
+          malformed_message("The body ended early, or its chunks are malformed. Send it again."));
+    }
     body_unread_ = false;
   }
 
@@ -188,13 +179,6 @@ class Exchange final : public Request {
         "The request arrived too slowly. Send it without pauses, or raise --client-timeout.");
   }
 
-  Problem broken_body() const {
-    return cut_short().value_or(malformed_message(
-        is_multipart() ? "The body is not whole multipart/form-data with the boundary that its Content-Type "
-                         "names. Let your HTTP client write both, as curl -F does."
-                       : "The body ended early, or its chunks are malformed. Send it again."));
-  }
-
   void stream(Response& response, httplib::Response& out) {
     const auto produce = [producer = std::move(response.producer)](httplib::DataSink& sink) {
       // An empty chunk would end the body.
@@ -222,6 +206,7 @@ class Exchange final : public Request {
   const std::uint64_t max_body_;
   const httplib::Request* head_ = nullptr;
   const httplib::ContentReader* reader_ = nullptr;
+  std::string content_type_;
   std::uint64_t length_ = 0;
   bool body_unread_ = false;
   bool awaits_continue_ = false;

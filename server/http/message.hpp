@@ -19,19 +19,15 @@ using Query = std::multimap<std::string, std::string>;
 // A request whose head has arrived. Its body stays unread until it is asked for.
 class Request {
  public:
-  using OnBytes = std::function<void(std::string_view)>;
-  using OnPart = std::function<void(const std::string& name, const std::string& filename)>;
-
   virtual ~Request() = default;
 
   // Percent-decoded, so never fit to be sent back. Empty if absent.
   virtual std::string header(const std::string& name) const = 0;
-  virtual bool is_multipart() const = 0;
 
   // 0 if unknown. Throws if the head already shows that the body cannot be taken.
   virtual std::uint64_t body_length() const = 0;
-  // Hands over the body as it arrives; only a multipart body needs `on_part`.
-  virtual void read_body(const OnBytes& on_bytes, const OnPart& on_part) = 0;
+  // Hands over the body as it arrives.
+  virtual void read_body(const std::function<void(std::string_view)>& take) = 0;
 
   std::string method;
   std::string path;  // as it was sent, without the query

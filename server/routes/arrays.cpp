@@ -1,6 +1,7 @@
 #include "ops/operand.hpp"
 #include "server/decode.hpp"
 #include "server/encode/encode.hpp"
+#include "server/http/form.hpp"
 #include "server/routes/content.hpp"
 #include "system/str.hpp"
 
@@ -17,7 +18,7 @@ void write_stored_array(Json& json, const std::string& name, const Array& array)
 
 ArraySpec receive_array(const Call& call) {
   http::Request& request = call.request;
-  if (request.is_multipart()) {
+  if (http::is_form(request.header("Content-Type"))) {
     throw invalid("",
                   "An array is the whole body of its PUT, not a part of a form. Use curl -T FILE, not -F.");
   }
@@ -25,7 +26,7 @@ ArraySpec receive_array(const Call& call) {
       str::lowercase(request.header("Content-Type")).starts_with("application/x-www-form-urlencoded");
   ArrayDecoder decoder(call.service.budget(), call.service.arrays(), request.query, form_typed,
                        request.body_length());
-  request.read_body([&](std::string_view bytes) { decoder.append(bytes); }, {});
+  request.read_body([&](std::string_view bytes) { decoder.append(bytes); });
   return decoder.finish();
 }
 

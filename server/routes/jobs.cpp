@@ -3,6 +3,7 @@
 
 #include "server/decode.hpp"
 #include "server/encode/encode.hpp"
+#include "server/http/form.hpp"
 #include "server/http/server.hpp"
 #include "server/parse.hpp"
 #include "server/routes/content.hpp"
@@ -75,11 +76,17 @@ bool prefers_async(const http::Request& request) {
 
 std::pair<Request, Arrival> receive_job(const Call& call) {
   http::Request& request = call.request;
-  JobDecoder decoder(call.service.budget(), call.service.arrays(), request.is_multipart(),
-                     request.body_length());
-  request.read_body(
-      [&](std::string_view bytes) { decoder.append(bytes); },
-      [&](const std::string& name, const std::string& filename) { decoder.begin_part(name, filename); });
+  const std::string content_type = request.header("Content-Type");
+  const bool is_form = http::is_form(content_type);
+  JobDecoder decoder(call.service.budget(), call.service.arrays(), is_form, request.body_length());
+  const auto append = std::bind_front(&JobDecoder::append, &decoder);
+  if (is_form) {
+    http::FormSplitter form(content_type, std::bind_front(&JobDecoder::begin_part, &decoder), append);
+    request.read_body(std::bind_front(&http::FormSplitter::append, &form));
+    form.finish();
+  } else {
+    request.read_body(append);
+  }
   const Arrival arrival{request.began, Clock::now()};
   return {decoder.finish(), arrival};
 }
