@@ -56,12 +56,13 @@ void exit_with_daemon() {
 
 }  // namespace
 
+void forbid_new_privileges() { ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); }  // which Linux before 3.5 lacks
+
 void prepare_worker_process() {
   // A terminal's Ctrl-C reaches the whole group, and it is for the daemon to end its workers in good order.
   for (const int ignored : {SIGINT, SIGTERM, SIGPIPE}) std::signal(ignored, SIG_IGN);
   keep_only_own_descriptors();
   ::prctl(PR_SET_NAME, "clserve-worker", 0, 0, 0);
-  ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);  // which Linux before 3.5 lacks
   volunteer_for_oom_killer();
   forbid_core_files();
   spawn_thread(exit_with_daemon);

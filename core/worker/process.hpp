@@ -5,6 +5,10 @@
 
 namespace clserve {
 
+// Must come before any other thread, which inherits it. Not for a worker that only lists devices: NVIDIA's
+// driver makes its device nodes on first use, through a setuid helper.
+void forbid_new_privileges();
+
 // Limits the harm that a kernel gone wrong can do, and ties the process's life to the control socket.
 void prepare_worker_process();
 

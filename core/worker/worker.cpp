@@ -145,14 +145,18 @@ class DeviceWorker {
 }  // namespace
 
 void run_worker() {
-  prepare_worker_process();
   Channel control{Descriptor(protocol::control_socket)};
   std::optional<DeviceWorker> worker;
   serve(control, [&](const Question& question) {
     if (worker) return worker->answer_control(control, question);
     std::visit(Overloaded{
-                   [&](const protocol::List& list) { control.send(list_devices(list)); },
+                   [&](const protocol::List& list) {
+                     prepare_worker_process();
+                     control.send(list_devices(list));
+                   },
                    [&](const protocol::Start& start) {
+                     forbid_new_privileges();
+                     prepare_worker_process();
                      protocol::Started started;
                      worker.emplace(start_engine(start, started.stages));
                      control.send(started);
