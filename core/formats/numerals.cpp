@@ -8,10 +8,12 @@
 #include <charconv>
 #include <cmath>
 #include <cstring>
+#include <future>
 #include <utility>
 
 #include "formats/decimal.hpp"
 #include "formats/elements.hpp"
+#include "formats/pieces.hpp"
 #include "formats/words.hpp"
 #include "system/str.hpp"
 
@@ -140,24 +142,63 @@ std::size_t read_batch(const char*& next, const char* end, std::span<T> batch) {
   return done;
 }
 
+// The numerals in a text that ends with a space.
+std::uint64_t count_numerals(std::string_view text) {
+  constexpr std::size_t run = 128;  // a fixed length lets the compiler vectorise the loop
+  const auto ends_at = [&](std::size_t at) { return (text[at] != ' ') & (text[at + 1] == ' '); };
+  std::uint64_t count = 0;
+  std::size_t at = 0;
+  for (; at + run < text.size(); at += run) {
+    std::uint8_t ends = 0;
+    for (std::size_t step = 0; step < run; ++step) ends += ends_at(at + step);
+    count += ends;
+  }
+  for (; at + 1 < text.size(); ++at) count += ends_at(at);
+  return count;
+}
+
+// Converts the elements from `first` up to `past_last`, whose numerals `text` starts with.
+void convert_piece(std::string_view text, std::uint64_t first, std::uint64_t past_last, const Array& array,
+                   Block& values, std::string_view field) {
+  constexpr std::uint64_t batch_bytes = 256 * 1024;  // fresh pages are filled while they are in the cache
+  const char* next = text.data();
+  const char* const end = next + text.size();
+  visit_dtype(array.dtype, [&]<class T>(T) {
+    while (first < past_last) {
+      const std::span<T> batch =
+          values.as<T>().subspan(first, std::min(past_last - first, batch_bytes / sizeof(T)));
+      values.prefault(first * sizeof(T), batch.size_bytes());
+      const std::size_t fitted = read_batch(next, end, batch);
+      first += fitted;
+      if (fitted < batch.size())
+        throw misfit(field, element_name(field, array.shape, first), numeral_at(next, end), array.dtype);
+    }
+  });
+}
+
 }  // namespace
 
 Array to_array(const Numerals& numerals, DType dtype, std::string_view field, Budget& budget) {
-  BlockWriter values(budget, bytes_of(dtype, numerals.shape));
-  const std::uint64_t count = count_of(numerals.shape);
-  const char* next = count > 0 ? numerals.text->data() : nullptr;
-  const char* const end = count > 0 ? next + numerals.text->size() : nullptr;
-  visit_dtype(dtype, [&]<class T>(T) {
-    std::vector<T> batch;
-    for (std::uint64_t done = 0; done < count; done += batch.size()) {
-      batch.resize(std::min<std::uint64_t>(count - done, 32768));
-      if (const std::size_t fitted = read_batch<T>(next, end, batch); fitted < batch.size()) {
-        throw misfit(field, element_name(field, numerals.shape, done + fitted), numeral_at(next, end), dtype);
-      }
-      values.append({reinterpret_cast<const char*>(batch.data()), batch.size() * sizeof(T)});
-    }
-  });
-  return {dtype, numerals.shape, values.finish()};
+  const std::shared_ptr<Block> values = Block::create(budget, bytes_of(dtype, numerals.shape));
+  Array array{dtype, numerals.shape, values};
+  const std::uint64_t count = array.count();
+  if (count == 0) return array;
+  const std::vector<std::string_view> pieces = pieces_for_cores(numerals.text->bytes(), ' ');
+  if (pieces.size() == 1) {
+    convert_piece(pieces[0], 0, count, array, *values, field);
+    return array;
+  }
+  std::vector<std::future<void>> conversions;
+  std::uint64_t first = 0;
+  for (const std::string_view& piece : pieces) {
+    const std::uint64_t past_last =
+        &piece == &pieces.back() ? count : std::min(count, first + count_numerals(piece));
+    conversions.push_back(
+        std::async(convert_piece, piece, first, past_last, std::cref(array), std::ref(*values), field));
+    first = past_last;
+  }
+  for (std::future<void>& conversion : conversions) conversion.get();
+  return array;
 }
 
 std::uint64_t to_bits(std::string_view numeral, DType dtype, std::string_view field) {

@@ -1,24 +1,29 @@
 """Times reading arrays through PUT: CSV beside numpy.loadtxt, and every format at ten times the size.
 
-PYTHONPATH=tests python3 tests/bench/formats.py [--megabytes 100]
+/usr/bin/python3 tests/bench/formats.py [--megabytes 100]
 """
 
 import argparse
+import functools
 import json
+import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
-from harness import Daemon, npy
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+from harness import Daemon, npy  # noqa: E402
 
 BLOCK_ROWS = 20_000
 RNG = np.random.default_rng(0)
 
 
-def fastest(action, runs=3):
+def fastest(action, tidy=lambda: None):
     seconds = []
-    for _ in range(runs):
+    for _ in range(3):
+        tidy()
         start = time.perf_counter()
         action()
         seconds.append(time.perf_counter() - start)
@@ -35,11 +40,9 @@ def filled(block, size):
 
 
 def time_put(daemon, content, query=""):
-    def put():
-        daemon.delete("/v1/arrays/bench")
-        daemon.put("bench", content, query).ok(201)
-
-    return fastest(put)
+    return fastest(
+        lambda: daemon.put("bench", content, query).ok(201), lambda: daemon.delete("/v1/arrays/bench")
+    )
 
 
 def against_loadtxt(daemon, folder, size):
@@ -62,10 +65,9 @@ def against_loadtxt(daemon, folder, size):
         path = folder / "table.csv"
         path.write_bytes(content)
         ours = time_put(daemon, content, query)
-        start = time.perf_counter()
-        expected = np.loadtxt(path, delimiter=",", **options)
-        theirs = time.perf_counter() - start
-        np.testing.assert_array_equal(daemon.get("/v1/arrays/bench?format=npy").array(), expected)
+        load = functools.partial(np.loadtxt, path, delimiter=",", **options)
+        theirs = fastest(load)
+        np.testing.assert_array_equal(daemon.get("/v1/arrays/bench?format=npy").array(), load())
         print(
             f"{name:<26}{len(content) / 1e6:>6.0f}{ours:>11.3f}{theirs:>11.3f}{theirs / ours:>10.1f}",
             flush=True,

@@ -175,6 +175,7 @@ def test_a_finite_number_never_becomes_infinite(daemon, dtype, largest, too_larg
         ('[1,"NaN"]', "float64"),
         ("[]", "float32"),
         ("1\n+2\n", "int64"),
+        ("1,\t2,\t3\n", "int64"),
         ("1\n2.\n", "float64"),
     ],
 )

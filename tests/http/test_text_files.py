@@ -64,7 +64,7 @@ SAME_AS_CLEAN = {
     "quoted decimal commas": 'time,volts\n"0,5",1000\n1,"-2,25"\n"1,5",3\n',
     "Excel's sep line": "sep=;\r\n" + GERMAN,
     "aligned": "  time    volts\n   0.5  1000.00\n   1.0    -2.25  \n   1.5     3.00\n",
-    "aligned names with spaces": "Time (s)  volts\n--------  -----\n0.5       1000\n1         -2.25\n1.5       3\n",
+    "aligned names with spaces": "Time (s)  volts\n--------  -----\n0.5    1000\n1     -2.25\n1.5       3\n",
     "padded": CLEAN.replace(",", " , "),
     "comma and tab": CLEAN.replace(",", ",\t"),
     "no-break spaces": CLEAN.replace(",", "\u00a0,\u00a0"),
@@ -107,6 +107,8 @@ READ = [
     ("1,2,3\n", {}, [1, 2, 3]),
     ("1 2 3", {}, [1, 2, 3]),
     ("7", {}, [7]),
+    ("1,\n2,\n", {}, [1, 2]),
+    ("Second run\nProbe 1\n1\n2\n", {}, [1, 2]),
     ("nan\ninf\n-Infinity\nNaN\n", {}, ["NaN", "Infinity", "-Infinity", "NaN"]),
     ("9007199254740993\n-9223372036854775808\n", {}, [2**53 + 1, -(2**63)]),
     ("100,200,300\n400,500,600\n", {}, [[100, 200, 300], [400, 500, 600]]),
@@ -189,6 +191,8 @@ REFUSED = [
     # A bad cell in the first row of data must not make that row pass for a header.
     ("#N/A\n1\n2\n", {}, ["line 1", "#N/A"]),
     ("1O\n2\n3\n", {}, ["line 1", "1O"]),
+    ("volts\nabout 1.5\n3\n", {}, ["line 2", "about 1.5"]),
+    ("volts\n\uff11\uff12\n3\n", {}, ["line 2", "not a number"]),
     ("1,oops,3\n4,5,6\n", {}, ["line 1", "oops"]),
     ("x,y\n1,oops\n4,5\n", {}, ["line 2", "oops"]),
     ("x,y\n#N/A,#DIV/0!\n4,5\n", {}, ["line 2", "#N/A"]),
@@ -255,6 +259,33 @@ def test_long_rows_and_many_rows(daemon):
     lines = "\n".join(map(str, values))
     assert read(daemon, lines) == values
     assert "line 100001" in put(daemon, lines + "\nx", {}).problem(422, "invalid")["detail"]
+
+
+def test_a_file_that_is_read_in_pieces(daemon):
+    count = 200_000
+    rows = [f"2024-01-01,{row}\r\n" for row in range(count)]
+
+    def send(changes, end="", **options):
+        text = "day,n\r\n\r\n" + "".join(changes.get(index, row) for index, row in enumerate(rows)) + end
+        return put(daemon, text, {"column": "n", **options})
+
+    def fault(*arguments, **options):
+        return send(*arguments, **options).problem(422, "invalid")["detail"]
+
+    assert send({count - 9: "# paused\r\n2024-01-01,0.5\r\n"}).status == 201
+    expected = np.arange(count, dtype=float)
+    expected[-9] = 0.5
+    np.testing.assert_array_equal(daemon.get("/v1/arrays/text?format=npy").array(), expected)
+    assert send({}, rows=10).ok()["shape"] == [10]
+
+    late = fault({150_000: "2024-01-01,x\r\n"})
+    assert "line 150003" in late
+    assert "rows=150000" in late
+    assert "line 90003" in fault({90_000: "2024-01-01,x\r\n", 110_000: "2024-01-01,y\r\n"})
+    assert f"rows={count}" in fault({}, "Sum,1\r\n")
+    assert f"line {count + 3}" in fault({}, "Sum,1" + "\n" * 5_000_000)
+    assert "body[150000]" in fault({150_000: "2024-01-01,-1\r\n"}, dtype="uint32")
+    assert "body[65536]" in fault({}, dtype="uint16")
 
 
 def test_random_tables_as_python_s_csv_module_writes_them(daemon):

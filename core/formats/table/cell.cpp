@@ -48,6 +48,15 @@ std::size_t copy_digits(std::string_view& text, std::string& numeral) {
   return count;
 }
 
+// Full-width and Arabic digits too. They are not read, but neither are they taken for a header.
+bool starts_with_digit(std::string_view text) {
+  const auto within = [&](std::string_view zero, std::string_view nine) {
+    return text >= zero && text.substr(0, nine.size()) <= nine;
+  };
+  return within("0", "9") || within("\uFF10", "\uFF19") || within("\u0660", "\u0669") ||
+         within("\u06F0", "\u06F9");
+}
+
 std::wstring folded(std::string_view name) {
   static const locale_t utf8 = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
   const locale_t before = ::uselocale(utf8);
@@ -86,7 +95,9 @@ std::optional<Spelling> read_number(std::string_view cell, Marks marks, std::str
   }
   spelling.decimal = take_letter(cell, marks.decimal);
   if (spelling.decimal) numeral += '.';
-  if (whole + copy_digits(cell, numeral) == 0) return std::nullopt;
+  const std::size_t decimals = copy_digits(cell, numeral);
+  // "1." is a number, but "1," is one with a separator after it.
+  if (decimals == 0 && (whole == 0 || (spelling.decimal && marks.decimal == ','))) return std::nullopt;
   // Fortran writes a D, and always a sign: 3D5 is more likely a name.
   const bool fortran = cell.starts_with("D+") || cell.starts_with("D-");
   if (take_prefix(cell, {"e", "E"}) || (fortran && take_letter(cell, 'D'))) {
@@ -113,7 +124,7 @@ CellKind kind_of(std::string_view cell) {
     take_prefix(cell,
                 {"-", "+", "\u2212", ".", ",", "(", "<", ">", "~", "'", "\"", "=", " ", "$", "€", "£", "¥"});
   }
-  return !cell.empty() && is_digit(cell[0]) ? CellKind::DataLike : CellKind::Word;
+  return starts_with_digit(cell) ? CellKind::DataLike : CellKind::Word;
 }
 
 bool looks_like_unit(std::string_view cell) {

@@ -41,6 +41,9 @@ class Cursor {
   template <class Take>
   std::size_t take_plain_numbers(std::size_t most, char decimal, Take take);
 
+  // Ends the text early, at the start of a line.
+  void stop_at(const char* end) { end_ = end; }
+
   char separator() const { return separator_; }
   std::uint64_t line() const { return row_line_; }
   // Lines that have been begun, skipped ones included.

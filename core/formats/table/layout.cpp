@@ -36,6 +36,17 @@ bool reads_as_sentence(const Row& row, const Row& data) {
                                  data.start.rest_of_line().find(spaced) == std::string_view::npos);
 }
 
+// In one column, "volts" over "about 1.5" is a header and a bad cell, but "Second run" over "Probe 1" is a
+// title and a header.
+bool is_annotated_number(const Row& row, const Row& above) {
+  if (above.start.line() + 1 != row.start.line()) return false;
+  const bool under_one_word = Row::of(above.cell(0), spaces).length == 1;
+  return std::ranges::any_of(Row::of(row.cell(0), spaces).cells, [&](std::string_view word) {
+    return kind_of(word) == CellKind::Number &&
+           (under_one_word || word.find_first_of(".,") != std::string_view::npos);
+  });
+}
+
 class LayoutFinder {
  public:
   LayoutFinder(std::string_view text, const TableOptions& options)
@@ -93,6 +104,7 @@ class LayoutFinder {
   bool is_data(std::size_t index, const Row& data) const {
     const Row& row = rows_[index];
     if (looks_like_data(row, data)) return true;
+    if (index > 0 && data.length == 1 && is_annotated_number(row, rows_[index - 1])) return true;
     if (!has_label(row, data) || row.length != data.length || looks_like_subheader(row, data)) return false;
     return row.width < data.width || (index > 0 && names_every_column(rows_[index - 1], data));  // "bob,oops"
   }

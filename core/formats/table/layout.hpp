@@ -18,6 +18,7 @@ struct Layout {
   std::size_t first = 0;           // the columns to read
   std::size_t past_last = 0;
 
+  std::string name_of(std::size_t column) const { return column < names.size() ? names[column] : ""; }
   bool reads(std::size_t column) const { return column >= first && column < past_last; }
 };
 

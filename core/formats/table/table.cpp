@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cstring>
+#include <future>
 
 #include "formats/numerals.hpp"
+#include "formats/pieces.hpp"
 #include "formats/table/marks.hpp"
 #include "formats/table/totals.hpp"
 #include "model/problem.hpp"
@@ -13,37 +15,49 @@ namespace clserve {
 namespace table {
 namespace {
 
-// Holds every row to the layout, and blanks out all of the text but its numbers.
-class TableReader {
- public:
-  TableReader(const Text& text, const TableOptions& options)
-      : options_(options),
-        layout_(find_layout(text.view(), options)),
-        marks_(find_marks(layout_, options)),
-        cursor_(layout_.start),
-        block_(text.block),
-        done_(block_->data()) {}
+// What has been read, from the table's start to the end of one piece.
+struct Tally {
+  std::uint64_t rows = 0;
+  std::uint64_t lines = 0;
+  bool all_integers = true;
+  std::optional<Problem> summary;  // the last rows look like totals
+};
 
-  Table read() {
+// Holds every row in one piece of a table to the layout, and blanks out all of its text but the numbers.
+// Pieces are read side by side, so each waits for the tally before it only at its end, or to report a fault.
+class PieceReader {
+ public:
+  PieceReader(const TableOptions& options, const Layout& layout, Marks marks, Cursor cursor, char* start,
+              std::shared_future<Tally> before)
+      : options_(options),
+        layout_(layout),
+        marks_(marks),
+        cursor_(cursor),
+        done_(start),
+        before_(std::move(before)) {}
+
+  Tally operator()() {
     const bool has_labels = layout_.past_last - layout_.first < layout_.width - layout_.margin;
-    do {
+    for (; rows_ < options_.rows && (cursor_.has_cell() || cursor_.next_row()); ++rows_) {
       read_row();
       if (has_labels && totals_.end_row(cursor_.line())) throw total_row();
-    } while (++rows_ < options_.rows && cursor_.next_row());
-    if (rows_ < options_.rows && totals_.ends_with_summary()) throw total_row();
+    }
+    blank_out(done_, cursor_.rest().data());
 
-    if (done_ != block_->data() + block_->size()) *done_ = ' ';
-
-    const std::uint64_t columns = layout_.past_last - layout_.first;
-    Table table;
-    table.numerals = {rows_ == 1 || columns == 1 ? Shape{rows_ * columns} : Shape{rows_, columns},
-                      all_integers_, block_};
-    table.origin.skipped_lines = cursor_.lines() - rows_;
-    if (columns == 1 && !name_of(layout_.first).empty()) table.origin.column = name_of(layout_.first);
-    return table;
+    Tally tally = before();
+    if (rows_ > 0) tally.summary.reset();
+    if (rows_ < options_.rows && totals_.ends_with_summary()) tally.summary = total_row();
+    tally.rows += rows_;
+    tally.lines += cursor_.lines();
+    tally.all_integers &= all_integers_;
+    return tally;
   }
 
  private:
+  // Throws the fault of an earlier piece, if there is one.
+  Tally before() const { return before_.valid() ? before_.get() : Tally(); }
+  std::uint64_t line() const { return before().lines + cursor_.line(); }
+
   void read_row() {
     std::size_t column = 0;
     while (cursor_.has_cell()) {
@@ -81,6 +95,7 @@ class TableReader {
     done_ = std::ranges::copy(numeral_, blank_out(done_, cell.data())).out;
   }
 
+  // Gives `last`.
   static char* blank_out(char* first, const char* last) {
     if (last - first == 1) {
       *first = ' ';
@@ -95,27 +110,24 @@ class TableReader {
     if (column >= layout_.margin && column < layout_.widest) {
       totals_.see(cell);
     } else if (!cell.empty() && column < layout_.margin) {
-      throw invalid(options_.field,
-                    str::format("In '{1}', line {0} has an empty cell in {2}, where line {3} has {4}. Fill "
-                                "it in, or remove the row.",
-                                layout_.start.line(), options_.field, describe(column), cursor_.line(),
-                                str::quote(cell)));
+      throw invalid(
+          options_.field,
+          str::format("In '{1}', line {0} has an empty cell in {2}, where line {3} has {4}. Fill "
+                      "it in, or remove the row.",
+                      layout_.start.line(), options_.field, describe(column), line(), str::quote(cell)));
     } else if (!cell.empty()) {
       for (++column; cursor_.has_cell(); ++column) cursor_.next_cell();
       throw ragged(column);
     }
   }
 
-  std::string name_of(std::size_t column) const {
-    return column < layout_.names.size() ? layout_.names[column] : "";
-  }
-
   std::string describe(std::size_t column) const {
-    return name_of(column).empty() ? str::format("column {} (counted from 0)", column)
-                                   : "column " + str::quote(name_of(column));
+    return layout_.name_of(column).empty() ? str::format("column {} (counted from 0)", column)
+                                           : "column " + str::quote(layout_.name_of(column));
   }
 
   std::string stop_before(std::uint64_t rows) const {
+    rows += before().rows;
     return rows == 0 ? ""
                      : str::format(" To read only the rows above it, set {}rows={}.", options_.prefix, rows);
   }
@@ -128,7 +140,7 @@ class TableReader {
           marks_.decimal, prefix);
     }
     std::string remedy = cell.empty() ? "Fill it in, or write nan." : "Correct it, or write nan.";
-    if (rows_ > 0) return remedy + stop_before(rows_);
+    if (before().rows + rows_ > 0) return remedy + stop_before(rows_);
     if (!options_.picks_column() && layout_.width - layout_.margin > 1) {
       remedy = str::format(
           "To read one column and leave dates or labels aside, set {0}column or {0}column_index.", prefix);
@@ -142,8 +154,8 @@ class TableReader {
     const std::string place = layout_.width > 1 || !layout_.names.empty() ? " in " + describe(column) : "";
     const std::string fault =
         cell.empty() ? "an empty cell" + place : str::quote(cell) + place + ", which is not a number";
-    return invalid(options_.field, str::format("In '{}', line {} has {}. {}", options_.field, cursor_.line(),
-                                               fault, remedy_for(cell)));
+    return invalid(options_.field, str::format("In '{}', line {} has {}. {}", options_.field, line(), fault,
+                                               remedy_for(cell)));
   }
 
   Problem ragged(std::size_t cells) const {
@@ -153,8 +165,7 @@ class TableReader {
         options_.field,
         str::format("The rows of '{}' are ragged: line {} has {} cell{}, but line {} has {}. Give every row "
                     "the same number of cells{}.{}",
-                    options_.field, cursor_.line(), cells, cells == 1 ? "" : "s", layout_.width_line,
-                    layout_.width,
+                    options_.field, line(), cells, cells == 1 ? "" : "s", layout_.width_line, layout_.width,
                     split_numbers ? ", and put quotes around those that hold the separator" : "",
                     stop_before(rows_)));
   }
@@ -162,28 +173,59 @@ class TableReader {
   Problem total_row() const {
     const TotalsWatch::Suspect& row = totals_.suspect();
     const std::string label = row.label.empty() ? "has no label" : "is labelled " + str::quote(row.label);
-    return invalid(options_.field,
-                   str::format("In '{}', line {} {}, so it looks like a total, not like data. Remove it.{}",
-                               options_.field, row.line, label, stop_before(row.rows_before)));
+    return invalid(
+        options_.field,
+        str::format("In '{}', line {} {}, so it looks like a total, not like data. Remove it.{}",
+                    options_.field, before().lines + row.line, label, stop_before(row.rows_before)));
   }
 
   const TableOptions& options_;
-  const Layout layout_;
+  const Layout& layout_;
   const Marks marks_;
   Cursor cursor_;
-  std::shared_ptr<Block> block_;
   char* done_;  // the end of the last numeral
+  std::shared_future<Tally> before_;
   std::uint64_t rows_ = 0;
   bool all_integers_ = true;
   std::string numeral_;
   TotalsWatch totals_;
 };
 
+Tally read_pieces(Block& block, const Layout& layout, const TableOptions& options) {
+  const Marks marks = find_marks(layout, options);
+  const std::string_view rows = layout.start.rest();
+  // A line end between quotes ends no row.
+  const bool whole = options.rows != TableOptions().rows || rows.find('"') != std::string_view::npos;
+  const std::vector<std::string_view> pieces = whole ? std::vector{rows} : pieces_for_cores(rows, '\n');
+
+  Cursor first = layout.start;
+  first.stop_at(pieces[0].data() + pieces[0].size());
+  PieceReader first_reader(options, layout, marks, first, block.data(), {});
+  if (pieces.size() == 1) return first_reader();
+  std::shared_future<Tally> tally = std::async(std::move(first_reader));
+  for (const std::string_view piece : std::span(pieces).subspan(1)) {
+    char* const start = block.data() + (piece.data() - block.data());
+    tally = std::async(PieceReader(options, layout, marks, Cursor(piece, first.separator()), start, tally));
+  }
+  return tally.get();
+}
+
 }  // namespace
 }  // namespace table
 
 Table read_table(const Text& text, const TableOptions& options) {
-  return table::TableReader(text, options).read();
+  const table::Layout layout = table::find_layout(text.view(), options);
+  const table::Tally tally = table::read_pieces(*text.block, layout, options);
+  if (tally.summary) throw Problem(*tally.summary);
+
+  const std::uint64_t columns = layout.past_last - layout.first;
+  const bool vector = tally.rows == 1 || columns == 1;
+  Table read{
+      {vector ? Shape{tally.rows * columns} : Shape{tally.rows, columns}, tally.all_integers, text.block}};
+  read.origin.skipped_lines = tally.lines - tally.rows;
+  if (columns == 1 && !layout.name_of(layout.first).empty())
+    read.origin.column = layout.name_of(layout.first);
+  return read;
 }
 
 }  // namespace clserve

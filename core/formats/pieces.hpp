@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+namespace clserve {
+
+// Cuts a long text into about equal pieces, one for each core, which all but the last end with `boundary`.
+// A short text stays whole.
+std::vector<std::string_view> pieces_for_cores(std::string_view text, char boundary);
+
+}  // namespace clserve
