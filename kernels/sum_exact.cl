@@ -72,70 +72,86 @@ uint add_element(Sink sink, Bits x) {
   return position;
 }
 
-#if CONTIGUOUS && defined(NATIVE_FLOATS)
+// A step's elements, in registers or in the nearest cache.
+typedef union {
+  Vector vectors[LOADS];
+  Bits elements[STEP_ELEMENTS];
+} Step;
 
-#define SLICE_BITS (MANTISSA_BITS - 1)
+// The positions that a step's elements lie between, zeros aside.
+typedef struct {
+  uint lowest, highest;
+} Span;
 
-void add_slice(Sink sink, VECTOR(UNSIGNED) lanes, uint position) {
-  const VECTOR(long) wide = CONVERT_VECTOR(long, AS_VECTOR(SIGNED, lanes));
-  const long sum = FOLD(PLUS, wide), scale = 1 << (position % 16);
+Span load_step(Step* loaded, global const Bits* restrict a, uint step) {
+  WORDS least = UINT_MAX, most = 0;
+  FOR_EACH_LOAD(k) {
+    const Vector x = loaded->vectors[k] = load(a, step + k * GAP);
+    least = min(least, JOIN(as_, WORDS)(x + x - 1));
+    most = max(most, JOIN(as_, WORDS)(x + x));
+  }
 #if BITS == 32
-  add_to_bin(sink, sum * scale, position);
+  const Span span = {FOLD(min, least) >> 24, FOLD(max, most) >> 24};
 #else
-  add_to_bin(sink, (Bin)(sum & ((1 << LOW_BITS) - 1), sum >> LOW_BITS) * scale, position);
+  const Span span = {FOLD(min, least.odd) >> 21, FOLD(max, most.odd) >> 21};
+#endif
+  return span;
+}
+
+// Most steps take a quicker way to the bins, in the device's own floats. Not float64 on a GPU, where most
+// models are far slower at that than at integers.
+#if defined(NATIVE_FLOATS) && (BITS == 32 || CONTIGUOUS)
+
+#define MOST_SLICES (CONTIGUOUS ? 12 : 5)
+
+// Takes all whole units of 2^position out of the step, and into the bins. Adding `rounder` rounds to such
+// units and leaves their count in the sum's low bits. The rest, half a unit at most, is exact.
+void cut_slice(Sink sink, Step* loaded, uint position, bool is_last) {
+  const Bits rounder = (Bits)position << MANTISSA_BITS | (Bits)1 << (MANTISSA_BITS - 1);
+  Vector counts = 0 - LOADS * rounder;
+  FOR_EACH_LOAD(k) {
+    const VECTOR(REAL) x = AS_VECTOR(REAL, loaded->vectors[k]), rounded = x + JOIN(as_, REAL)(rounder);
+    counts += AS_VECTOR(UNSIGNED, rounded);
+    if (!is_last) loaded->vectors[k] = AS_VECTOR(UNSIGNED, x - (rounded - JOIN(as_, REAL)(rounder)));
+  }
+#if BITS == 32 && STEP_ELEMENTS > 256
+  const VECTOR(long) lanes = CONVERT_VECTOR(long, AS_VECTOR(int, counts));
+  const long count = FOLD(PLUS, lanes);
+#else
+  const long count = JOIN(as_, SIGNED)(FOLD(PLUS, counts));
+#endif
+  const long scale = 1 << (position % 16);
+#if BITS == 32
+  add_to_bin(sink, count * scale, position);
+#else
+  add_to_bin(sink, (Bin)(count & ((1 << LOW_BITS) - 1), count >> LOW_BITS) * scale, position);
 #endif
 }
 
-// Adding this float rounds another to whole units of 2^position, and leaves their count in its low bits.
-Bits rounder_at(uint position) { return (Bits)position << MANTISSA_BITS | (Bits)1 << (MANTISSA_BITS - 1); }
-
-// A whole step in vector arithmetic: every element is cut into two slices, at places that the largest one
-// sets. If any has bits below the second slice, nothing is added and the answer is false.
-bool add_in_slices(Sink sink, global const Bits* restrict a, uint step) {
-  VECTOR(uint) largest = 0;
-  FOR_EACH_LOAD(k)
-  largest = max(largest, CONVERT_VECTOR(uint, (load(a, step + k) & MAGNITUDE) >> (BITS - 32)));
-  const uint highest = FOLD(max, largest) >> (MANTISSA_BITS - (BITS - 32));
-  const uint upper = max(highest + 2, SLICE_BITS + 1u), lower = upper - SLICE_BITS;
-  if (upper >= TOP_EXPONENT - 1) return false;
-
-  const REAL coarse = JOIN(as_, REAL)(rounder_at(upper)), fine = JOIN(as_, REAL)(rounder_at(lower));
-  Vector uppers = 0, lowers = 0, lost = 0;
-  FOR_EACH_LOAD(k) {
-    const VECTOR(REAL) x = AS_VECTOR(REAL, load(a, step + k));
-    const VECTOR(REAL) first = x + coarse, rest = x - (first - coarse), second = rest + fine;
-    uppers += AS_VECTOR(UNSIGNED, first);
-    lowers += AS_VECTOR(UNSIGNED, second);
-    lost |= AS_VECTOR(UNSIGNED, rest - (second - fine));
+// False, with nothing added, if the elements lie too far apart or too near infinity.
+bool add_in_slices(Sink sink, Step* loaded, Span span) {
+  const uint top = max(span.highest, 1u) + 2, bottom = clamp(span.lowest, 1u, top);
+  if (top >= TOP_EXPONENT - 1 || top - bottom > (MOST_SLICES - 1) * MANTISSA_BITS) return false;
+#pragma unroll 1
+  for (int position = top; position > (int)bottom; position -= MANTISSA_BITS) {
+    cut_slice(sink, loaded, position, false);
   }
-  lost &= MAGNITUDE;
-  if (FOLD(max, lost) != 0) return false;
-  add_slice(sink, uppers - LOADS * rounder_at(upper), upper);
-  add_slice(sink, lowers - LOADS * rounder_at(lower), lower);
+  cut_slice(sink, loaded, bottom, true);
   return true;
 }
 
 #else
-#define add_in_slices(sink, a, step) false
+#define add_in_slices(sink, loaded, span) false
 #endif
 
 void gather(Sink sink, global const Bits* restrict a, uint n) {
   for (uint bin = 0; bin < BINS; ++bin) sink.bins[bin * WORKERS] = 0;
   uint highest = 0;
   FOR_EACH_STEP(step, n) {
-#if CONTIGUOUS
-    if (add_in_slices(sink, a, step)) continue;
-#pragma unroll 1
-    for (uint i = 0; i < STEP_ELEMENTS; ++i) highest = max(highest, add_element(sink, a[step * LANES + i]));
-#else
-    union {
-      Vector vectors[LOADS];
-      Bits elements[STEP_ELEMENTS];
-    } loaded;
-    FOR_EACH_LOAD(k) loaded.vectors[k] = load(a, step + k * GAP);
-#pragma unroll
-    for (uint i = 0; i < STEP_ELEMENTS; ++i) highest = max(highest, add_element(sink, loaded.elements[i]));
-#endif
+    Step loaded;
+    const Span span = load_step(&loaded, a, step);
+    if (add_in_slices(sink, &loaded, span)) continue;
+    FOR_EACH_ELEMENT(i) highest = max(highest, add_element(sink, loaded.elements[i]));
   }
   FOR_EACH_LEFTOVER(i, n) highest = max(highest, add_element(sink, a[i]));
   if (highest == TOP_EXPONENT) atomic_or(sink.result + SPECIALS, find_specials(a, n));

@@ -67,8 +67,17 @@ Vector add(Vector x, Vector y) {
 
 #endif
 
-void store(global Bits* array, uint vector, Vector value) {
-  ((global WORDS*)array)[vector] = JOIN(as_, WORDS)(value);
+void store(global Bits* array, uint n, uint vector, Vector value) {
+  global WORDS* address = (global WORDS*)array + vector;
+#if CONTIGUOUS && defined(__x86_64__)
+  // An ordinary store first reads the line that it fills, which pays only if the array stays in the cache.
+  if (n > (4 << 20) / sizeof(Bits)) {
+    __builtin_nontemporal_store(JOIN(as_, WORDS)(value), address);
+    __asm__ volatile("");  // keeps the compiler from merging the two stores
+    return;
+  }
+#endif
+  *address = JOIN(as_, WORDS)(value);
 }
 
 #if B_IS_NUMBER
@@ -85,7 +94,7 @@ KERNEL void vector_add(global const Bits* restrict a, B_PARAMETER, uint n, globa
   FOR_EACH_STEP(step, n) {
     Vector sums[LOADS];
     FOR_EACH_LOAD(k) sums[k] = add(load(a, step + k * GAP), B_VECTOR(step + k * GAP));
-    FOR_EACH_LOAD(k) store(c, step + k * GAP, sums[k]);
+    FOR_EACH_LOAD(k) store(c, n, step + k * GAP, sums[k]);
   }
   FOR_EACH_LEFTOVER(i, n) c[i] = add((Vector)a[i], (Vector)B_ELEMENT(i)).s0;
 }

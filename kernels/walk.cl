@@ -11,12 +11,19 @@ typedef VECTOR(UNSIGNED) Vector;
 // Memory is read as words: some compilers take a vector of narrow lanes apart before they load it.
 #define WORDS JOIN(uint, WORDS_PER_LOAD)
 
-Vector load(global const Bits* array, uint vector) {
-  return AS_VECTOR(UNSIGNED, ((global const WORDS*)array)[vector]);
+WORDS load_words(global const Bits* array, uint vector) {
+  global const WORDS* address = (global const WORDS*)array + vector;
+#if CONTIGUOUS && defined(__x86_64__)
+  // The processor's own prefetcher stops at each page's end, and PoCL's prefetch() does nothing.
+  __builtin_prefetch((const char*)((size_t)address + 4096), 0, 2);
+#endif
+  return *address;
 }
 
+Vector load(global const Bits* array, uint vector) { return AS_VECTOR(UNSIGNED, load_words(array, vector)); }
+
 Vector load_flipped(global const Bits* array, uint vector, Bits flip) {
-  return AS_VECTOR(UNSIGNED, ((global const WORDS*)array)[vector] ^ JOIN(as_, WORDS)((Vector)flip));
+  return AS_VECTOR(UNSIGNED, load_words(array, vector) ^ JOIN(as_, WORDS)((Vector)flip));
 }
 
 // Joins a vector's lanes with `f`.
@@ -42,7 +49,8 @@ Vector load_flipped(global const Bits* array, uint vector, Bits flip) {
 #define RUN(n) (((n) / STEP_ELEMENTS + ALL_WORKERS - 1) / ALL_WORKERS * LOADS)
 #define FOR_EACH_STEP(step, n) \
   for (uint step = WORKER * RUN(n), end = min(step + RUN(n), STEPPED(n) / LANES); step < end; step += LOADS)
-#define FOR_EACH_LOAD(k) _Pragma("unroll 2") for (uint k = 0; k < LOADS; ++k)
+#define FOR_EACH_LOAD(k) _Pragma("unroll 4") for (uint k = 0; k < LOADS; ++k)
+#define FOR_EACH_ELEMENT(i) _Pragma("unroll 1") for (uint i = 0; i < STEP_ELEMENTS; ++i)
 
 #else
 
@@ -54,6 +62,7 @@ Vector load_flipped(global const Bits* array, uint vector, Bits flip) {
             end = STEPPED(n) / LANES;                                               \
        step < end; step += ALL_WORKERS * LOADS)
 #define FOR_EACH_LOAD(k) _Pragma("unroll") for (uint k = 0; k < LOADS; ++k)
+#define FOR_EACH_ELEMENT(i) _Pragma("unroll") for (uint i = 0; i < STEP_ELEMENTS; ++i)
 
 #endif
 

@@ -104,6 +104,8 @@ ShapeChoices shape_choices(const BuiltIn& op, DType dtype, KernelShape::Access a
     if (op.reduces()) choices.loads_per_step = {8, 16, 32, 64};
   } else if (!op.reduces()) {
     choices.groups_per_unit.push_back(0);
+  } else {
+    choices.loads_per_step.push_back(12);
   }
   std::erase_if(choices.local, [&](std::uint64_t local) { return local > largest_local(device); });
   if (choices.local.empty()) choices.local = {largest_local(device)};

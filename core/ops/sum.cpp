@@ -193,9 +193,8 @@ Total reference_total(const Array& array) {
 }
 
 KernelShape sum_gpu_shape(DType dtype) {
-  if (dtype == DType::Float32 || dtype == DType::Float64) {
-    return {.local = 128, .loads_per_step = 4, .groups_per_unit = 12};
-  }
+  if (dtype == DType::Float32) return {.local = 128, .loads_per_step = 12, .groups_per_unit = 24};
+  if (dtype == DType::Float64) return {.local = 128, .loads_per_step = 4, .groups_per_unit = 16};
   return {.local = 256, .loads_per_step = 4, .groups_per_unit = 16};
 }
 
