@@ -12,14 +12,14 @@ typedef struct {
   VECTOR(uint) seen;  // every bit of `fine`'s terms, where a NaN stands out
 } Counts;
 
-Counts count(Counts counts, Vector x) {
+// By pointer: Mesa 22 lets a function change the struct that its caller passed by value.
+void count(Counts* counts, Vector x) {
   const VECTOR(float) value = VECTOR(vload_half)(0, (const half*)&x);
   const VECTOR(float) rounded = value + COARSE;
   const VECTOR(uint) rest = AS_VECTOR(uint, (value - (rounded - COARSE)) + FINE);
-  counts.coarse += AS_VECTOR(uint, rounded) - as_uint(COARSE);
-  counts.fine += rest - as_uint(FINE);
-  counts.seen |= rest;
-  return counts;
+  counts->coarse += AS_VECTOR(uint, rounded) - as_uint(COARSE);
+  counts->fine += rest - as_uint(FINE);
+  counts->seen |= rest;
 }
 
 long total_of(uint coarse, uint fine) { return (long)as_int(coarse) * (1 << 20) + as_int(fine); }
@@ -34,12 +34,13 @@ Partial gather(global const Bits* restrict a, uint n) {
   uint seen = 0;
   FOR_EACH_STEP(step, n) {
     Counts counts = none;
-    FOR_EACH_LOAD(k) counts = count(counts, load(a, step + k * GAP));
+    FOR_EACH_LOAD(k) count(&counts, load(a, step + k * GAP));
     total += total_of(FOLD(PLUS, counts.coarse), FOLD(PLUS, counts.fine));
     seen |= FOLD(EITHER, counts.seen);
   }
   FOR_EACH_LEFTOVER(i, n) {
-    const Counts counts = count(none, (Vector)a[i]);
+    Counts counts = none;
+    count(&counts, (Vector)a[i]);
     total += total_of(counts.coarse.s0, counts.fine.s0);
     seen |= counts.seen.s0;
   }
