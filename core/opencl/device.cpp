@@ -90,6 +90,15 @@ EventHandle Device::read(void* to, Place from, std::uint64_t bytes) const {
                  bytes, to);
 }
 
+// NVIDIA takes twice as long over a small job whose read does not block.
+EventHandle Device::read_pageable(void* to, Place from, std::uint64_t bytes) const {
+  if (transport() != Transport::Staged) return read(to, from, bytes);
+  cl_event event = nullptr;
+  check_ran(
+      api.EnqueueReadBuffer(queue.get(), from.buffer, CL_TRUE, from.offset, bytes, to, 0, nullptr, &event));
+  return EventHandle(event);
+}
+
 EventHandle Device::copy(Place to, Place from, std::uint64_t bytes) const {
   return enqueue("clEnqueueCopyBuffer", api.EnqueueCopyBuffer, queue, from.buffer, to.buffer, from.offset,
                  to.offset, bytes);
@@ -105,7 +114,9 @@ char* Device::map(Place start, std::uint64_t bytes, cl_map_flags flags) const {
   cl_int status = CL_SUCCESS;
   void* mapped = api.EnqueueMapBuffer(queue.get(), start.buffer, CL_TRUE, flags, start.offset, bytes, 0,
                                       nullptr, nullptr, &status);
-  check(status, "clEnqueueMapBuffer");
+  if (status == CL_MAP_FAILURE)
+    throw problem_with(status, Code::OutOfMemory, "The driver could not map a buffer. Use smaller arrays.");
+  check_ran(status);
   return static_cast<char*>(mapped);
 }
 

@@ -21,7 +21,8 @@ struct Place {
   Place operator+(std::uint64_t bytes) const { return {buffer, offset + bytes}; }
 };
 
-// A device in use, with its one context and its one in-order profiling queue. No command blocks.
+// A device in use, with its one context and its one in-order profiling queue. A command only blocks if it
+// says so.
 struct Device : FoundDevice {
   ContextHandle context;
   QueueHandle queue;
@@ -41,7 +42,10 @@ struct Device : FoundDevice {
   EventHandle unmap(cl_mem buffer, void* mapped) const;
   void flush() const;
 
-  // These two wait for all that is queued. `finish` throws crashed if some of it failed.
+  // For memory that is not pinned. It may block.
+  EventHandle read_pageable(void* to, Place from, std::uint64_t bytes) const;
+
+  // These two wait for all that is queued, and throw crashed if some of it failed.
   char* map(Place start, std::uint64_t bytes, cl_map_flags flags) const;
   void finish() const;
 };

@@ -47,7 +47,7 @@ void Transfers::download(Block& to, std::uint64_t offset, Place from, std::uint6
   if (bytes == 0) return;
   if (bytes <= largest_plain_transfer) {
     return timeline_.add(Stage::Name::Download,
-                         [&] { return device_.read(to.data() + offset, from, bytes); });
+                         [&] { return device_.read_pageable(to.data() + offset, from, bytes); });
   }
   timeline_.settle();
   const Time start = Clock::now();

@@ -51,8 +51,8 @@ void GuardBands::lay(const cl::Device& device, cl::Timeline& timeline) {
 }
 
 void GuardBands::fetch(const cl::Device& device, cl::Timeline& timeline) {
-  timeline.add({}, [&] { return device.read(found_.data(), before_, width); });
-  timeline.add({}, [&] { return device.read(found_.data() + width, after_, width); });
+  timeline.add({}, [&] { return device.read_pageable(found_.data(), before_, width); });
+  timeline.add({}, [&] { return device.read_pageable(found_.data() + width, after_, width); });
 }
 
 void GuardBands::inspect() const {
