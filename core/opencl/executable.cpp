@@ -93,20 +93,26 @@ KernelInfo describe_kernel(const Device& device, const KernelHandle& kernel, boo
 }  // namespace
 
 Executable Executable::compile(const Device& device, const Program& program, bool cold) {
-  const char* text = program.source.c_str();
-  const std::size_t length = program.source.size();
-  Executable built;
-  built.program_ = create<ProgramHandle>("clCreateProgramWithSource", api.CreateProgramWithSource,
-                                         device.context.get(), 1, &text, &length);
-
-  std::string options = options_for(device, program);
   // Drivers key their caches on the options too.
-  if (cold)
-    options +=
-        str::format(" -DCLSERVE_COLD_BUILD={}", std::chrono::system_clock::now().time_since_epoch().count());
-  const cl_int status = build(device, built.program_, options);
-  if (is_shortage(status)) fail(status, "clBuildProgram");
-  built.info_.build_log = build_log_of(device, built.program_);
+  const auto now = std::chrono::system_clock::now().time_since_epoch().count();
+  const std::string nonce = cold ? str::format(" -DCLSERVE_COLD_BUILD={}", now) : "";
+  Executable built;
+  const auto attempt = [&](const std::string& options) {
+    const char* text = program.source.c_str();
+    const std::size_t length = program.source.size();
+    built.program_ = create<ProgramHandle>("clCreateProgramWithSource", api.CreateProgramWithSource,
+                                           device.context.get(), 1, &text, &length);
+    const cl_int status = build(device, built.program_, options + nonce);
+    if (is_shortage(status)) fail(status, "clBuildProgram");
+    built.info_.build_log = build_log_of(device, built.program_);
+    return status;
+  };
+
+  cl_int status = attempt(options_for(device, program));
+  // Asked for argument info, NVIDIA's compiler writes assembly that it cannot read for a kernel with no
+  // parameters.
+  if (status != CL_SUCCESS && built.info_.build_log.find("ptxas") != std::string::npos)
+    status = attempt(program.options);
   if (status != CL_SUCCESS) {
     Problem problem = problem_with(status, Code::BuildFailed,
                                    status == CL_INVALID_BUILD_OPTIONS

@@ -1,4 +1,6 @@
 // A compiler that lacks what the posed device lacks, and that crashes or hangs on a marker in the source.
+#include <array>
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 
@@ -50,6 +52,30 @@ std::string source_of(cl_program program) {
   return source;
 }
 
+std::atomic<cl_program> refused_by_assembler = nullptr;
+
+bool has_kernel_without_parameters(cl_program program) {
+  std::array<cl_kernel, 64> kernels{};
+  cl_uint count = 0;
+  pocl.clCreateKernelsInProgram(program, kernels.size(), kernels.data(), &count);
+  bool found = false;
+  for (cl_uint index = 0; index < count; ++index) {
+    cl_uint parameters = 0;
+    pocl.clGetKernelInfo(kernels[index], CL_KERNEL_NUM_ARGS, sizeof parameters, &parameters, nullptr);
+    pocl.clReleaseKernel(kernels[index]);
+    found |= parameters == 0;
+  }
+  return found;
+}
+
+cl_int get_build_info(cl_program program, cl_device_id device, cl_program_build_info what, std::size_t room,
+                      void* destination, std::size_t* size) {
+  if (what != CL_PROGRAM_BUILD_LOG || program != refused_by_assembler) {
+    return pocl.clGetProgramBuildInfo(program, device, what, room, destination, size);
+  }
+  return Reply{room, destination, size}.text("ptxas fatal   : Ptx assembly aborted due to errors");
+}
+
 cl_int build_program(cl_program program, cl_uint count, const cl_device_id* devices, const char* given,
                      void (*notify)(cl_program, void*), void* user) {
   const std::string source = source_of(program);
@@ -65,7 +91,13 @@ cl_int build_program(cl_program program, cl_uint count, const cl_device_id* devi
   }
   if (pose() && !pose().fp64) options += " -cl-single-precision-constant";
   if (!pose().denormals) options += " -cl-denorms-are-zero";
-  return pocl.clBuildProgram(program, count, devices, options.c_str(), notify, user);
+  const cl_int status = pocl.clBuildProgram(program, count, devices, options.c_str(), notify, user);
+
+  const bool chokes = has_fault("argument-info-needs-parameters") && status == CL_SUCCESS &&
+                      options.find("-cl-kernel-arg-info") != std::string::npos &&
+                      has_kernel_without_parameters(program);
+  refused_by_assembler = chokes ? program : nullptr;
+  return chokes ? CL_BUILD_PROGRAM_FAILURE : status;
 }
 
 cl_program refuse_binary(cl_context /*context*/, cl_uint /*count*/, const cl_device_id* /*devices*/,
@@ -80,6 +112,7 @@ cl_program refuse_binary(cl_context /*context*/, cl_uint /*count*/, const cl_dev
 void wrap_compiler(cl_icd_dispatch& table) {
   table.clCreateProgramWithSource = create_with_source;
   table.clBuildProgram = build_program;
+  table.clGetProgramBuildInfo = get_build_info;
   if (has_fault("refuse-binaries")) table.clCreateProgramWithBinary = refuse_binary;
 }
 

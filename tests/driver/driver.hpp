@@ -5,6 +5,7 @@
 #include <CL/cl_icd.h>
 
 #include <cstdint>
+#include <cstring>
 #include <string>
 
 namespace test_driver {
@@ -27,6 +28,25 @@ struct Pose {
 
   explicit operator bool() const { return !name.empty(); }
   bool prints_by_callback() const { return extensions.find("cl_arm_printf") != std::string::npos; }
+};
+
+// Where a clGet...Info call wants its answer.
+struct Reply {
+  std::size_t room;
+  void* destination;
+  std::size_t* size;
+
+  cl_int bytes(const void* from, std::size_t count) const {
+    if (destination && room < count) return CL_INVALID_VALUE;
+    if (destination) std::memcpy(destination, from, count);
+    if (size) *size = count;
+    return CL_SUCCESS;
+  }
+  template <class Value>
+  cl_int value(const Value& answer) const {
+    return bytes(&answer, sizeof answer);
+  }
+  cl_int text(const std::string& answer) const { return bytes(answer.c_str(), answer.size() + 1); }
 };
 
 const Pose& pose();

@@ -7,25 +7,6 @@
 namespace test_driver {
 namespace {
 
-// Where a clGet...Info call wants its answer.
-struct Reply {
-  std::size_t room;
-  void* destination;
-  std::size_t* size;
-
-  cl_int bytes(const void* from, std::size_t count) const {
-    if (destination && room < count) return CL_INVALID_VALUE;
-    if (destination) std::memcpy(destination, from, count);
-    if (size) *size = count;
-    return CL_SUCCESS;
-  }
-  template <class Value>
-  cl_int value(const Value& answer) const {
-    return bytes(&answer, sizeof answer);
-  }
-  cl_int text(const std::string& answer) const { return bytes(answer.c_str(), answer.size() + 1); }
-};
-
 cl_int get_platform_info(cl_platform_id platform, cl_platform_info what, std::size_t room, void* destination,
                          std::size_t* size) {
   const Reply reply{room, destination, size};

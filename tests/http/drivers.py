@@ -31,6 +31,7 @@ FAULTS = {
     "no-context",
     "idle-kernels",  # launches succeed, and do nothing
     "no-argument-info",
+    "argument-info-needs-parameters",  # or the build fails, as on NVIDIA
     "refuse-binaries",
     "wild-clock",  # event times are noise
 }

@@ -89,6 +89,11 @@ def test_a_mali_prints_through_its_callback(start):
     assert daemon.run(**kernel('printf("%d\\n", 42);', repeat=3))["stdout"] == "42\n"
 
 
+def test_a_kernel_without_parameters_builds_where_argument_info_breaks_it(start):
+    daemon = start(*DIRECT, env=posing(faults=["argument-info-needs-parameters"]))
+    assert daemon.run(**kernel('printf("hello");', rebuild=True))["stdout"] == "hello"
+
+
 def test_a_refused_launch_is_invalid_and_a_failed_event_is_never_a_result(start):
     daemon = start(*DIRECT, env=posing(refuse_local=24, fail_local=40))
     refused = daemon.post(ADD | {"local": 24}).problem(422, "invalid")
