@@ -10,6 +10,7 @@ namespace clserve::cl {
 namespace {
 
 constexpr std::size_t most_programs = 256;
+constexpr std::size_t recent_programs = 16;
 constexpr std::size_t most_program_text = 32 << 20;  // sources and logs together
 
 }  // namespace
@@ -50,7 +51,10 @@ ProgramCache::Obtained ProgramCache::obtain(const Program& program, bool from_so
                         .from_user = program.from_user,
                         .origin = origin,
                         .build_us = microseconds(Clock::now() - start)};
-  for (const KernelInfo& kernel : executable->info().kernels) listing.kernels.push_back(kernel.name);
+  for (const KernelInfo& kernel : executable->info().kernels) {
+    // PoCL calls a kernel `dot` `_cl_dot`, as it does the built-in function.
+    listing.kernels.push_back(kernel.name.substr(kernel.name.starts_with("_cl_") ? 4 : 0));
+  }
   insert({.program = program,
           .executable = executable,
           .listing = std::move(listing),
@@ -108,10 +112,8 @@ void ProgramCache::clear() {
 bool ProgramCache::save_one(Which which) {
   const std::lock_guard one_save(saving_);
   std::unique_lock lock(mutex_);
-  const auto next = std::find_if(entries_.begin(), entries_.end(), [&](const Entry& entry) {
-    return entry.unsaved && (entry.has_run || which == Which::All);
-  });
-  if (next == entries_.end()) return false;
+  Entry* const next = next_to_save(which);
+  if (!next) return false;
   next->unsaved = false;
   const Shared executable = next->executable;
   const std::string identity = program_identity(device_.facts, next->program);
@@ -126,9 +128,18 @@ bool ProgramCache::save_one(Which which) {
   return true;
 }
 
-bool ProgramCache::has_unsaved() const {
+bool ProgramCache::has_unsaved(Which which) {
   const std::lock_guard lock(mutex_);
-  return std::any_of(entries_.begin(), entries_.end(), [](const Entry& entry) { return entry.unsaved; });
+  return next_to_save(which) != nullptr;
+}
+
+ProgramCache::Entry* ProgramCache::next_to_save(Which which) {
+  std::size_t rank = 0;
+  for (Entry& entry : entries_) {
+    if (which != Which::All && ++rank > recent_programs) break;
+    if (entry.unsaved && !(which == Which::RecentBuiltIns && entry.program.from_user)) return &entry;
+  }
+  return nullptr;
 }
 
 }  // namespace clserve::cl

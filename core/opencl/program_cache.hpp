@@ -33,11 +33,11 @@ class ProgramCache {
   // Forgets what is in memory, once no save is under way.
   void clear();
 
-  // Saves the unsaved program that was used last; false if there is none. PoCL's binary holds only the
-  // launches that it has compiled so far, so a program that has yet to run is better left for later.
-  enum class Which { ThatHaveRun, All };
+  // Saves the unsaved program that was used last; false if there is none. A sweep leaves hundreds behind,
+  // and only the recent ones are worth stalling a job for.
+  enum class Which { RecentBuiltIns, Recent, All };
   bool save_one(Which which);
-  bool has_unsaved() const;
+  bool has_unsaved(Which which);
 
  private:
   struct Entry {
@@ -51,6 +51,7 @@ class ProgramCache {
 
   Shared load(const Program& program, std::string_view identity) const;
   void insert(Entry entry);
+  Entry* next_to_save(Which which);
 
   const Device& device_;
   const ProgramFolder folder_;

@@ -1,57 +1,79 @@
 #include "worker/housekeeper.hpp"
 
-#include <thread>
+#include <utility>
+
+#include "protocol/messages.hpp"
 
 namespace clserve {
 namespace {
 
-constexpr auto round_interval = std::chrono::milliseconds(25);
-constexpr auto short_pause = std::chrono::milliseconds(10);
-constexpr auto long_pause = std::chrono::milliseconds(500);
-constexpr auto longest_without_saving = std::chrono::seconds(5);
+using Which = cl::ProgramCache::Which;
+
+constexpr auto round_interval = std::chrono::milliseconds(100);
+constexpr auto pause_before_saving = std::chrono::milliseconds(500);  // longer than a script's between jobs
 constexpr auto idle_buffer_life = std::chrono::seconds(1);
+constexpr Seconds longest_urgent_saving{3};
+constexpr Seconds longest_sound_save{20};  // past it, the job's deadline ends a worker whose compiler hangs
 
 }  // namespace
 
 void Housekeeper::run() {
-  using Which = cl::ProgramCache::Which;
-  Time last_save = Clock::now();
+  Lock lock(mutex_);
   while (true) {
-    std::this_thread::sleep_for(round_interval);
+    const bool paused = at_work_ == 0 && Clock::now() - last_work_ > pause_before_saving;
+    if (urgent_ || (paused && engine_.programs.has_unsaved(Which::Recent))) {
+      save(lock);
+      continue;
+    }
+    asleep_ = paused && !engine_.memory.has_large_idle();  // an idle worker should not keep a phone awake
+    changed_.wait(lock, [&] { return !asleep_ || urgent_; });
+    changed_.wait_for(lock, round_interval, [&] { return urgent_; });
+    lock.unlock();
     engine_.memory.release_idle(Clock::now() - idle_buffer_life);
-    const Clock::duration quiet = quiet_time();
-    if (quiet > short_pause || Clock::now() - last_save > longest_without_saving) {
-      engine_.programs.save_one(quiet > long_pause ? Which::All : Which::ThatHaveRun);
-      last_save = Clock::now();
-    }
-    if (quiet > long_pause) {
-      sleep_until_needed();
-      last_save = Clock::now();
-    }
+    lock.lock();
+  }
+}
+
+void Housekeeper::save(Lock& lock) {
+  const bool urgent = std::exchange(urgent_, false);
+  saving_ = true;
+  lock.unlock();
+  if (urgent) {
+    const Time deadline = after(longest_urgent_saving);
+    while (Clock::now() < deadline && engine_.programs.save_one(Which::RecentBuiltIns)) continue;
+  } else {
+    engine_.programs.save_one(Which::Recent);
+  }
+  lock.lock();
+  saving_ = false;
+  changed_.notify_all();
+}
+
+void Housekeeper::save_built_ins_now() {
+  const Lock lock(mutex_);
+  urgent_ = engine_.programs.has_unsaved(Which::RecentBuiltIns);
+  if (urgent_) changed_.notify_all();
+}
+
+void Housekeeper::await_saves(const cl::Checkpoint& pulse) {
+  const Time deadline = after(longest_sound_save);
+  Lock lock(mutex_);
+  while (saving_ || urgent_) {
+    changed_.wait_for(lock, protocol::pulse_interval);
+    if (Clock::now() < deadline) pulse();
   }
 }
 
 void Housekeeper::begin_work() {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   ++at_work_;
 }
 
 void Housekeeper::end_work() {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   --at_work_;
   last_work_ = Clock::now();
-  needed_.notify_one();  // costs nothing while jobs keep coming, as nobody waits then
-}
-
-Clock::duration Housekeeper::quiet_time() {
-  const std::lock_guard lock(mutex_);
-  return at_work_ > 0 ? Clock::duration::zero() : Clock::now() - last_work_;
-}
-
-// An idle worker should not keep a phone awake.
-void Housekeeper::sleep_until_needed() {
-  std::unique_lock lock(mutex_);
-  if (!engine_.programs.has_unsaved() && !engine_.memory.has_large_idle()) needed_.wait(lock);
+  if (std::exchange(asleep_, false)) changed_.notify_all();
 }
 
 }  // namespace clserve

@@ -7,13 +7,13 @@
 
 namespace clserve {
 
-// Does what no job should wait for: saves built programs, and releases idle buffers. It prefers the pauses
-// between jobs, since PoCL compiles in order to save, which would disturb their timing.
+// Does in the pauses between jobs what none should wait for: saves built programs, and releases idle buffers.
+// To give a binary PoCL compiles again, which stalls every launch and can abort one that is under way.
 class Housekeeper {
  public:
   explicit Housekeeper(Engine& engine) : engine_(engine) {}
 
-  // Marks the worker as busy for as long as it lives.
+  // No save begins while this lives, unless `save_built_ins_now` asks for it.
   class Busy {
    public:
     explicit Busy(Housekeeper& housekeeper) : housekeeper_(housekeeper) { housekeeper_.begin_work(); }
@@ -25,19 +25,28 @@ class Housekeeper {
     Housekeeper& housekeeper_;
   };
 
+  // Before a kernel that may crash the worker, so that the next one need not build them again.
+  void save_built_ins_now();
+  // Calls `pulse` meanwhile, since the wait is no part of a job's time limit.
+  void await_saves(const cl::Checkpoint& pulse);
+
   [[noreturn]] void run();
 
  private:
+  using Lock = std::unique_lock<std::mutex>;
+
   void begin_work();
   void end_work();
-  Clock::duration quiet_time();
-  void sleep_until_needed();
+  void save(Lock& lock);
 
   Engine& engine_;
   std::mutex mutex_;
-  std::condition_variable needed_;
+  std::condition_variable changed_;
   int at_work_ = 0;
   Time last_work_ = Clock::now();
+  bool asleep_ = false;
+  bool urgent_ = false;
+  bool saving_ = false;
 };
 
 }  // namespace clserve
