@@ -8,7 +8,9 @@
 
 namespace clserve::words {
 
-constexpr std::uint64_t each_byte(char byte) { return 0x0101010101010101 * static_cast<unsigned char>(byte); }
+constexpr std::uint64_t each_byte(char byte) {
+  return 0x0101010101010101U * static_cast<unsigned char>(byte);
+}
 
 // The eight bytes at `place`, the first in the low end. Those past `end` read as line ends.
 inline std::uint64_t load(const char* place, const char* end) {

@@ -22,7 +22,7 @@ bool is_one_of(std::string_view word, Words words) { return std::ranges::find(wo
 
 bool take_prefix(std::string_view& text, Words prefixes) {
   for (const std::string_view prefix : prefixes) {
-    if (!text.starts_with(prefix)) continue;
+    if (!text.starts_with(prefix[0]) || !text.starts_with(prefix)) continue;
     text.remove_prefix(prefix.size());
     return true;
   }
@@ -86,7 +86,7 @@ std::optional<Spelling> read_number(std::string_view cell, Marks marks, std::str
     return spelling;
   }
   if (whole >= 1 && whole <= 3 && !leading_zero) {
-    for (;;) {
+    while (!cell.empty() && cell[0] != marks.decimal) {
       const bool by_mark = take_letter(cell, marks.thousands);
       if (!by_mark && !take_prefix(cell, {" ", "'", "\u00A0", "\u202F", "\u2009", "\u2019"})) break;
       if (copy_digits(cell, numeral) != 3) return std::nullopt;
@@ -98,6 +98,7 @@ std::optional<Spelling> read_number(std::string_view cell, Marks marks, std::str
   const std::size_t decimals = copy_digits(cell, numeral);
   // "1." is a number, but "1," is one with a separator after it.
   if (decimals == 0 && (whole == 0 || (spelling.decimal && marks.decimal == ','))) return std::nullopt;
+  if (cell.empty()) return spelling;
   // Fortran writes a D, and always a sign: 3D5 is more likely a name.
   const bool fortran = cell.starts_with("D+") || cell.starts_with("D-");
   if (take_prefix(cell, {"e", "E"}) || (fortran && take_letter(cell, 'D'))) {

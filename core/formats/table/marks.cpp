@@ -13,7 +13,7 @@ bool holds(std::string_view text, char letter) { return text.find(letter) != std
 class Evidence {
  public:
   void add(std::string_view cell, std::uint64_t line) {
-    if (!holds(cell, ',') && !holds(cell, '.')) return;
+    if (!holds(cell, ',') && (decimal_ == '.' || !holds(cell, '.'))) return;
     const std::optional<Spelling> with_point = read_number(cell, point_marks, numeral_);
     const std::optional<Spelling> with_comma = read_number(cell, comma_marks, numeral_);
     if (with_point && with_comma) {
