@@ -67,6 +67,7 @@ struct BenchmarkReport {
   double peak_gbs = 0;
   double upload_gbs = 0;
   double download_gbs = 0;
+  bool in_place = false;  // built-ins need neither copy
   double launch_us = 0;
   std::vector<Size> sizes;
   std::vector<Crossover> crossover;

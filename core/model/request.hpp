@@ -68,6 +68,7 @@ struct Request {
   bool exact = true;
   std::optional<KernelRequest> kernel;
   std::optional<std::uint64_t> max_n;
+  std::optional<double> seconds;  // for `tune` or `benchmark` to spend
 };
 
 }  // namespace clserve

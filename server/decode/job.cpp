@@ -37,8 +37,8 @@ const std::vector<OpFields>& op_table() {
       {"kernel",
        {"op", "source", "kernel", "options", "global", "local", "round_up", "args", "reference", "sweep",
         "device", "repeat", "rebuild", "store", "keep", "inline", "timeout"}},
-      {"tune", {"op", "dtype", "device", "timeout"}},
-      {"benchmark", {"op", "max_n", "device", "timeout"}},
+      {"tune", {"op", "dtype", "seconds", "device", "timeout"}},
+      {"benchmark", {"op", "max_n", "seconds", "device", "timeout"}},
   };
   return table;
 }
@@ -89,6 +89,12 @@ double read_timeout(Field& field) {
   return seconds;
 }
 
+double read_seconds(Field& field) {
+  const double seconds = field.finite_number();
+  if (seconds <= 0 || seconds > 3600) throw field.must_be("more than 0 and at most 3600");
+  return seconds;
+}
+
 void read_options(Field& job, Request& request) {
   if (Field* device = job.find("device")) request.device = read_device(*device);
   if (Field* dtype = job.find("dtype")) request.dtype = dtype->dtype();
@@ -103,6 +109,7 @@ void read_options(Field& job, Request& request) {
   if (Field* keep = job.find("keep")) request.keep = keep->boolean();
   if (Field* exact = job.find("exact")) request.exact = exact->boolean();
   if (Field* max_n = job.find("max_n")) request.max_n = max_n->whole(1);
+  if (Field* seconds = job.find("seconds")) request.seconds = read_seconds(*seconds);
 }
 
 }  // namespace

@@ -53,6 +53,7 @@ void write_benchmark(Json& json, const BenchmarkReport& report) {
   json.field("peak_gbs", report.peak_gbs);
   json.field("upload_gbs", report.upload_gbs);
   json.field("download_gbs", report.download_gbs);
+  json.field("in_place", report.in_place);
   json.field("launch_us", rounded_us(report.launch_us));
   json.objects("sizes", report.sizes, [&](const BenchmarkReport::Size& size) {
     json.field("op", size.op);
