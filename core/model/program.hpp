@@ -14,6 +14,7 @@ struct Program {
   std::string source;
   std::string options;
   bool from_user = false;  // its kernels' signatures are wanted
+  bool on_trial = false;   // a tuning candidate, which is not worth keeping
 
   bool operator==(const Program&) const = default;
 };

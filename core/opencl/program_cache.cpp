@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::size_t most_programs = 256;
 constexpr std::size_t recent_programs = 16;
+constexpr std::size_t most_on_trial = 16;            // so that a tune leaves the others in place
 constexpr std::size_t most_program_text = 32 << 20;  // sources and logs together
 
 }  // namespace
@@ -58,7 +59,8 @@ ProgramCache::Obtained ProgramCache::obtain(const Program& program, bool from_so
   insert({.program = program,
           .executable = executable,
           .listing = std::move(listing),
-          .unsaved = origin == ProgramOrigin::Built && folder_.enabled()});
+          .unsaved = origin == ProgramOrigin::Built && folder_.enabled() && !program.on_trial,
+          .hidden = program.on_trial});
   return {executable, origin};
 }
 
@@ -78,11 +80,14 @@ void ProgramCache::insert(Entry entry) {
   const std::lock_guard lock(mutex_);
   entries_.push_front(std::move(entry));
   std::size_t count = 0;
+  std::size_t on_trial = 0;
   std::size_t text = 0;
   for (auto next = std::next(entries_.begin()); next != entries_.end();) {
     const auto older = next++;
     text += older->program.source.size() + older->executable->info().build_log.size();
-    if (older->program == entries_.front().program || ++count >= most_programs || text > most_program_text) {
+    const bool spent = older->program.on_trial && ++on_trial >= most_on_trial;
+    if (spent || older->program == entries_.front().program || ++count >= most_programs ||
+        text > most_program_text) {
       dropped.splice(dropped.end(), entries_, older);
     }
   }

@@ -77,6 +77,7 @@ Execution execute(const BuiltInCall& call, const KernelShape& shape, const Execu
   for (const Piece& piece : pieces_of(call, session.device())) {
     Plan plan = plan_piece(call, shape, piece, session.device());
     plan.repeat = options.repeat;
+    plan.programs[plan.launches.front().program].on_trial = options.on_trial;
     Buffer& output = plan.buffers.back();
     if (op.reduces()) {
       const auto block = Block::create(session.budget(), output.bytes);

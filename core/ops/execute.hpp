@@ -10,6 +10,7 @@ struct ExecuteOptions {
   std::uint32_t repeat = 0;  // as in Plan
   bool download = true;      // false: an elementwise result stays on the device, and has no block
   bool show_progress = false;
+  bool on_trial = false;  // as in Program
 };
 
 struct Execution {
