@@ -1,33 +1,75 @@
 #include "ops/tuning.hpp"
 
-namespace clserve {
+#include "ops/sources.hpp"
+#include "system/files.hpp"
+#include "system/log.hpp"
+#include "system/str.hpp"
 
-Tuning::Tuning(const std::string& /*cache_dir*/, const DeviceFacts& /*device*/) {}
+namespace clserve {
+namespace {
+
+const std::string& kernels_fingerprint() {
+  static const std::string known = [] {
+    std::string sources;
+    for (const EmbeddedFile& file : kernel_files()) sources += file.content;
+    return fingerprint(sources);
+  }();
+  return known;
+}
+
+}  // namespace
+
+Tuning::Tuning(const std::string& cache_dir, DeviceFacts device)
+    : folder_(cache_dir.empty() ? "" : cache_dir + "/tuning"), device_(std::move(device)) {
+  if (!folder_.empty()) measurements_ = load();
+}
 
 std::optional<KernelShape> Tuning::shape(const std::string& op, DType dtype) const {
   const std::lock_guard lock(mutex_);
-  const auto found = shapes_.find({op, dtype});
-  if (found == shapes_.end()) return std::nullopt;
-  return found->second;
+  const auto found = measurements_.winners.find({op, dtype});
+  if (found == measurements_.winners.end() || found->second.kernels != kernels_fingerprint())
+    return std::nullopt;
+  return found->second.shape;
 }
 
-void Tuning::keep_shape(const std::string& op, DType dtype, std::optional<KernelShape> shape) {
-  const std::lock_guard lock(mutex_);
-  if (shape) {
-    shapes_[{op, dtype}] = *shape;
-  } else {
-    shapes_.erase({op, dtype});
-  }
+void Tuning::keep_shapes(const std::vector<Verdict>& verdicts) {
+  update([&](Measurements& measurements) {
+    for (const auto& [op, dtype, winner] : verdicts) {
+      if (winner) {
+        measurements.winners[{op, dtype}] = {*winner, kernels_fingerprint()};
+      } else {
+        measurements.winners.erase({op, dtype});
+      }
+    }
+  });
 }
 
 std::optional<double> Tuning::peak_gbs() const {
   const std::lock_guard lock(mutex_);
-  return peak_gbs_;
+  return measurements_.peak_gbs;
 }
 
 void Tuning::keep_peak_gbs(double peak) {
-  const std::lock_guard lock(mutex_);
-  peak_gbs_ = peak;
+  update([&](Measurements& measurements) { measurements.peak_gbs = peak; });
 }
+
+// Other daemons, and equal devices, share the file. So the change is made to what it holds by now.
+void Tuning::update(const std::function<void(Measurements&)>& change) {
+  {
+    const std::lock_guard lock(mutex_);
+    change(measurements_);
+  }
+  if (folder_.empty()) return;
+  const Descriptor lock = hold_folder(folder_);
+  Measurements saved = load();
+  change(saved);
+  if (!replace_file(path(), write_tuning_file(device_, saved)))
+    log::warning(
+        str::format("{} cannot be written, so what was measured lasts only until the daemon stops", path()));
+}
+
+std::string Tuning::path() const { return folder_ + "/" + tuning_file_name(device_); }
+
+Measurements Tuning::load() const { return read_tuning_file(device_, read_file(path()).value_or("")); }
 
 }  // namespace clserve

@@ -1,35 +1,40 @@
 #pragma once
 
-#include <map>
+#include <functional>
 #include <mutex>
-#include <optional>
-#include <string>
 
-#include "model/device.hpp"
-#include "model/reports.hpp"
+#include "ops/tuning_file.hpp"
 
 namespace clserve {
 
 // What has been measured on one device under one driver version. It lasts across restarts.
 class Tuning {
  public:
-  // Loads what `cache_dir` holds; with an empty name nothing is loaded or saved.
-  Tuning(const std::string& cache_dir, const DeviceFacts& device);
+  struct Verdict {
+    std::string op;
+    DType dtype = DType::Float32;
+    std::optional<KernelShape> winner;  // nothing puts the default back
+  };
 
+  // Loads what `cache_dir` holds; with an empty name nothing is loaded or saved.
+  Tuning(const std::string& cache_dir, DeviceFacts device);
+
+  // Only a shape that won with today's kernels: others may need more registers than its groups leave them.
   std::optional<KernelShape> shape(const std::string& op, DType dtype) const;
-  // Nothing puts the default back.
-  void keep_shape(const std::string& op, DType dtype, std::optional<KernelShape> shape);
+  void keep_shapes(const std::vector<Verdict>& verdicts);
 
   std::optional<double> peak_gbs() const;
   void keep_peak_gbs(double peak);
 
  private:
-  void save() const;
+  void update(const std::function<void(Measurements&)>& change);
+  std::string path() const;
+  Measurements load() const;
 
-  std::string path_;
+  std::string folder_;
+  DeviceFacts device_;
   mutable std::mutex mutex_;
-  std::map<std::pair<std::string, DType>, KernelShape> shapes_;
-  std::optional<double> peak_gbs_;
+  Measurements measurements_;
 };
 
 }  // namespace clserve

@@ -1,13 +1,12 @@
 #include "system/files.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <filesystem>
-
-#include "system/descriptor.hpp"
 
 namespace clserve {
 
@@ -33,6 +32,14 @@ bool replace_file(const std::string& path, std::string_view content) {
                         ::rename(draft.c_str(), path.c_str()) == 0;
   if (!replaced) ::unlink(draft.c_str());
   return replaced;
+}
+
+Descriptor hold_folder(const std::string& path) {
+  std::error_code ignored;
+  std::filesystem::create_directories(path, ignored);
+  Descriptor folder(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (folder) ::flock(folder.get(), LOCK_EX);
+  return folder;
 }
 
 std::vector<std::string> list_folder(const std::string& folder, std::string_view prefix) {

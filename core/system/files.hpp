@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "system/descriptor.hpp"
+
 namespace clserve {
 
 // A whole file, or nothing if it cannot be read.
@@ -13,6 +15,10 @@ std::optional<std::string> read_file(const std::string& path);
 // Writes a file that only its owner can read, making its folders. Readers see the old content or the
 // new, never a part. False if it could not be written.
 bool replace_file(const std::string& path, std::string_view content);
+
+// Makes a folder, and keeps whoever else locks it waiting for as long as the result lives. Where that
+// cannot be done, nobody waits.
+Descriptor hold_folder(const std::string& path);
 
 // The sorted paths of a folder's entries whose names start with `prefix`; none if it cannot be read.
 std::vector<std::string> list_folder(const std::string& folder, std::string_view prefix = {});
