@@ -2,6 +2,8 @@
 
 #include "ops/bind_built_in.hpp"
 #include "ops/kernel/kernel.hpp"
+#include "ops/measure/benchmark.hpp"
+#include "ops/measure/tune.hpp"
 #include "system/str.hpp"
 
 namespace clserve {
@@ -9,6 +11,8 @@ namespace clserve {
 Task bind(Request request, const DeviceFacts& device, Budget& budget) {
   if (const BuiltIn* op = built_in_named(request.op)) return bind_built_in(*op, request, device, budget);
   if (request.op == "kernel") return bind_kernel(std::move(request), device, budget);
+  if (request.op == "tune") return bind_tune(request, device);
+  if (request.op == "benchmark") return bind_benchmark(request);
   throw invalid("op", str::format("There is no op {}.", str::quote(request.op)));
 }
 
