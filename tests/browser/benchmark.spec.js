@@ -3,6 +3,7 @@ import { expect, expectAccessible, expectStatus, fact, field, outcome, press, ru
 test("a benchmark charts the times by size, and gives later jobs a peak", async ({ page, daemon }) => {
   await page.goto("/#/benchmark");
   await field(page, "Largest size").fill("2^20");
+  await field(page, "Seconds to spend").first().fill("3");
   await press(page, "Benchmark");
   const result = outcome(page).first();
   await expect(result.getByRole("progressbar")).toBeVisible();
@@ -46,6 +47,7 @@ test("crossovers are marked at their sizes", async ({ page, daemon }) => {
 });
 
 test("tuning shows its progress, can be cancelled, and tells what it gained", async ({ page, startDaemon }, info) => {
+  // Its own cache, since winners would change the shapes that other tests run with.
   const daemon = await startDaemon({ cacheDir: info.outputPath("cache") });
   await page.goto(`${daemon.url}/#/benchmark`);
   const result = outcome(page).last();
@@ -55,6 +57,7 @@ test("tuning shows its progress, can be cancelled, and tells what it gained", as
   await expectStatus(result, "cancelled");
   expect((await daemon.latestJob()).status).toBe("cancelled");
 
+  await field(page, "Seconds to spend").last().fill("3");
   await press(page, "Tune");
   await expect(result.locator("h2 .badge")).toHaveText("done", { timeout: 280_000 });
   const { kernels } = (await daemon.latestJob()).report;

@@ -112,3 +112,18 @@ test("a job's page follows it while it runs, and can cancel it", async ({ page, 
   await expectStatus(page, "cancelled");
   expect((await daemon.latestJob()).status).toBe("cancelled");
 });
+
+test("a result that gave way to newer data says so", async ({ page, startDaemon, provokes }) => {
+  provokes(/410/);
+  const daemon = await startDaemon({ flags: ["--max-memory", "64MiB"] });
+  const large = { op: "vector_add", a: { generate: "range", n: 10_000_000 }, b: 1 };
+  const job = await daemon.run(large);
+  await page.goto(`${daemon.url}/#/jobs/${job.id}`);
+  await expect(elements(page).first()).toHaveText("1.0");
+
+  await daemon.run(large);
+  await press(page, "Download as npy");
+  await expect(page.getByRole("alert")).toContainText((await daemon.get(job.result.url)).detail);
+  await page.reload();
+  await expect(page.getByText("It gave way to newer data.")).toBeVisible();
+});

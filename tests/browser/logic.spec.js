@@ -85,7 +85,7 @@ test("kernels and their parameters are found", () => {
 
 test("a scale has a few finite ticks for any range", () => {
   expect(linearScale(3, 97, 5, { widen: true }).ticks).toEqual([0, 20, 40, 60, 80, 100]);
-  expect(logScale(0.3, 4000, 8).ticks).toEqual([0.1, 1, 10, 100, 1000, 10000]);
+  expect(logScale(0.3, 4000, 8).ticks).toEqual([0.1, 1, 10, 100, 1000]);
   const ends = [
     -Number.MAX_VALUE,
     -1,

@@ -108,6 +108,7 @@
  * @property {number} upload_gbs
  * @property {number} download_gbs
  * @property {number} launch_us
+ * @property {boolean} in_place Whether the device computes in the host's memory, with no transfers.
  * @property {TimedSize[]} sizes
  * @property {Record<string, Crossover>} crossover
  */

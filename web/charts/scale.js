@@ -38,7 +38,7 @@ export function linearScale(low, high, parts, { widen = false, integers = false 
 }
 
 /**
- * Its ticks are powers of ten.
+ * It starts at a power of ten, and its ticks are such powers.
  * @param {number} low Above zero.
  * @param {number} high
  * @param {number} parts
@@ -46,7 +46,7 @@ export function linearScale(low, high, parts, { widen = false, integers = false 
  */
 export function logScale(low, high, parts) {
   const first = Math.floor(Math.log10(low));
-  const decades = Math.max(Math.ceil(Math.log10(high)) - first, 1);
+  const decades = Math.max(Math.log10(high) - first, 1);
   const stride = Math.ceil(decades / Math.max(parts, 1));
   return {
     at: (value) => (Math.log10(value) - first) / decades,

@@ -28,7 +28,7 @@ export function scalingChart(op, sizes, crossover) {
   const plot = chart(`Log-log chart of CPU, kernel and end-to-end time of ${op} by size.`, HEIGHT, (width) => {
     const area = { left: 54, right: width - 18, top: 26, bottom: HEIGHT - AXIS_HEIGHT };
     const xScale = logScale(Math.min(...elements), Math.max(...elements), (area.right - area.left) / 42);
-    const yScale = logScale(Math.min(...times), Math.max(...times), 8);
+    const yScale = logScale(Math.min(...times), 3 * Math.max(...times), 8);
     const [x, y] = [across(area, xScale), upward(area, yScale)];
 
     const curves = SERIES.map(({ key, name, colour }) => {

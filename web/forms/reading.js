@@ -35,7 +35,10 @@ export const readingFields = (draft, prefix) =>
       textField(draft, "column_index", { label: "Column index", field: `${prefix}column_index` }),
       textField(draft, "rows", { label: "First rows", field: `${prefix}rows`, placeholder: "All" }),
       selectField(draft, "decimal", MARKS, { label: "Decimal mark", field: `${prefix}decimal` }),
-      selectField(draft, "thousands", MARKS, { label: "Thousands mark", field: `${prefix}thousands` }),
+      selectField(draft, "thousands", [...MARKS, ["'", "Apostrophe"], [" ", "Space"]], {
+        label: "Thousands mark",
+        field: `${prefix}thousands`,
+      }),
       dtypeField(draft, `${prefix}dtype`),
     ),
     checkbox(draft, "raw", "Raw little-endian values (needs a dtype)"),
@@ -50,7 +53,7 @@ export const readingOf = (draft, prefix) => ({
   column_index: wholeNumber(draft.column_index, `${prefix}column_index`),
   rows: wholeNumber(draft.rows, `${prefix}rows`),
   decimal: text(draft.decimal),
-  thousands: text(draft.thousands),
+  thousands: draft.thousands || undefined,
   dtype: text(draft.dtype),
   raw: draft.raw || undefined,
 });

@@ -47,8 +47,16 @@ export function benchmarkSections(report) {
       null,
       figures([
         { label: "Peak bandwidth", value: bandwidth(report.peak_gbs), remark: "of device memory" },
-        { label: "Upload", value: bandwidth(report.upload_gbs), remark: "host to device" },
-        { label: "Download", value: bandwidth(report.download_gbs), remark: "device to host" },
+        {
+          label: "Upload",
+          value: bandwidth(report.upload_gbs),
+          remark: report.in_place ? "built-ins need none" : "host to device",
+        },
+        {
+          label: "Download",
+          value: bandwidth(report.download_gbs),
+          remark: report.in_place ? "built-ins need none" : "device to host",
+        },
         { label: "Launch", value: duration(report.launch_us), remark: "of an empty kernel" },
       ]),
     ),

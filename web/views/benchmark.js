@@ -2,14 +2,14 @@ import { get } from "../api/client.js";
 import { listJobs } from "../api/jobs.js";
 import { deviceField, deviceOf, DTYPES } from "../forms/choices.js";
 import { jobForm } from "../forms/jobform.js";
-import { wholeNumber } from "../forms/numbers.js";
+import { number, wholeNumber } from "../forms/numbers.js";
 import { Runner } from "../forms/runner.js";
 import { fieldRow, selectField, textField } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { empty, note, page, section } from "../ui/layout.js";
 
-const benchmark = { device: "", max_n: "" };
-const tuning = { device: "", dtype: "float32" };
+const benchmark = { device: "", max_n: "", seconds: "" };
+const tuning = { device: "", dtype: "float32", seconds: "" };
 const runners = {
   benchmark: new Runner(empty("No benchmark yet", "Run one to see from what size the device beats the CPU.")),
   tune: new Runner(empty("No tuning yet", "The built-ins run well untuned. Tuning may find more.")),
@@ -18,9 +18,15 @@ const runners = {
 const benchmarkJob = () => ({
   op: "benchmark",
   max_n: wholeNumber(benchmark.max_n, "max_n"),
+  seconds: number(benchmark.seconds, "seconds"),
   device: deviceOf(benchmark),
 });
-const tuneJob = () => ({ op: "tune", dtype: tuning.dtype, device: deviceOf(tuning) });
+const tuneJob = () => ({
+  op: "tune",
+  dtype: tuning.dtype,
+  seconds: number(tuning.seconds, "seconds"),
+  device: deviceOf(tuning),
+});
 
 export function startBenchmark() {
   if (!runners.benchmark.outcome.value.busy) runners.benchmark.run(benchmarkJob);
@@ -44,9 +50,10 @@ export async function benchmarkView(signal) {
       null,
       h("h2", {}, "Benchmark"),
       note("Measures the device's bandwidth, then times the built-ins at growing sizes against one CPU thread."),
+      deviceField(benchmark),
       fieldRow(
-        deviceField(benchmark),
         textField(benchmark, "max_n", { label: "Largest size", field: "max_n", placeholder: "Automatic" }),
+        textField(benchmark, "seconds", { label: "Seconds to spend", field: "seconds", placeholder: "20" }),
       ),
     ),
   );
@@ -55,8 +62,12 @@ export async function benchmarkView(signal) {
     section(
       null,
       h("h2", {}, "Tune"),
-      note("Tries many shapes of each built-in kernel for about a minute. Later jobs use the winners."),
-      fieldRow(deviceField(tuning), selectField(tuning, "dtype", DTYPES, { label: "dtype", field: "dtype" })),
+      note("Tries many shapes of each built-in kernel. Later jobs use the winners."),
+      deviceField(tuning),
+      fieldRow(
+        selectField(tuning, "dtype", DTYPES, { label: "dtype", field: "dtype" }),
+        textField(tuning, "seconds", { label: "Seconds to spend", field: "seconds", placeholder: "60" }),
+      ),
     ),
   );
   return page(
