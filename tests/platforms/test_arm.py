@@ -20,9 +20,8 @@ ENTER = """
 rule=$1 root=$2 binary=$3; shift 3
 mount -t binfmt_misc none /proc/sys/fs/binfmt_misc
 printf %s "$rule" >/proc/sys/fs/binfmt_misc/register
-mkdir -p "$root/proc" "$root/dev" "$root/tmp"
-mount --rbind /proc "$root/proc"
-mount --rbind /dev "$root/dev"
+mkdir -p "$root/dev" "$root/proc" "$root/sys" "$root/tmp"
+for folder in dev proc sys; do mount --rbind "/$folder" "$root/$folder"; done
 mount -t tmpfs none "$root/tmp"
 cp "$binary" "$root/tmp/clserve"
 exec unshare --root="$root" /tmp/clserve "$@"

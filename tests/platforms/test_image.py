@@ -15,15 +15,8 @@ from tools import TOOLS, check_job_and_dashboard, conda, debian, in_own_network,
 
 pytestmark = pytest.mark.slow
 
-BUILDAH = [
-    "buildah",
-    "--storage-driver",
-    "vfs",
-    "--root",
-    TOOLS / "images",
-    "--runroot",
-    TOOLS / "images-run",
-]
+STORE = TOOLS / "images"
+BUILDAH = ["buildah", "--storage-driver=overlay", f"--root={STORE}", f"--runroot={STORE}-run"]
 
 
 def buildah(*arguments):
