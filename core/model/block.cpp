@@ -3,12 +3,10 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
-#include <algorithm>
 #include <cstdio>
 #include <cstring>
 
 #include "model/problem.hpp"
-#include "system/clock.hpp"
 #include "system/str.hpp"
 
 namespace clserve {
@@ -16,8 +14,6 @@ namespace {
 
 constexpr unsigned close_on_exec = 1;  // MFD_CLOEXEC, which old C libraries lack
 constexpr int populate_read = 22;      // MADV_POPULATE_READ, likewise
-constexpr int collapse = 25;           // MADV_COLLAPSE, likewise
-constexpr std::size_t huge_page = 2 << 20;
 
 std::uint64_t new_id() {
   static std::atomic<std::uint64_t> last = 0;
@@ -41,33 +37,6 @@ Descriptor memory_file() {
   }
   if (!file) throw refused("create");
   return file;
-}
-
-// Extends a memory file by one huge page, which is much quicker to fill and to free than 512 small ones.
-// Only a hint, which Linux before 6.1 refuses. It needs an aligned mapping with one small page in it.
-bool add_huge_page(const Descriptor& file, std::uint64_t offset) {
-  if (::pwrite(file.get(), "", 1, static_cast<off_t>(offset + huge_page - 1)) != 1) return false;
-  std::size_t room = 2 * huge_page;
-  void* const reserved = ::mmap(nullptr, room, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (reserved == MAP_FAILED) return false;
-  void* aligned = reserved;
-  std::align(huge_page, huge_page, aligned, room);
-  const bool added = ::mmap(aligned, huge_page, PROT_READ, MAP_SHARED | MAP_FIXED, file.get(),
-                            static_cast<off_t>(offset)) == aligned &&
-                     ::madvise(aligned, huge_page, collapse) == 0;
-  ::munmap(reserved, 2 * huge_page);
-  return added;
-}
-
-// Those that begin between `from` and `to`.
-void add_huge_pages(const Descriptor& file, std::uint64_t from, std::uint64_t to) {
-  // After a refusal, since looking for one in fragmented memory is slow.
-  static std::atomic<Time> paused_until{};
-  // In a small block, a last page that is half empty would matter.
-  const std::uint64_t first = std::max<std::uint64_t>((from + huge_page - 1) / huge_page, 4);
-  for (std::uint64_t page = first; page * huge_page < to && Clock::now() >= paused_until.load(); ++page) {
-    if (!add_huge_page(file, page * huge_page)) paused_until = after(Seconds(1));
-  }
 }
 
 }  // namespace
@@ -147,7 +116,6 @@ std::shared_ptr<Block> BlockWriter::finish() {
   std::shared_ptr<Block> block(new Block(new_id(), size()));
   if (file_) {
     write(pending_);
-    if (::ftruncate(file_.get(), static_cast<off_t>(written_)) != 0) throw refused("trim");
     block->file_ = std::move(file_);
     block->map(block->file_, true);
   } else {
@@ -168,7 +136,6 @@ void BlockWriter::reserve(std::uint64_t bytes) {
 void BlockWriter::write(std::string_view bytes) {
   reserve(written_ + bytes.size());
   if (!file_) file_ = memory_file();
-  add_huge_pages(file_, written_, written_ + bytes.size());
   while (!bytes.empty()) {
     const ssize_t taken = ::write(file_.get(), bytes.data(), bytes.size());
     if (taken < 0) throw refused("fill");

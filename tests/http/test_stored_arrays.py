@@ -90,13 +90,6 @@ def test_every_format_and_slice_reads_back_the_same(daemon, rows):
     assert daemon.get(url + "?format=xls").problem(422, "invalid")["field"] == "format"
 
 
-@pytest.mark.parametrize("size", [2**23 + 1, 10 * 2**20, 13_000_001])
-def test_an_upload_is_whole_wherever_it_ends_in_a_huge_page(daemon, size):
-    content = np.random.default_rng(size).bytes(size)
-    assert daemon.put("x", content, "?raw=true&dtype=uint8").ok(201)["bytes"] == size
-    assert daemon.get("/v1/arrays/x?format=raw").body == content
-
-
 def test_a_download_outlives_its_array(daemon):
     values = np.arange(4_000_000)
     daemon.put("x", values).ok(201)
