@@ -24,6 +24,7 @@
 namespace clserve::cl {
 
 struct Api {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a name
 #define CLSERVE_DECLARE(name) decltype(&::cl##name) name = nullptr;
   CLSERVE_OPENCL_FUNCTIONS(CLSERVE_DECLARE)
 #undef CLSERVE_DECLARE

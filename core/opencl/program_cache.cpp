@@ -142,7 +142,8 @@ ProgramCache::Entry* ProgramCache::next_to_save(Which which) {
   std::size_t rank = 0;
   for (Entry& entry : entries_) {
     if (which != Which::All && ++rank > recent_programs) break;
-    if (entry.unsaved && !(which == Which::RecentBuiltIns && entry.program.from_user)) return &entry;
+    const bool proven = !entry.program.from_user || (entry.listing.hits > 0 && rank > 1);
+    if (entry.unsaved && (proven || which != Which::Proven)) return &entry;
   }
   return nullptr;
 }

@@ -35,7 +35,11 @@ class ProgramCache {
 
   // Saves the unsaved program that was used last; false if there is none. A sweep leaves hundreds behind,
   // and only the recent ones are worth stalling a job for.
-  enum class Which { RecentBuiltIns, Recent, All };
+  enum class Which {
+    Proven,  // of the recent ones: built-ins, and users' that have run twice, but for the one now in use
+    Recent,
+    All,
+  };
   bool save_one(Which which);
   bool has_unsaved(Which which);
 

@@ -40,7 +40,7 @@ void Housekeeper::save(Lock& lock) {
   lock.unlock();
   if (urgent) {
     const Time deadline = after(longest_urgent_saving);
-    while (Clock::now() < deadline && engine_.programs.save_one(Which::RecentBuiltIns)) continue;
+    while (Clock::now() < deadline && engine_.programs.save_one(Which::Proven)) continue;
   } else {
     engine_.programs.save_one(Which::Recent);
   }
@@ -49,9 +49,9 @@ void Housekeeper::save(Lock& lock) {
   changed_.notify_all();
 }
 
-void Housekeeper::save_built_ins_now() {
+void Housekeeper::save_proven_now() {
   const Lock lock(mutex_);
-  urgent_ = engine_.programs.has_unsaved(Which::RecentBuiltIns);
+  urgent_ = engine_.programs.has_unsaved(Which::Proven);
   if (urgent_) changed_.notify_all();
 }
 

@@ -13,7 +13,7 @@ class Housekeeper {
  public:
   explicit Housekeeper(Engine& engine) : engine_(engine) {}
 
-  // No save begins while this lives, unless `save_built_ins_now` asks for it.
+  // No save begins while this lives, unless `save_proven_now` asks for it.
   class Busy {
    public:
     explicit Busy(Housekeeper& housekeeper) : housekeeper_(housekeeper) { housekeeper_.begin_work(); }
@@ -25,8 +25,8 @@ class Housekeeper {
     Housekeeper& housekeeper_;
   };
 
-  // Before a kernel that may crash the worker, so that the next one need not build them again.
-  void save_built_ins_now();
+  // Before a kernel that may crash the worker, so that the next one need not build what others use.
+  void save_proven_now();
   // Calls `pulse` meanwhile, since the wait is no part of a job's time limit.
   void await_saves(const cl::Checkpoint& pulse);
 

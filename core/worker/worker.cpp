@@ -126,7 +126,7 @@ class DeviceWorker {
       runs_.send(protocol::Pulse{progress});
       last_message = Clock::now();
     };
-    if (plan.untrusted) housekeeper_.save_built_ins_now();
+    if (plan.untrusted) housekeeper_.save_proven_now();
     housekeeper_.await_saves([&] { pulse(0); });
     PlanReport report = execute(*engine_, plan, executables, std::cref(pulse));
     return protocol::Ran{std::move(report), protocol::collect_small_results(plan)};

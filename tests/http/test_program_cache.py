@@ -83,13 +83,15 @@ def test_jobs_that_arrive_together_share_one_build(start, cache):
     assert sorted(origins) == ["built"] + 5 * ["memory"]
 
 
-def test_built_ins_are_saved_before_a_users_kernel_can_crash_the_worker(start, cache):
+def test_programs_in_use_are_saved_before_a_users_kernel_can_crash_the_worker(start, cache):
     daemon = start(cache_dir=cache)
     add = {"op": "vector_add", "a": [1], "b": [2]}
     assert daemon.run(**add)["profile"]["program"] == "built"
+    assert [origin(daemon, options="-DUSED") for _ in range(2)] == ["built", "memory"]
     origin(daemon)
     daemon.stop(signal.SIGKILL)
-    assert start(cache_dir=cache).run(**add)["profile"]["program"] == "disk"
+    again = start(cache_dir=cache)
+    assert [again.run(**add)["profile"]["program"], origin(again, options="-DUSED")] == ["disk", "disk"]
 
 
 DAMAGE = {
