@@ -33,6 +33,7 @@ struct KernelPlan {
   std::uint64_t partial_bytes = 0;      // that each group of a reduction writes
   std::uint64_t local_bytes_per_worker = 0;
   std::uint64_t most_per_group = most_elements_per_launch;  // on average; twice as many must do no harm
+  bool can_merge = false;  // the program has a kernel `merge`, which makes fewer partials of many
 };
 
 // What the groups of a reduction wrote for the elements from `first` on.

@@ -60,6 +60,19 @@ std::vector<Argument> operand_arguments(const BuiltInCall& call, Piece piece, Pl
   return arguments;
 }
 
+// One more launch is much quicker than bringing back a large block.
+void merge_partials(Plan& plan, std::uint64_t partial_bytes) {
+  const BufferArgument many{static_cast<std::uint32_t>(plan.buffers.size() - 1)};
+  const auto count = static_cast<std::uint32_t>(plan.buffers.back().bytes / partial_bytes);
+  const std::uint64_t groups = Block::largest_small / partial_bytes;
+  Launch launch = plan.launches.back();
+  launch.kernel = "merge";
+  launch.arguments = {many, by_value(count),
+                      plan.add(Buffer{.bytes = groups * partial_bytes, .field = "result"})};
+  launch.global = {groups * launch.local.front()};
+  plan.launches.push_back(std::move(launch));
+}
+
 }  // namespace
 
 KernelShape default_shape(const BuiltIn& op, DType dtype, const DeviceFacts& device) {
@@ -70,7 +83,12 @@ KernelShape default_shape(const BuiltIn& op, DType dtype, const DeviceFacts& dev
             .groups_per_unit = 16,
             .access = KernelShape::Access::Contiguous};
   }
-  const KernelShape shape = op.gpu_shape(dtype);
+  KernelShape shape = op.gpu_shape(dtype);
+  // A GPU in a phone or a laptop has few registers for each work-item, so it gets more items instead.
+  if (device.unified_memory && shape.loads_per_step > 4) {
+    shape.groups_per_unit = shape.groups_per_unit * shape.loads_per_step / 4;
+    shape.loads_per_step = 4;
+  }
   return with_local(shape, modest_local(shape.local, device));
 }
 
@@ -167,6 +185,7 @@ Plan plan_piece(const BuiltInCall& call, const KernelShape& shape, Piece piece, 
   if (call.op->reduces())
     launch.arguments.emplace_back(LocalArgument{grid.workers * kernel.local_bytes_per_worker});
   plan.launches.push_back(std::move(launch));
+  if (kernel.can_merge && output_bytes > Block::largest_small) merge_partials(plan, kernel.partial_bytes);
   return plan;
 }
 

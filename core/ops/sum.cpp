@@ -66,7 +66,7 @@ Method method_for(const BuiltInCall& call, const DeviceFacts& device) {
   return dtype == DType::Float16 ? Method::Halves : Method::Bins;
 }
 
-// Of each of a group's two totals in kernels/sum_exact.cl.
+// Of each of a group's two totals in kernels/bins.cl.
 std::size_t total_words(DType dtype) { return dtype == DType::Float32 ? 11 : 68; }
 
 KernelPlan plan_sum(const BuiltInCall& call, const DeviceFacts& device) {
@@ -98,12 +98,14 @@ KernelPlan plan_sum(const BuiltInCall& call, const DeviceFacts& device) {
   }
   const std::uint64_t float64_bins = device.type == DeviceType::Cpu ? 128 : 8;
   const std::uint64_t bins = dtype == DType::Float32 ? 16 : float64_bins;
-  return {.files = {"specials.cl", "sum_exact.cl"},
+  return {.files = {"specials.cl", "bins.cl", "slices.cl", "sum_exact.cl"},
           .defines = str::format(" -DBINS={} -DTOTAL_WORDS={}", bins, total_words(dtype)),
 
           .partial_bytes = 4 * (2 * total_words(dtype) + 2),
           .local_bytes_per_worker = bins * 2 * size_of(dtype),
-          .most_per_group = 1 << 19};  // each adds up to 2^42 to a long
+          // Each adds up to 2^39 or 2^42 to a long.
+          .most_per_group = dtype == DType::Float32 ? 1U << 21 : 1U << 19,
+          .can_merge = true};
 }
 
 void add_integer_partials(const Block& partials, DType dtype, Total& total) {
@@ -193,7 +195,7 @@ Total reference_total(const Array& array) {
 }
 
 KernelShape sum_gpu_shape(DType dtype) {
-  if (dtype == DType::Float32) return {.local = 128, .loads_per_step = 12, .groups_per_unit = 24};
+  if (dtype == DType::Float32) return {.local = 128, .loads_per_step = 12, .groups_per_unit = 4};
   if (dtype == DType::Float64) return {.local = 128, .loads_per_step = 4, .groups_per_unit = 16};
   return {.local = 256, .loads_per_step = 4, .groups_per_unit = 16};
 }

@@ -34,11 +34,17 @@ def test_a_mali_gives_the_same_bits_without_fp64(start):
     check_some(daemon, ["min", "max", "argmin", "argmax"], "float64", 40)
 
 
-@pytest.mark.parametrize("local", [1, 6, 1000])
+@pytest.mark.parametrize("local", [6, 1000])
 def test_any_local_fits_a_gpus_local_memory(start, local):
     daemon = start(*DIRECT, env=posing("mali-g610"))
     check_some(daemon, ["sum"], "float64", 20, 300_000, local=local)
     check_some(daemon, ["argmin"], "int8", 20, 300_000, local=local)
+
+
+def test_many_groups_are_merged_on_the_device(start):
+    daemon = start(*DIRECT, env=posing("mali-g610"))
+    assert daemon.run(op="sum", a=[0.5] * 5000, local=1)["profile"]["global"][0] > 600
+    check_some(daemon, ["sum"], "float64", 60, local=1)
 
 
 def test_an_adreno_keeps_denormals(start):
@@ -67,7 +73,7 @@ def test_an_old_adreno_does_what_needs_no_int64(start):
         assert "Set dtype" in daemon.post(job).problem(422, "invalid")["detail"]
 
 
-@pytest.mark.parametrize("local", [6, 100])
+@pytest.mark.parametrize("local", [6, 100])  # with 6, a float64 sum has so many groups that they are merged
 def test_oclgrind_finds_no_race_and_no_stray_access(start, tmp_path, local):
     findings = tmp_path / "oclgrind.log"
     simulator = {

@@ -139,7 +139,7 @@ TEST_CASE("Every plan fits local memory, and leaves the host little to combine")
         const Launch& launch = plan.launches.at(0);
         CHECK(launch.local == Extent{local});
         CHECK(std::get<LocalArgument>(launch.arguments.back()).bytes + 600 < device.local_memory);
-        CHECK(plan.buffers.back().bytes < 1 << 20);
+        CHECK(plan.buffers.back().bytes <= Block::largest_small);
       }
     }
   }
