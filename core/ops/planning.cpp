@@ -13,6 +13,9 @@ constexpr std::uint64_t mebibyte = 1 << 20;
 // Bounds what the host has to combine.
 constexpr std::uint32_t most_groups_per_unit = 256;
 
+// A CPU keeps the steps of a whole group on one thread's stack.
+constexpr std::uint64_t largest_group_step = mebibyte / 2;
+
 bool is_contiguous(const KernelShape& shape) { return shape.access == KernelShape::Access::Contiguous; }
 
 std::uint32_t widest_vector(DType dtype) { return std::min<std::uint32_t>(64, 16 * size_of(dtype)); }
@@ -98,6 +101,8 @@ KernelShape with_local(KernelShape shape, std::uint64_t local) {
         std::clamp<std::uint64_t>(shape.groups_per_unit * shape.local / local, 1, most_groups_per_unit);
   }
   shape.local = local;
+  const std::uint64_t fitting_loads = std::bit_floor(largest_group_step / (local * shape.vector_bytes));
+  shape.loads_per_step = std::clamp<std::uint64_t>(fitting_loads, 1, shape.loads_per_step);
   return shape;
 }
 
@@ -108,7 +113,9 @@ bool is_usable(const KernelShape& shape, DType dtype, const DeviceFacts& device)
          std::has_single_bit(shape.vector_bytes) &&
          shape.vector_bytes >= std::max<std::uint64_t>(8, 2 * size_of(dtype)) &&
          shape.vector_bytes <= widest_vector(dtype) && shape.loads_per_step >= 1 &&
-         shape.loads_per_step <= most_loads && shape.groups_per_unit <= most_groups_per_unit;
+         shape.loads_per_step <= most_loads &&
+         shape.local * shape.loads_per_step * shape.vector_bytes <= largest_group_step &&
+         shape.groups_per_unit <= most_groups_per_unit;
 }
 
 ShapeChoices shape_choices(const BuiltIn& op, DType dtype, KernelShape::Access access,

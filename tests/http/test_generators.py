@@ -4,8 +4,9 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from drivers import DIRECT, posing
 from harness import DTYPES
-from judges import FLOATS, SEARCHES, assert_same_bits, expected, floats_between, nearest
+from judges import FLOATS, SEARCHES, assert_same_bits, check, floats_between, hostile, nearest
 
 
 def threefry(seed, indices):
@@ -113,22 +114,29 @@ def test_more_elements_than_an_int32_counts(daemon):
 
 
 @pytest.mark.pocl
-def test_arrays_beyond_the_largest_buffer_go_in_pieces(start):
+def test_an_array_beyond_the_largest_buffer(start):
     daemon = start(env={"POCL_MEMORY_LIMIT": 1})
     n = daemon.device()["max_allocation"] // 8 + 12_345
-    a = np.arange(n, dtype="float64") - 1000
-    counting = {"generate": "range", "n": n, "start": -1000}
-    job = daemon.run(op="vector_add", a=counting, b=0, dtype="float64", store="a")
-    assert_same_bits(daemon.get(job["result"]["url"] + "?format=npy").array(), a)
+    counting = {"a": {"generate": "range", "n": n}, "dtype": "int64"}
+    assert daemon.run(op="sum", **counting)["result"]["data"] == n * (n - 1) // 2
+    assert daemon.run(op="argmax", **counting)["result"]["data"] == n - 1
 
-    stored = {"array": "a"}
-    assert_same_bits(daemon.compute(op="vector_add", a=stored, b=stored), a + a)
-    assert daemon.run(op="sum", a=stored, repeat=2)["result"]["data"] == n * (n - 1) // 2 - 1000 * n
-    for op in SEARCHES:
-        assert_same_bits(daemon.compute(op=op, a=stored), expected(op, a))
-    assert (
-        daemon.run(op="argmax", a={"generate": "fill", "n": n, "value": 2}, dtype="float64")["result"]["data"]
-        == 0
+
+@pytest.mark.pocl
+def test_pieces_give_the_same_results(start):
+    daemon = start(*DIRECT, env=posing("mali-g610", memory=4 << 20))
+    n = 2 * daemon.device()["max_allocation"] // 8 + 12_345
+    rng = np.random.default_rng(14)
+    for _ in range(6):
+        a = hostile(rng, "float64", n)
+        check(daemon, "vector_add", a, a[::-1].copy())
+        for op in ["sum", "mean", *SEARCHES]:
+            check(daemon, op, a)
+
+    counting = {"generate": "range", "n": n, "start": -1000}
+    daemon.run(op="vector_add", a=counting, b=0, dtype="float64", store="a")
+    assert_same_bits(
+        daemon.compute(op="vector_add", a={"array": "a"}, b={"array": "a"}), 2.0 * (np.arange(n) - 1000)
     )
-    random = {"generate": "random", "n": n}
-    assert daemon.run(op="mean", a=random, dtype="int64", verify=True)["verification"]["passed"]
+    assert daemon.run(op="sum", a={"array": "a"}, repeat=2)["result"]["data"] == n * (n - 1) // 2 - 1000 * n
+    assert_same_bits(generated(daemon, "float64", generate="random", n=n), random_values(0, n, "float64"))

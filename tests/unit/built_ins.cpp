@@ -145,6 +145,14 @@ TEST_CASE("Every plan fits local memory, and leaves the host little to combine")
   }
 }
 
+TEST_CASE("A large group takes shorter steps, which a CPU's stack can hold") {
+  const DeviceFacts cpu{.max_work_group_size = 4096};
+  KernelShape shape = default_shape(sum_op, DType::Float32, cpu);
+  CHECK(is_usable(with_local(shape, 4096), DType::Float32, cpu));
+  shape.local = 4096;
+  CHECK_FALSE(is_usable(shape, DType::Float32, cpu));
+}
+
 TEST_CASE("a + a is one buffer") {
   Budget budget;
   const Operand a{"a", DType::Int32, {4}, BlockPtr(Block::create(budget, 16))};
