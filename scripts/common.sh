@@ -36,6 +36,15 @@ need_conda() {
   echo "${*:2}" >"$prefix/packages"
 }
 
+# Unpacked, since installing its package would start a Prometheus server.
+need_promtool() (
+  mkdir -p build/tools && cd build/tools || exit
+  ! PATH=$PWD:$PATH command -v promtool >/dev/null || exit 0
+  apt-get download -qq prometheus 2>/dev/null || { as_root apt-get update -qq && apt-get download -qq prometheus; }
+  dpkg-deb --fsys-tarfile prometheus_*.deb | tar -x --strip-components=3 ./usr/bin/promtool
+  rm prometheus_*.deb
+)
+
 need_build_packages() {
   need_packages g++ cmake ninja-build ca-certificates opencl-c-headers libcli11-dev libfast-float-dev \
     libfmt-dev libspdlog-dev libtomlplusplus-dev libxxhash-dev nlohmann-json3-dev
