@@ -21,7 +21,8 @@ function summary(kernels) {
   const gainers = kernels
     .filter((kernel) => gainOf(kernel) >= NOTICEABLE)
     .sort((left, right) => gainOf(right) - gainOf(left));
-  if (!gainers.length) return "The defaults already suit this device: tuning found nothing faster.";
+  if (kernels.every(({ tried }) => tried <= 1)) return "There was time only for the defaults. Give it more seconds.";
+  if (!gainers.length) return "Tuning found nothing faster than the defaults.";
   return `Tuning sped up ${gainers.length} of ${counted(kernels.length, "kernel")}; ${gainers[0].op} gained most, ${times(gainOf(gainers[0]))}.`;
 }
 
