@@ -32,6 +32,7 @@ void check_array_name(std::string_view name, std::string_view field) {
 
 std::size_t ArrayStore::put(const std::map<std::string, Array>& arrays) {
   std::vector<Array> replaced;  // outlives the lock: freeing gigabytes takes a while
+  replaced.reserve(arrays.size());
   const std::lock_guard lock(mutex_);
   const std::size_t added =
       std::ranges::count_if(arrays, [&](const auto& entry) { return !arrays_.contains(entry.first); });

@@ -38,6 +38,15 @@ def test_a_good_build_keeps_its_warnings(daemon):
         assert "careful" in done["build_log"]
 
 
+def test_a_choice_about_warnings_holds_only_for_its_own_job(daemon):
+    source = "kernel void k(void) {}\n#warning mind this\n"
+    strict = daemon.post(kernel(source) | {"options": "-Werror"}).problem(422, "build_failed")
+    assert [(found["line"], found["severity"]) for found in strict["diagnostics"]] == [(2, "error")]
+    assert daemon.run(**kernel(source) | {"options": "-w"})["diagnostics"] == []
+    later = daemon.run(**kernel(source) | {"rebuild": True})
+    assert [found["severity"] for found in later["diagnostics"]] == ["warning"]
+
+
 def test_a_source_cut_by_curl_gets_a_hint(daemon):
     for cut in ("kernel void f(){ int x", "scale.cl"):
         assert "source=@file" in daemon.form(kernel(cut)).problem(422, "build_failed")["detail"]

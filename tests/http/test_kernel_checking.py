@@ -161,7 +161,7 @@ def test_with_no_right_candidate_there_is_no_best_and_nothing_is_stored(daemon):
 
 def test_one_mistake_in_every_candidate_is_the_jobs_problem(daemon):
     assert daemon.post(by_local([1, 2], valeu=1)).problem(422, "invalid")["field"] == "args.valeu"
-    assert daemon.post(by_local([1, 2]) | {"source": "typo;"}).problem(422, "build_failed")["build_log"]
+    assert daemon.post(by_local([1, 2]) | {"source": "typo typo;"}).problem(422, "build_failed")["build_log"]
 
 
 def test_a_sweep_shows_progress_lets_others_pass_and_can_be_cancelled(daemon):

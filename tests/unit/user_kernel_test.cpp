@@ -103,8 +103,7 @@ TEST_CASE("the word include is harmless elsewhere") {
 }
 
 TEST_CASE("allowed options reach the compiler in one spelling") {
-  CHECK(build_options(" -D A=1\n-DB -DC= -w\t-Werror -cl-std=CL1.2 ", {}) ==
-        "-DA=1 -DB -DC= -w -Werror -cl-std=CL1.2");
+  CHECK(build_options(" -D A=1\n-DB -DC= -w\t-Werror -cl-std=CL1.2 ", {}) == "-DA=1 -DB -DC= -cl-std=CL1.2");
   CHECK(build_options(R"x(-DT="unsigned int" -D "U=a - b" -DF(x,y)=x*y -DN=-1)x", {}) ==
         R"x(-DT="unsigned int" -DU="a - b" -DF(x,y)=x*y -DN=-1)x");
   CHECK(build_options("-DTILE=2 -DTILES=3", {{"TILE", "8"}, {"T", "long long"}}) ==

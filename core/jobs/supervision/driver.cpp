@@ -31,7 +31,7 @@ bool drivers_read(const std::string& name) {
 
 // Every loader takes a folder of .icd files. Only Debian's also takes a library's name.
 std::string vendors_naming(const std::string& icd, const std::string& scratch) {
-  const std::string folder = scratch + "/vendors/";
+  std::string folder = scratch + "/vendors/";
   if (icd.empty()) return folder;
   return !scratch.empty() && replace_file(folder + "driver.icd", icd + "\n") ? folder : icd;
 }

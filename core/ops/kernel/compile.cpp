@@ -44,6 +44,21 @@ ProgramInfo build_explained(Session& session, const Program& program) {
   }
 }
 
+CompilerOutput judge_warnings(CompilerOutput output, Warnings wanted) {
+  if (wanted == Warnings::Hidden) return {};
+  if (wanted == Warnings::Shown || output.diagnostics.empty()) return output;
+  for (Diagnostic& diagnostic : output.diagnostics) {
+    if (diagnostic.severity == "warning") diagnostic.severity = "error";
+  }
+  Problem problem(Code::BuildFailed,
+                  "The source has warnings, which -Werror makes errors. " +
+                      first_error(output).substr(0, longest_log_excerpt),
+                  "source");
+  problem.build_log = std::move(output.log);
+  problem.diagnostics = std::move(output.diagnostics);
+  throw problem;
+}
+
 Aliases resolve_aliases(Session& session, const Program& program, const std::vector<std::string>& names) {
   if (names.empty()) return {};
   try {
@@ -62,6 +77,7 @@ Aliases resolve_aliases(Session& session, const Program& program, const std::vec
 Compiled compile(Session& session, const KernelRequest& request, const std::vector<Define>& defines) {
   Program program{request.source, build_options(request.options, defines), true};
   const ProgramInfo info = build_explained(session, program);
+  CompilerOutput output = judge_warnings(read_build_log(info.build_log), warnings_in(request.options));
   const KernelInfo* reference =
       request.reference.empty() ? nullptr : &choose_kernel(info, request.reference, "reference");
   const KernelInfo& kernel = choose_kernel(info, request.name, "kernel", request.reference);
@@ -76,8 +92,8 @@ Compiled compile(Session& session, const KernelRequest& request, const std::vect
   if (reference) collect_alias_names(*reference, alias_names);
   const Aliases aliases = resolve_aliases(session, program, alias_names);
 
-  Compiled compiled{std::move(program), read_build_log(info.build_log),
-                    signature_of(kernel, aliases, session.device()), std::nullopt};
+  Compiled compiled{std::move(program), std::move(output), signature_of(kernel, aliases, session.device()),
+                    std::nullopt};
   if (reference) {
     compiled.reference = signature_of(*reference, aliases, session.device());
     check_same_parameters(compiled.signature, *compiled.reference);

@@ -76,7 +76,6 @@ std::string_view unquoted(std::string_view text) {
 }
 
 void check_flag(const std::string& word) {
-  if (word == "-w" || word == "-Werror") return;
   if (word.starts_with("-cl-") && has_only_word_letters_and("-+=.,", word)) return;
   throw invalid("options",
                 str::format("The option {} is not allowed. `options` takes -DNAME=VALUE, -cl-*, -w "
@@ -90,6 +89,7 @@ std::string build_options(std::string_view options, const std::vector<Define>& d
   std::vector<std::string> accepted;
   const std::vector<std::string> words = option_words(options);
   for (auto word = words.begin(); word != words.end(); ++word) {
+    if (*word == "-w" || *word == "-Werror") continue;
     if (!word->starts_with("-D")) {
       check_flag(*word);
       accepted.push_back(*word);
@@ -107,6 +107,12 @@ std::string build_options(std::string_view options, const std::vector<Define>& d
     accepted.push_back(define_option(define.name, define.value, "sweep.defines." + define.name));
   }
   return str::join(accepted, " ");
+}
+
+Warnings warnings_in(std::string_view options) {
+  const std::vector<std::string> words = option_words(options);
+  if (std::ranges::count(words, "-w") > 0) return Warnings::Hidden;
+  return std::ranges::count(words, "-Werror") > 0 ? Warnings::Errors : Warnings::Shown;
 }
 
 }  // namespace clserve::user_kernel

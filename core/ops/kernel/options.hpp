@@ -9,4 +9,10 @@ namespace clserve::user_kernel {
 // into further options.
 std::string build_options(std::string_view options, const std::vector<Define>& defines);
 
+enum class Warnings { Shown, Hidden, Errors };
+
+// What -w and -Werror ask for. The compiler is given neither: NVIDIA's would keep them for every later build,
+// other people's too.
+Warnings warnings_in(std::string_view options);
+
 }  // namespace clserve::user_kernel
