@@ -105,7 +105,7 @@ Program type_probe(const Program& program, const std::vector<std::string>& names
         "void {0}(void) {{}}\n",
         probe_kernel_name(i), type_code(names[i]));
   }
-  return {program.source + added, program.options + " -w", true};
+  return {program.source + added, program.options, true};
 }
 
 Aliases read_type_probe(const ProgramInfo& probe, const std::vector<std::string>& names) {
