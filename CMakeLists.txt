@@ -14,6 +14,8 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 # The host checks the device bit for bit, so no multiply and add may be fused.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-psabi -ffp-contract=off
                     $<$<BOOL:${CLSERVE_WERROR}>:-Werror>)
+# In a unity build g++ takes each source for a header.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 add_compile_definitions(_FILE_OFFSET_BITS=64 CL_TARGET_OPENCL_VERSION=120)
 
 include(cmake/dependencies.cmake)

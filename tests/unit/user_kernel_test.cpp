@@ -131,8 +131,8 @@ TEST_CASE("each driver's log gives the same diagnostic") {
            "BC-src-code:3:5: error: no 'x': here\n1 diagnostic(s) generated.\n",                    // Adreno
            "Compilation started\r\n1:3:5: error: no 'x': here\r\nCompilation failed\r\n",           // Intel
            ":3:5: fatal error: no 'x': here\n/usr/include/opencl-c.h:90:1: note: candidate\n",
-           "warning: <command line>:7:9: 'Z' macro redefined\nerror: a.cl:3:5: no 'x': here\n"
-           "error: a.cl:3:5: no 'x': here\n",
+           ("warning: <command line>:7:9: 'Z' macro redefined\nerror: a.cl:3:5: no 'x': here\n"
+            "error: a.cl:3:5: no 'x': here\n"),
        }) {
     INFO(log);
     const CompilerOutput output = read_build_log(log);
