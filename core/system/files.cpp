@@ -1,14 +1,29 @@
 #include "system/files.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
+#include <ftw.h>
+#include <sys/stat.h>
 #include <sys/file.h>
 
 #include <algorithm>
 #include <array>
+#include <cstdio>
 #include <cstdlib>
-#include <filesystem>
+#include <memory>
 
+// No <filesystem> here: a 32-bit C++ runtime may be built without large files, and then fails on 64-bit
+// inode numbers and folder offsets.
 namespace clserve {
+namespace {
+
+void make_folders_above(const std::string& path) {
+  for (auto end = path.find('/', 1); end != std::string::npos; end = path.find('/', end + 1)) {
+    ::mkdir(path.substr(0, end).c_str(), 0777);
+  }
+}
+
+}  // namespace
 
 std::optional<std::string> read_file(const std::string& path) {
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
@@ -23,8 +38,7 @@ std::optional<std::string> read_file(const std::string& path) {
 }
 
 bool replace_file(const std::string& path, std::string_view content) {
-  std::error_code ignored;
-  std::filesystem::create_directories(std::filesystem::path(path).parent_path(), ignored);
+  make_folders_above(path);
   std::string draft = path + ".XXXXXX";
   const Descriptor file(::mkostemp(draft.data(), O_CLOEXEC));
   if (!file) return false;
@@ -35,8 +49,7 @@ bool replace_file(const std::string& path, std::string_view content) {
 }
 
 Descriptor hold_folder(const std::string& path) {
-  std::error_code ignored;
-  std::filesystem::create_directories(path, ignored);
+  make_folders_above(path + '/');
   Descriptor folder(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (folder) ::flock(folder.get(), LOCK_EX);
   return folder;
@@ -44,17 +57,23 @@ Descriptor hold_folder(const std::string& path) {
 
 std::vector<std::string> list_folder(const std::string& folder, std::string_view prefix) {
   std::vector<std::string> paths;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
-    if (entry->path().filename().native().starts_with(prefix)) paths.push_back(entry->path());
+  const std::string parent = folder.ends_with('/') ? folder : folder + '/';
+  const std::unique_ptr<DIR, int (*)(DIR*)> entries(::opendir(folder.c_str()), ::closedir);
+  while (const dirent* entry = entries ? ::readdir(entries.get()) : nullptr) {
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != ".." && name.starts_with(prefix)) paths.push_back(parent + entry->d_name);
   }
   std::ranges::sort(paths);
   return paths;
 }
 
 void remove_tree(const std::string& path) {
-  std::error_code ignored;
-  std::filesystem::remove_all(path, ignored);
+  const auto remove = [](const char* entry, const struct stat*, int, FTW*) {
+    std::remove(entry);
+    return 0;
+  };
+  constexpr int most_open_folders = 16;
+  ::nftw(path.c_str(), remove, most_open_folders, FTW_DEPTH | FTW_PHYS);
 }
 
 std::string environment(const char* name) {

@@ -27,7 +27,7 @@ INTRODUCED = {
         strtod strtof strtol strtold strtoll strtoul strtoull syscall sysconf time timegm tolower toupper
         towlower towupper uname unlink unlinkat uselocale utimensat vsnprintf waitpid wcslen wmemcmp wmemcpy
         write writev
-        dlerror dlopen dlsym
+        nftw remove dlerror dlopen dlsym
         ceil exp2 floor fmod frexp ilogb ldexp llround log log2 lround nearbyint nextafter pow round
         sqrt trunc
     """,
