@@ -41,6 +41,11 @@ USER root
 RUN micromamba create --yes --quiet --prefix /opt/pocl --channel conda-forge pocl-cpu=6.0 pocl-remote=6.0
 
 FROM runtime AS remote
+# PoCL links each kernel with the system's linker.
+USER root
+RUN apt-get update -qq && apt-get install -y -qq --no-install-recommends binutils \
+ && apt-get clean && rm -rf /var/lib/apt/lists/*
+USER 8642:8642
 COPY --from=pocl-remote /opt/pocl /opt/pocl
 ENV OCL_ICD_VENDORS=/opt/pocl/etc/OpenCL/vendors PATH=$PATH:/opt/pocl/bin
 
