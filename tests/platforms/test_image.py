@@ -1,13 +1,11 @@
 """The Dockerfile, built and run by buildah, which needs root but no engine and no image registry."""
 
 import json
-import os
 import re
 import shlex
 import shutil
 import signal
 import subprocess
-from pathlib import Path
 
 import pytest
 from harness import ROOT, Daemon
@@ -70,14 +68,10 @@ def build(tmp_path_factory):
 
 
 class Container:
-    def __init__(self, image, volume):
+    def __init__(self, image):
         self.config = json.loads(buildah("inspect", "--type", "image", image))["Docker"]["config"]
         self.name = buildah("from", "--pull-never", image)
-        (mount,) = self.config["Volumes"]
-        # Docker gives a new volume the owner of the image's folder.
-        owner = Path(buildah("mount", self.name) + mount).stat()
-        os.chown(volume, owner.st_uid, owner.st_gid)
-        self.enter = [*BUILDAH, "run", "--isolation=chroot", f"--volume={volume}:{mount}", self.name]
+        self.enter = [*BUILDAH, "run", "--isolation=chroot", self.name]
 
     def execute(self, *command):
         return subprocess.run([*self.enter, *command], capture_output=True, text=True)
@@ -95,8 +89,8 @@ class Container:
         return daemon
 
 
-def test_the_image_serves_with_no_gpu(build, tmp_path):
-    container = Container(build("clserve"), tmp_path)
+def test_the_image_serves_with_no_gpu(build):
+    container = Container(build("clserve"))
 
     def scenario():
         assert container.execute("id", "-u").stdout == "8642\n"
@@ -106,7 +100,9 @@ def test_the_image_serves_with_no_gpu(build, tmp_path):
             daemon.get("/v1/devices").problem(401, "unauthorized")
             daemon.token = token = re.search(r"#token=(\w+)", daemon.log())[1]
             check_job_and_dashboard(daemon)
-        assert (tmp_path / "state/clserve/token").read_text().strip() == token
+        assert list(container.config["Volumes"]) == ["/data"]
+        assert container.execute("cat", "/data/state/clserve/token").stdout == f"{token}\n"
+        assert container.execute("test", "-d", "/data/cache/clserve").returncode == 0
         with container.start("--device", "gpu") as daemon:
             assert f"#token={token}" in daemon.log() and not container.is_healthy()
 
@@ -116,14 +112,14 @@ def test_the_image_serves_with_no_gpu(build, tmp_path):
 @pytest.mark.parametrize(
     ("driver", "icd"), [("intel", "intel.icd"), ("mesa", "rusticl.icd"), ("none", "no .icd file")]
 )
-def test_an_image_for_a_gpu_explains_its_absence(build, tmp_path, driver, icd):
-    container = Container(build(f"clserve-{driver}", f"--build-arg=DRIVER={driver}"), tmp_path)
+def test_an_image_for_a_gpu_explains_its_absence(build, driver, icd):
+    container = Container(build(f"clserve-{driver}", f"--build-arg=DRIVER={driver}"))
     report = container.execute("clserve", "doctor").stdout
     assert icd in report and "does not load" not in report and "is missing" not in report
 
 
-def test_the_remote_image_is_both_server_and_client(build, tmp_path):
-    container = Container(build("clserve-remote", "--target=remote", "--build-arg=DRIVER=none"), tmp_path)
+def test_the_remote_image_is_both_server_and_client(build):
+    container = Container(build("clserve-remote", "--target=remote", "--build-arg=DRIVER=none"))
     server = compose("remote")["services"]["first"]
     script = f"""{shlex.join(server["entrypoint"])} &
         for _ in $(seq 600); do {shlex.join(server["healthcheck"]["test"][1:])} && break; sleep 0.1; done
@@ -134,6 +130,17 @@ def test_the_remote_image_is_both_server_and_client(build, tmp_path):
         assert re.search(r"A kernel ran on device 0 \(.* at localhost:10998/0\)", done.stdout), done
 
     in_own_network(scenario)
+
+
+def test_the_deb_installs_on_a_bare_debian_and_leaves_it_again(build, tmp_path):
+    container = Container(build("clserve"))
+    run("cpack", "--config", "build/release/CPackConfig.cmake", "-G", "DEB", "-B", tmp_path)
+    buildah("copy", container.name, *tmp_path.glob("*.deb"), "/clserve.deb")
+    script = """dpkg --install /clserve.deb; getent group render; /usr/bin/clserve doctor
+        dpkg --purge clserve; test ! -e /usr/bin/clserve"""
+    assert "a kernel ran." in buildah(
+        "run", "--isolation=chroot", "--user=root", container.name, "sh", "-ec", script
+    )
 
 
 def compose(name):
