@@ -39,13 +39,19 @@ Descriptor memory_file() {
   return file;
 }
 
+// libc++ keeps a short string inside itself at an odd address, where 32-bit ARM cannot load a number.
+std::string aligned_for_numbers(std::string bytes) {
+  if (bytes.capacity() < sizeof bytes) bytes.reserve(sizeof bytes);
+  return bytes;
+}
+
 }  // namespace
 
 std::shared_ptr<Block> Block::create(Budget& budget, std::uint64_t size) {
   std::shared_ptr<Block> block(new Block(new_id(), size));
   block->lease_ = budget.take(size);
   if (size <= largest_small) {
-    block->small_.resize(size);
+    block->small_ = aligned_for_numbers(std::string(size, '\0'));
     return block;
   }
   block->file_ = memory_file();
@@ -62,7 +68,7 @@ std::shared_ptr<Block> Block::copy_of(Budget& budget, std::string_view content) 
 
 std::shared_ptr<Block> Block::view(std::uint64_t id, std::string content) {
   std::shared_ptr<Block> block(new Block(id, content.size()));
-  block->small_ = std::move(content);
+  block->small_ = aligned_for_numbers(std::move(content));
   return block;
 }
 
@@ -119,7 +125,7 @@ std::shared_ptr<Block> BlockWriter::finish() {
     block->file_ = std::move(file_);
     block->map(block->file_, true);
   } else {
-    block->small_ = std::move(pending_);
+    block->small_ = aligned_for_numbers(std::move(pending_));
   }
   lease_.resize(block->size_);
   block->lease_ = std::move(lease_);
