@@ -145,7 +145,7 @@ std::size_t read_batch(const char*& next, const char* end, std::span<T> batch) {
 // The numerals in a text that ends with a space.
 std::uint64_t count_numerals(std::string_view text) {
   constexpr std::size_t run = 128;  // a fixed length lets the compiler vectorise the loop
-  const auto ends_at = [&](std::size_t at) { return (text[at] != ' ') & (text[at + 1] == ' '); };
+  const auto ends_at = [&](std::size_t at) { return int{text[at] != ' '} & int{text[at + 1] == ' '}; };
   std::uint64_t count = 0;
   std::size_t at = 0;
   for (; at + run < text.size(); at += run) {
