@@ -159,7 +159,9 @@ class Daemon:
     def post(self, job, query="", headers=None):
         """Sends a job as JSON, or as it is if it is text or bytes."""
         body = job if isinstance(job, (str, bytes)) else json.dumps(job)
-        return self.request("POST", "/v1/jobs" + query, body.encode() if isinstance(body, str) else body, headers)
+        return self.request(
+            "POST", "/v1/jobs" + query, body.encode() if isinstance(body, str) else body, headers
+        )
 
     def form(self, fields, query="", headers=None):
         """Sends a job as multipart: a dict, or a list of pairs."""
