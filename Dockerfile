@@ -10,7 +10,7 @@ COPY . .
 ARG CMAKE_BUILD_PARALLEL_LEVEL
 # An httplib.h beside this file saves fetching it.
 RUN if [ -f httplib.h ]; then export HTTPLIB_DIR=/src; fi \
- && bash -ec '. scripts/common.sh; build clserve -DCMAKE_UNITY_BUILD=ON' \
+ && bash -ec '. scripts/common.sh; build clserve' \
  && cmake --install build/release --prefix /out --strip
 
 FROM ${BASE} AS runtime
