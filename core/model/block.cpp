@@ -41,7 +41,8 @@ Descriptor memory_file() {
 
 // libc++ keeps a short string inside itself at an odd address, where 32-bit ARM cannot load a number.
 std::string aligned_for_numbers(std::string bytes) {
-  if (bytes.capacity() < sizeof bytes) bytes.reserve(sizeof bytes);
+  constexpr std::size_t too_long_to_lie_inside = sizeof(std::string);
+  if (bytes.capacity() < too_long_to_lie_inside) bytes.reserve(too_long_to_lie_inside);
   return bytes;
 }
 
