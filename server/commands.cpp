@@ -1,62 +1,24 @@
 #include "server/commands.hpp"
 
-#include <sys/resource.h>
-
-#include <atomic>
-#include <csignal>
+#include <algorithm>
 #include <cstdio>
-#include <future>
 #include <thread>
 
 #include "server/api.hpp"
 #include "server/encode/encode.hpp"
 #include "server/http/server.hpp"
 #include "server/machine.hpp"
+#include "server/process.hpp"
 #include "server/token.hpp"
 #include "system/str.hpp"
-#include "system/thread.hpp"
 
 namespace clserve {
 namespace {
 
-// SIGTERM and SIGINT. The first asks for a clean stop; the second ends the process at once.
-class StopSignals {
- public:
-  // Must come before any other thread, which inherits the blocking.
-  StopSignals() {
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGTERM);
-    sigaddset(&signals, SIGINT);
-    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-    spawn_thread([signals, shared = shared_] {
-      int number = 0;
-      sigwait(&signals, &number);
-      if (!shared->serving) std::_Exit(0);  // there is nothing to finish, and a driver may take long to start
-      shared->asked.set_value();
-      sigwait(&signals, &number);
-      std::_Exit(128 + number);
-    });
-  }
-
-  void begin_serving() { shared_->serving = true; }
-  void wait() const { asked_.wait(); }
-
- private:
-  struct Shared {
-    std::atomic<bool> serving = false;
-    std::promise<void> asked;
-  };
-  std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
-  std::future<void> asked_ = shared_->asked.get_future();
-};
-
-// Every connection and every large array holds a descriptor.
-void raise_descriptor_limit() {
-  rlimit limit{};
-  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = limit.rlim_max;
-  ::setrlimit(RLIMIT_NOFILE, &limit);
+// Every large array is an open file and a mapping. Connections and workers need some of both.
+std::uint64_t files_for_arrays(std::uint64_t descriptors) {
+  constexpr std::uint64_t half_of_usual_mappings = 32768;
+  return std::min(descriptors - std::min<std::uint64_t>(descriptors / 4, 256), half_of_usual_mappings);
 }
 
 ServiceOptions service_options(const Settings& settings) {
@@ -87,12 +49,13 @@ void announce(const Settings& settings, const http::Listener& listener, const To
 
 int serve(const Settings& settings) {
   StopSignals signals;
-  raise_descriptor_limit();
+  const std::uint64_t descriptors = raise_descriptor_limit();
   const http::Listener listener(settings.host, settings.port);
   const Token token = choose_token(settings, listener);
 
   Metrics metrics;
   ServiceOptions options = service_options(settings);
+  options.max_array_files = files_for_arrays(descriptors);
   options.on_job_end = [&metrics](const JobState& job) { metrics.count_job(job); };
   Service service(std::move(options));
   const Api api(service, settings, token.text, metrics);

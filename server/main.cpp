@@ -1,9 +1,9 @@
-#include <csignal>
 #include <cstdio>
 #include <string_view>
 
 #include "protocol/messages.hpp"
 #include "server/commands.hpp"
+#include "server/process.hpp"
 #include "worker/worker.hpp"
 
 namespace {
@@ -25,7 +25,7 @@ int run(const clserve::Invocation& invocation) {
 
 int main(int argc, char** argv) {
   if (argc > 1 && argv[1] == std::string_view(clserve::protocol::worker_argument)) clserve::run_worker();
-  std::signal(SIGPIPE, SIG_IGN);
+  clserve::prepare_daemon_process();
   try {
     return run(clserve::read_invocation(argc, argv));
   } catch (const std::exception& error) {

@@ -10,11 +10,11 @@ void History::add(const std::shared_ptr<Job>& job) {
   Jobs forgotten;  // outlives the lock: freeing gigabytes takes a while
   const std::lock_guard lock(mutex_);
   by_id_.emplace(job->id(), jobs_.insert(jobs_.end(), job));
-  // Only jobs older than the last most_jobs may go, and only once they have ended.
   auto next = jobs_.begin();
   for (std::size_t from_end = jobs_.size(); from_end > most_jobs; --from_end) {
     const auto old = next++;
-    if (!(*old)->ended()) continue;
+    if ((*old)->arrivals_since_end() < most_jobs)
+      continue;  // or a long job would go before its client saw it
     by_id_.erase((*old)->id());
     forgotten.splice(forgotten.end(), jobs_, old);
   }
@@ -41,19 +41,19 @@ std::vector<std::shared_ptr<Job>> History::newest(std::size_t limit) const {
   return {jobs_.rbegin(), std::next(jobs_.rbegin(), std::min(limit, jobs_.size()))};
 }
 
-bool History::make_room(std::uint64_t bytes) {
+bool History::make_room(Budget::Resource resource, std::uint64_t missing) {
   const std::lock_guard one_at_a_time(making_room_);
   std::vector<std::shared_ptr<Job>> chosen;
   std::uint64_t freeable = 0;
   {
     const std::lock_guard lock(mutex_);
-    for (auto job = jobs_.begin(); job != jobs_.end() && freeable < bytes; ++job) {
-      const std::uint64_t held = (*job)->freeable_bytes();
+    for (auto job = jobs_.begin(); job != jobs_.end() && freeable < missing; ++job) {
+      const std::uint64_t held = (*job)->freeable(resource);
       if (held > 0) chosen.push_back(*job);
       freeable += held;
     }
   }
-  if (freeable < bytes) return false;
+  if (freeable < missing) return false;
   for (const auto& job : chosen) job->give_way();
   return true;
 }

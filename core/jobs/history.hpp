@@ -7,7 +7,7 @@
 
 namespace clserve {
 
-// The jobs that have not ended, and the latest that have. Safe for any thread.
+// Each job, until `most_jobs` others have arrived since it ended. Safe for any thread.
 class History {
  public:
   static constexpr std::size_t most_jobs = 1000;
@@ -18,8 +18,8 @@ class History {
   void forget(const std::string& id);
   std::vector<std::shared_ptr<Job>> newest(std::size_t limit) const;
 
-  // Has the oldest outputs give way until `bytes` are free. If that many cannot be freed, none are.
-  bool make_room(std::uint64_t bytes);
+  // Has the oldest outputs give way until `missing` is free. If that much cannot be freed, nothing is.
+  bool make_room(Budget::Resource resource, std::uint64_t missing);
 
  private:
   using Jobs = std::list<std::shared_ptr<Job>>;

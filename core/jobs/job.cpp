@@ -6,10 +6,7 @@
 namespace clserve {
 namespace {
 
-std::uint64_t next_job_number() {
-  static std::atomic<std::uint64_t> last = 0;
-  return ++last;
-}
+std::atomic<std::uint64_t> last_job_number = 0;
 
 // 80 random bits, so that an id does not come back after a restart.
 std::string new_job_id() {
@@ -38,7 +35,7 @@ std::uint64_t log_bytes(const std::string& log, const std::vector<Diagnostic>& d
 }  // namespace
 
 Job::Job(JobState state)
-    : number_(next_job_number()), id_(new_job_id()), device_(state.device), state_(std::move(state)) {
+    : number_(++last_job_number), id_(new_job_id()), device_(state.device), state_(std::move(state)) {
   state_.id = id_;
   state_.created = std::chrono::system_clock::now();
 }
@@ -48,6 +45,8 @@ JobState Job::state(Seconds patience) const {
   if (patience > Seconds::zero()) has_ended_.wait_until(lock, after(patience), [&] { return ended(); });
   return state_;
 }
+
+std::uint64_t Job::arrivals_since_end() const { return ended_ ? last_job_number - last_number_at_end_ : 0; }
 
 void Job::update(const std::function<void(JobState&)>& change) {
   const std::lock_guard lock(mutex_);
@@ -81,6 +80,7 @@ JobState Job::end(const std::function<void(JobState&)>& conclude) {
   if (!ended_) {
     conclude(state_);
     state_.total = Clock::now() - state_.arrived;
+    last_number_at_end_ = last_job_number;
     ended_ = true;
     has_ended_.notify_all();
   }
@@ -109,14 +109,16 @@ void Job::charge_text(Budget& budget) {
   }
 }
 
-std::uint64_t Job::freeable_bytes() const {
+std::uint64_t Job::freeable(Budget::Resource resource) const {
+  const bool in_bytes = resource == Budget::Resource::Bytes;
   const std::lock_guard lock(mutex_);
-  std::uint64_t bytes = text_lease_ ? text_bytes() : 0;
-  if (state_.outcome.use_count() != 1) return bytes;  // none, or on its way to a client
+  std::uint64_t amount = in_bytes && text_lease_ ? text_bytes() : 0;
+  if (state_.outcome.use_count() != 1) return amount;  // none, or on its way to a client
   for (const Output& output : state_.outcome->outputs) {
-    if (can_give_way(output) && output.array.block.use_count() == 1) bytes += output.array.block->size();
+    const BlockPtr& block = output.array.block;
+    if (can_give_way(output) && block.use_count() == 1) amount += in_bytes ? block->size() : block->shared();
   }
-  return bytes;
+  return amount;
 }
 
 void Job::give_way() {

@@ -24,6 +24,8 @@ class Job {
   // Waits at most `patience` for the job to end.
   JobState state(Seconds patience = {}) const;
   bool ended() const { return ended_; }
+  // 0 until it has ended.
+  std::uint64_t arrivals_since_end() const;
 
   // Changes the state, unless the job has ended.
   void update(const std::function<void(JobState&)>& change);
@@ -37,7 +39,7 @@ class Job {
   // Counts the text that the ended job keeps against the budget, or drops it if there is no room.
   void charge_text(Budget& budget);
   // What give_way would free now.
-  std::uint64_t freeable_bytes() const;
+  std::uint64_t freeable(Budget::Resource resource) const;
   // Drops the ended job's arrays and long texts.
   void give_way();
 
@@ -50,6 +52,7 @@ class Job {
   mutable std::mutex mutex_;
   mutable std::condition_variable has_ended_;
   std::atomic<bool> ended_ = false;
+  std::uint64_t last_number_at_end_ = 0;
   JobState state_;
   std::optional<Budget::Lease> text_lease_;
 };

@@ -18,11 +18,11 @@ Search find_devices(const ServiceOptions& options) {
 
 struct Service::Parts {
   explicit Parts(ServiceOptions chosen) : options(std::move(chosen)) {
-    budget.on_shortage([this](std::uint64_t bytes) { return history.make_room(bytes); });
+    budget.on_shortage(std::bind_front(&History::make_room, &history));
   }
 
   const ServiceOptions options;
-  Budget budget{options.max_memory};
+  Budget budget{options.max_memory, options.max_array_files};
   ArrayStore arrays;
   History history;
   Fleet fleet{find_devices(options), options.device, options.cache_dir, options.timeout};

@@ -16,6 +16,7 @@ struct ServiceOptions {
   std::string cache_dir;
   std::string opencl_library;
   std::uint64_t max_memory = std::uint64_t{1} << 30;
+  std::uint64_t max_array_files = Budget::unlimited;
   std::uint64_t max_queue = 1024;
   Seconds timeout{30};
   std::function<void(const JobState&)> on_job_end;  // called on the job's thread

@@ -55,6 +55,7 @@ std::shared_ptr<Block> Block::create(Budget& budget, std::uint64_t size) {
     block->small_ = aligned_for_numbers(std::string(size, '\0'));
     return block;
   }
+  block->file_lease_ = budget.take_file();
   block->file_ = memory_file();
   if (::ftruncate(block->descriptor(), static_cast<off_t>(size)) != 0) throw refused("reserve");
   block->map(block->file_, true);
@@ -103,7 +104,9 @@ void Block::prefault(std::uint64_t offset, std::uint64_t bytes) const {
   ::madvise(mapping_ + offset - into_page, bytes + into_page, populate_read);
 }
 
-BlockWriter::BlockWriter(Budget& budget, std::uint64_t expected) : lease_(budget) { reserve(expected); }
+BlockWriter::BlockWriter(Budget& budget, std::uint64_t expected) : budget_(&budget), lease_(budget) {
+  reserve(expected);
+}
 
 void BlockWriter::append(std::string_view bytes) {
   if (pending_.size() + bytes.size() <= Block::largest_small) {
@@ -123,6 +126,7 @@ std::shared_ptr<Block> BlockWriter::finish() {
   std::shared_ptr<Block> block(new Block(new_id(), size()));
   if (file_) {
     write(pending_);
+    block->file_lease_ = std::move(file_lease_);
     block->file_ = std::move(file_);
     block->map(block->file_, true);
   } else {
@@ -142,7 +146,10 @@ void BlockWriter::reserve(std::uint64_t bytes) {
 // write() fills fresh pages about twice as fast as a copy into their mapping.
 void BlockWriter::write(std::string_view bytes) {
   reserve(written_ + bytes.size());
-  if (!file_) file_ = memory_file();
+  if (!file_) {
+    file_lease_ = budget_->take_file();
+    file_ = memory_file();
+  }
   while (!bytes.empty()) {
     const ssize_t taken = ::write(file_.get(), bytes.data(), bytes.size());
     if (taken < 0) throw refused("fill");

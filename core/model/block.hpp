@@ -63,6 +63,7 @@ class Block {
   std::uint64_t size_;
   Budget::Lease lease_;
   std::string small_;
+  Budget::Lease file_lease_;
   Descriptor file_;
   char* mapping_ = nullptr;
 };
@@ -84,10 +85,12 @@ class BlockWriter {
   void reserve(std::uint64_t bytes);
   void write(std::string_view bytes);
 
+  Budget* budget_;
   Budget::Lease lease_;
   std::uint64_t reserved_ = 0;
   std::uint64_t written_ = 0;
   std::string pending_;
+  Budget::Lease file_lease_;
   Descriptor file_;
 };
 

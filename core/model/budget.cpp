@@ -4,44 +4,63 @@
 #include "system/str.hpp"
 
 namespace clserve {
+namespace {
+
+Problem out_of_bytes(std::uint64_t wanted, std::uint64_t used, std::uint64_t limit) {
+  return {Code::OutOfMemory,
+          str::format("This needs {} more memory, and {} of the {} allowed are in use. Delete stored "
+                      "arrays, send less at a time, or raise --max-memory.",
+                      str::byte_size(wanted), str::byte_size(used), str::byte_size(limit))};
+}
+
+Problem out_of_files(std::uint64_t limit) {
+  return {Code::OutOfMemory,
+          str::format("Each large array is an open file, and all {} that the daemon can spare are in use. "
+                      "Delete stored arrays, or raise its limit on open files (ulimit -Hn).",
+                      limit)};
+}
+
+}  // namespace
 
 Budget::Lease& Budget::Lease::operator=(Lease&& other) noexcept {
-  std::swap(budget_, other.budget_);
-  std::swap(bytes_, other.bytes_);
+  std::swap(account_, other.account_);
+  std::swap(amount_, other.amount_);
   return *this;
 }
 
 Budget::Lease::~Lease() {
-  if (budget_) budget_->used_ -= bytes_;
+  if (account_) account_->used -= amount_;
 }
 
-void Budget::Lease::resize(std::uint64_t bytes) {
-  if (bytes > bytes_) {
-    budget_->charge(bytes - bytes_);
+void Budget::Lease::resize(std::uint64_t amount) {
+  if (amount > amount_) {
+    account_->charge(amount - amount_);
   } else {
-    budget_->used_ -= bytes_ - bytes;
+    account_->used -= amount_ - amount;
   }
-  bytes_ = bytes;
+  amount_ = amount;
 }
 
 Budget::Lease Budget::take(std::uint64_t bytes) {
-  Lease lease(*this);
+  Lease lease(bytes_);
   lease.resize(bytes);
   return lease;
 }
 
-void Budget::charge(std::uint64_t bytes) {
+Budget::Lease Budget::take_file() {
+  Lease lease(files_);
+  lease.resize(1);
+  return lease;
+}
+
+void Budget::Account::charge(std::uint64_t amount) {
   for (;;) {
-    std::uint64_t used = used_;
-    const std::uint64_t room = limit_ - used;
-    if (bytes <= room) {
-      if (used_.compare_exchange_weak(used, used + bytes)) return;
-    } else if (bytes > limit_ || !make_room_ || !make_room_(bytes - room)) {
-      throw Problem(
-          Code::OutOfMemory,
-          str::format("This needs {} more memory, and {} of the {} allowed are in use. Delete stored "
-                      "arrays, send less at a time, or raise --max-memory.",
-                      str::byte_size(bytes), str::byte_size(used), str::byte_size(limit_)));
+    std::uint64_t before = used;
+    const std::uint64_t room = limit - before;
+    if (amount <= room) {
+      if (used.compare_exchange_weak(before, before + amount)) return;
+    } else if (amount > limit || !budget.make_room_ || !budget.make_room_(resource, amount - room)) {
+      throw resource == Resource::Bytes ? out_of_bytes(amount, before, limit) : out_of_files(limit);
     }
   }
 }

@@ -31,7 +31,7 @@ std::shared_ptr<Job> job_with_output(History& history, BlockPtr block) {
 TEST_CASE("outputs give way oldest first, and only if that makes the room") {
   Budget budget(1000);
   History history;
-  budget.on_shortage([&](std::uint64_t bytes) { return history.make_room(bytes); });
+  budget.on_shortage(std::bind_front(&History::make_room, &history));
   const BlockPtr stored = Block::create(budget, 300);
   const auto shares_stored = job_with_output(history, stored);
   const auto older = job_with_output(history, Block::create(budget, 300));
@@ -45,17 +45,26 @@ TEST_CASE("outputs give way oldest first, and only if that makes the room") {
   CHECK_FALSE(newer->state().gave_way);
 }
 
-TEST_CASE("history keeps the last thousand jobs, and older ones until they end") {
+TEST_CASE("history keeps the last thousand jobs, and a long one for a thousand after its end") {
   History history;
   std::vector<std::shared_ptr<Job>> jobs;
-  for (int i = 0; i < 1002; ++i) {
-    history.add(jobs.emplace_back(std::make_shared<Job>(JobState{})));
-    if (i > 0) jobs.back()->fail({});
-  }
+  const auto add = [&](int count) {
+    for (int i = 0; i < count; ++i) {
+      history.add(jobs.emplace_back(std::make_shared<Job>(JobState{})));
+      if (jobs.size() > 1) jobs.back()->fail({});
+    }
+  };
+  add(1002);
   CHECK(history.find(jobs[0]->id()) == jobs[0]);
   CHECK(problem_from([&] { history.find(jobs[1]->id()); }).code == Code::NotFound);
   CHECK(history.find(jobs[2]->id()) == jobs[2]);
   CHECK(history.newest(1) == std::vector{jobs.back()});
+
+  jobs[0]->fail({});
+  add(999);
+  CHECK(history.find(jobs[0]->id()) == jobs[0]);
+  add(1);
+  CHECK(problem_from([&] { history.find(jobs[0]->id()); }).code == Code::NotFound);
 }
 
 TEST_CASE("a cancelled job stays cancelled") {

@@ -39,7 +39,7 @@ TEST_CASE("a budget refuses what does not fit, after asking for just the room th
   CHECK(problem_from([&] { budget.take(41); }).code == Code::OutOfMemory);
 
   std::uint64_t asked = 0;
-  budget.on_shortage([&](std::uint64_t bytes) {
+  budget.on_shortage([&](Budget::Resource, std::uint64_t bytes) {
     asked = bytes;
     old.reset();
     return true;

@@ -1,0 +1,47 @@
+#include "server/process.hpp"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+
+#include <csignal>
+#include <cstdlib>
+
+#include "system/descriptor.hpp"
+#include "system/thread.hpp"
+
+namespace clserve {
+
+void prepare_daemon_process() {
+  // Or an array could get the number of standard error, and the log be written into it.
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(stream, F_GETFD) < 0) ::open("/dev/null", O_RDWR);
+  }
+  std::signal(SIGCHLD, SIG_DFL);
+  // A write that fails is an error to handle, and no reason to die.
+  for (const int ignored : {SIGPIPE, SIGXFSZ}) std::signal(ignored, SIG_IGN);
+}
+
+std::uint64_t raise_descriptor_limit() {
+  rlimit limit{};
+  checked(::getrlimit(RLIMIT_NOFILE, &limit), "getrlimit");
+  const rlimit raised{limit.rlim_max, limit.rlim_max};
+  return ::setrlimit(RLIMIT_NOFILE, &raised) == 0 ? limit.rlim_max : limit.rlim_cur;
+}
+
+StopSignals::StopSignals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGTERM);
+  sigaddset(&signals, SIGINT);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  spawn_thread([signals, shared = shared_] {
+    int number = 0;
+    sigwait(&signals, &number);
+    if (!shared->serving) std::_Exit(0);  // there is nothing to finish, and a driver may take long to start
+    shared->asked.set_value();
+    sigwait(&signals, &number);
+    std::_Exit(128 + number);
+  });
+}
+
+}  // namespace clserve

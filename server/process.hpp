@@ -1,0 +1,36 @@
+// The daemon as a process.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <future>
+#include <memory>
+
+namespace clserve {
+
+// Undoes what a careless parent may have left: closed standard streams, and children that cannot be
+// waited for. Must come before anything is opened.
+void prepare_daemon_process();
+
+// As far as the system allows. Gives the new limit.
+std::uint64_t raise_descriptor_limit();
+
+// SIGTERM and SIGINT. The first asks for a clean stop; the second ends the process at once.
+class StopSignals {
+ public:
+  // Must come before any other thread, which inherits the blocking.
+  StopSignals();
+
+  void begin_serving() { shared_->serving = true; }
+  void wait() const { asked_.wait(); }
+
+ private:
+  struct Shared {
+    std::atomic<bool> serving = false;
+    std::promise<void> asked;
+  };
+  std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
+  std::future<void> asked_ = shared_->asked.get_future();
+};
+
+}  // namespace clserve
