@@ -15,6 +15,8 @@ std::string with_fix(const Finding& finding) {
                              : str::format("{} To mend it: {}", finding.message, finding.fix);
 }
 
+bool means_any(const std::string& name) { return str::lowercase(str::trim(name)) == "any"; }
+
 bool is_gpu(const Device* device) { return device->facts.type == DeviceType::Gpu; }
 
 }  // namespace
@@ -52,7 +54,7 @@ Device& Fleet::default_device() const {
 
 Device& Fleet::choose(const std::string& name) const {
   if (name.empty() || devices_.empty()) return default_device();
-  if (str::lowercase(name) == "any") return least_busy();
+  if (means_any(name)) return least_busy();
   const std::vector<Device*> matches = matching(name);
   if (matches.empty()) {
     throw Problem(Code::NotFound, str::format("No device matches {}. {}", str::quote(name), inventory()),
@@ -61,6 +63,8 @@ Device& Fleet::choose(const std::string& name) const {
   return **std::ranges::min_element(
       matches, {}, [&](const Device* device) { return std::pair(device->failed(), device != default_); });
 }
+
+bool Fleet::leaves_a_choice(const std::string& name) const { return devices_.size() > 1 && means_any(name); }
 
 Diagnosis Fleet::diagnose() const {
   std::vector<std::future<bool>> starts;
@@ -74,7 +78,7 @@ Diagnosis Fleet::diagnose() const {
 std::vector<Device*> Fleet::matching(const std::string& name) const {
   const std::string wanted = str::lowercase(str::trim(name));
   const auto matches = [&](const Device& device) {
-    if (wanted.empty() || wanted == "any") return true;
+    if (wanted.empty() || means_any(wanted)) return true;
     if (wanted == "gpu" || wanted == "cpu" || wanted == "accelerator")
       return name_of(device.facts.type) == wanted;
     // "1" is an id even if there is no such device, or an RTX 1080 would stand in for it; "1080" is a name.

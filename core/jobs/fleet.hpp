@@ -17,13 +17,16 @@ class Fleet {
   Device& default_device() const;
   Device& choose(const std::string& name) const;
 
+  Device& least_busy() const;
+  // Whether a job that gives this `device` may be moved from one to another.
+  bool leaves_a_choice(const std::string& name) const;
+
   // Starts every device that has not been tried.
   Diagnosis diagnose() const;
 
  private:
   std::vector<Device*> matching(const std::string& name) const;
   Device* pick_default() const;
-  Device& least_busy() const;
   std::string inventory() const;
   std::vector<Finding> findings() const;
   void announce() const;

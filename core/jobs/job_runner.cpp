@@ -35,7 +35,7 @@ class JobRunner::Admission {
   // To the least busy device, whatever its queue holds: the job was admitted once. False if none works.
   bool move() {
     const std::lock_guard lock(runner_.mutex_);
-    Device& next = runner_.fleet_.choose("any");
+    Device& next = runner_.fleet_.least_busy();
     if (next.failed()) return false;
     --device_->unfinished_jobs;
     device_ = &next;
@@ -117,7 +117,7 @@ std::unique_ptr<JobRunner::Accepted> JobRunner::accept(Request request, Arrival 
                  .arrived = arrival.began};
 
   accepted->terms = terms;
-  if (fleet_.all().size() > 1 && str::lowercase(request.device) == "any") accepted->spare = request;
+  if (fleet_.leaves_a_choice(request.device)) accepted->spare = request;
   accepted->task = clserve::bind(std::move(request), device.facts, budget_);
   state.inputs = accepted->task.inputs;
   state.stages = {{Stage::Name::Receive, false, arrival.began, arrival.received - arrival.began},
@@ -144,11 +144,20 @@ JobState JobRunner::execute(Accepted& accepted) {
   } catch (...) {
     std::string printed = accepted.session ? accepted.session->take_printed() : "";
     accepted.release();
-    ended = accepted.job->fail(current_problem(), std::move(printed));
+    ended = accepted.job->fail(with_full_disk(current_problem()), std::move(printed));
   }
   accepted.job->charge_text(budget_);
   if (options_.on_job_end) options_.on_job_end(ended);
   return ended;
+}
+
+// A driver that cannot write its temporary files says only that the build failed, or aborts.
+Problem JobRunner::with_full_disk(Problem problem) const {
+  const bool suspect = problem.code == Code::BuildFailed || problem.code == Code::Crashed;
+  if (suspect && Scratch::all_disks_full(options_.cache_dir)) {
+    problem.detail += " The daemon's disks are full, which can also cause this: make room in /tmp.";
+  }
+  return problem;
 }
 
 Outcome JobRunner::run_somewhere(Accepted& accepted) {

@@ -26,6 +26,7 @@ class JobRunner {
   std::unique_ptr<Accepted> accept(Request request, Arrival arrival);
   Seconds timeout_for(const Request& request) const;
   JobState execute(Accepted& accepted);
+  Problem with_full_disk(Problem problem) const;
   Outcome run_somewhere(Accepted& accepted);
   bool move_from_failed_device(Accepted& accepted, const Problem& problem);
   JobState succeed(Accepted& accepted, Outcome outcome);

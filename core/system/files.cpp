@@ -43,7 +43,7 @@ bool replace_file(const std::string& path, std::string_view content) {
   const Descriptor file(::mkostemp(draft.data(), O_CLOEXEC));
   if (!file) return false;
   const bool replaced = ::write(file.get(), content.data(), content.size()) == std::ssize(content) &&
-                        ::rename(draft.c_str(), path.c_str()) == 0;
+                        ::fdatasync(file.get()) == 0 && ::rename(draft.c_str(), path.c_str()) == 0;
   if (!replaced) ::unlink(draft.c_str());
   return replaced;
 }

@@ -13,7 +13,7 @@ namespace clserve {
 std::optional<std::string> read_file(const std::string& path);
 
 // Writes a file that only its owner can read, making its folders. Readers see the old content or the
-// new, never a part. False if it could not be written.
+// new, never a part, even after a power cut. False if it could not be written.
 bool replace_file(const std::string& path, std::string_view content);
 
 // Makes a folder, and keeps whoever else locks it waiting for as long as the result lives. Where that

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <ctime>
 #include <vector>
@@ -16,8 +17,23 @@ namespace {
 
 constexpr std::string_view scratch_prefix = "clserve-worker-";
 
+// Far apart, so that a disk that hovers at one of them does not move the worker again and again.
+constexpr std::uint64_t ample_bytes = 32 << 20;
+constexpr std::uint64_t scant_bytes = 4 << 20;
+
+std::uint64_t free_bytes(const std::string& folder) {
+  struct statvfs disk {};
+  if (::statvfs(folder.c_str(), &disk) != 0 || (disk.f_files > 0 && disk.f_favail == 0)) return 0;
+  return std::uint64_t{disk.f_bavail} * disk.f_frsize;
+}
+
+bool is_roomy(const std::string& folder) { return free_bytes(folder) >= ample_bytes; }
+
+bool is_full(const std::string& folder) { return free_bytes(folder) < scant_bytes; }
+
 std::vector<std::string> scratch_parents(const std::string& last_resort) {
-  std::vector<std::string> parents{environment("TMPDIR"), "/tmp", "/var/tmp", "/data/local/tmp", last_resort};
+  std::vector<std::string> parents{environment("TMPDIR"), "/tmp",     "/var/tmp",
+                                   "/data/local/tmp",     "/dev/shm", last_resort};
   // Drivers load the code that they compile there.
   std::erase_if(parents, [](const std::string& parent) {
     struct statvfs mount {};
@@ -35,17 +51,26 @@ Descriptor lock_folder(const std::string& path) {
 }  // namespace
 
 Scratch::Scratch(const std::string& last_resort) {
-  for (const std::string& parent : scratch_parents(last_resort)) {
+  std::vector<std::string> parents = scratch_parents(last_resort);
+  std::stable_partition(parents.begin(), parents.end(), is_roomy);
+  for (const std::string& parent : parents) {
     std::string pattern = parent + "/" + std::string(scratch_prefix) + "XXXXXX";
     if (!::mkdtemp(pattern.data())) continue;
     path_ = pattern;
     lock_ = lock_folder(path_);
+    was_roomy_ = is_roomy(path_);
     return;
   }
 }
 
 Scratch::~Scratch() {
   if (!path_.empty()) remove_tree(path_);
+}
+
+bool Scratch::has_run_out() const { return was_roomy_ && is_full(path_); }
+
+bool Scratch::all_disks_full(const std::string& last_resort) {
+  return std::ranges::all_of(scratch_parents(last_resort), is_full);
 }
 
 void Scratch::remove_abandoned(const std::string& last_resort) {

@@ -10,12 +10,16 @@ namespace clserve {
 // leaves there is neither checksummed nor bounded, so none of it is kept.
 class Scratch {
  public:
-  // Tries the system's temporary folders, then `last_resort`.
+  // Tries the system's temporary folders, then `last_resort`; first those whose disk has room.
   explicit Scratch(const std::string& last_resort);
   ~Scratch();
 
   // Empty if no folder could be made.
   const std::string& path() const { return path_; }
+  // Its disk has filled up since, so a new folder may do better.
+  bool has_run_out() const;
+  // No folder that one could be made in has room for a build.
+  static bool all_disks_full(const std::string& last_resort);
 
   // Removes the folders of daemons that were killed.
   static void remove_abandoned(const std::string& last_resort);
@@ -23,6 +27,7 @@ class Scratch {
  private:
   std::string path_;
   Descriptor lock_;
+  bool was_roomy_ = false;
 };
 
 }  // namespace clserve

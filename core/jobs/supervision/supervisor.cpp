@@ -157,6 +157,7 @@ void Supervisor::look_after_worker(Lock& lock) {
   lock.unlock();
   worker->drain_errors();
   if (!gone.blocks.empty()) worker->tell(gone);
+  if (worker->scratch().has_run_out()) replace(worker, "has no room left on the disk that it compiles on");
   worker.reset();  // reaps a dead one
   lock.lock();
 }

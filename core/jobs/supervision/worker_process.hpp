@@ -56,13 +56,13 @@ class WorkerProcess {
   // Lets it save its programs and exit.
   void stop();
   bool alive() { return !killed_ && !child_->wait(); }
+  const Scratch& scratch() const { return scratch_; }
   // Logs what the driver wrote to standard error, which must never fill its pipe.
   void drain_errors();
 
   // Users' code can damage a worker, so it matters whose has been in it. Jobs are numbered from 1.
   void admit_guest(std::uint64_t job);
   bool had_guest_besides(std::uint64_t job) const { return guest_ != 0 && guest_ != job; }
-  bool had_guest(std::uint64_t job) const { return guest_ == job; }
 
  private:
   void send(Socket socket, const protocol::Question& question);

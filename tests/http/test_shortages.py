@@ -1,0 +1,77 @@
+"""A machine that runs out of disk or of descriptors."""
+
+import os
+import signal
+
+import pytest
+from disks import as_seen_by, fill_disk, on_small_disks
+from harness import wait_until
+from wire import SMALL_JOB
+
+LARGE_JOB = {"op": "vector_add", "a": {"generate": "fill", "n": 20_000, "value": 1}, "b": 1}
+FEW_DESCRIPTORS = ("prlimit", "--nofile=128")
+
+
+def new_kernel(number):
+    source = f"kernel void f(global int* x) {{ x[0] = {number}; }}"
+    return {"op": "kernel", "source": source, "global": 1, "args": {"x": {"out": 1}}}
+
+
+def assert_builds(daemon, number):
+    assert daemon.run(**new_kernel(number))["outputs"]["x"]["data"] == [number]
+
+
+def test_a_full_cache_disk_fails_no_job_and_is_used_again_once_it_has_room(start, tmp_path):
+    daemon = start(cache_dir=tmp_path, launcher=on_small_disks(tmp_path, size="8m"))
+    programs = as_seen_by(daemon, tmp_path / "programs")
+    before = set(programs.iterdir())
+    filler = fill_disk(daemon, tmp_path)
+    for number in 1, 1, 2, 2:  # the third has the first saved
+        assert_builds(daemon, number)
+    wait_until(lambda: set(programs.iterdir()) == before)
+    filler.unlink()
+    assert_builds(daemon, 3)
+    wait_until(lambda: any(b"x[0] = 3;" in path.read_bytes() for path in programs.glob("*.bin")))
+    assert daemon.device()["restarts"] == 0
+
+
+@pytest.mark.pocl
+def test_a_worker_moves_when_the_disk_that_it_compiles_on_fills_up(start, tmp_path):
+    daemon = start(env={"TMPDIR": tmp_path}, launcher=on_small_disks(tmp_path, size="40m"))
+    assert list(as_seen_by(daemon, tmp_path).glob("clserve-worker-*"))
+    fill_disk(daemon, tmp_path)
+    wait_until(lambda: daemon.device()["restarts"] == 1)
+    assert daemon.run(**SMALL_JOB, rebuild=True)["result"]["data"] == [11, 22, 33]
+    assert daemon.device()["restarts"] == 1
+
+
+@pytest.mark.pocl
+def test_with_every_disk_full_a_failed_build_says_so(start, tmp_path):
+    # The others are made unfit to compile on, and not hidden, since the binary may lie there.
+    unfit = [
+        f"mount --rbind {d} {d}; mount -o remount,bind,noexec {d}" for d in ("/tmp", "/var/tmp", "/dev/shm")
+    ]
+    spare_binary = 'mount --bind "$0" "$0"; mount -o remount,bind,exec "$0"'
+    script = "; ".join([*unfit, spare_binary, 'exec "$0" "$@"'])
+    launcher = (*on_small_disks(tmp_path, size="8m"), "sh", "-ec", script)
+    daemon = start(cache_dir=tmp_path, env={"TMPDIR": None}, launcher=launcher)
+    filler = fill_disk(daemon, tmp_path)
+    assert "disks are full" in daemon.post(new_kernel(1)).problem(422, "build_failed")["detail"]
+    filler.unlink()
+    assert_builds(daemon, 1)
+
+
+def test_kept_outputs_give_way_before_descriptors_run_out(start):
+    daemon = start(launcher=FEW_DESCRIPTORS)
+    jobs = [daemon.run(**LARGE_JOB) for _ in range(150)]
+    daemon.get(jobs[0]["result"]["url"]).problem(410, "gone")
+    assert daemon.get(jobs[-50]["result"]["url"]).ok()["data"] == [2] * 20_000
+
+
+def test_stored_arrays_leave_descriptors_for_clients_and_a_new_worker(start):
+    daemon = start(launcher=FEW_DESCRIPTORS)
+    answers = [daemon.put(f"a{i}", bytes(70_000), "?raw=true&dtype=uint8") for i in range(128)]
+    assert [answer.status for answer in answers] == [201] * 96 + [507] * 32
+    assert "ulimit" in answers[-1].problem(507, "out_of_memory")["detail"]
+    os.kill(daemon.workers()[0], signal.SIGKILL)
+    assert daemon.run(op="max", a={"array": "a0"})["result"]["data"] == 0
