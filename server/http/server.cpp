@@ -7,7 +7,6 @@
 namespace clserve::http {
 namespace {
 
-constexpr std::chrono::seconds time_to_finish_responses{2};
 constexpr std::chrono::milliseconds pause_when_full{50};
 // A connection younger than this may well be about to send its request.
 constexpr std::chrono::seconds least_idle_time{1};
@@ -66,7 +65,7 @@ void Server::make_room(std::unique_lock<std::mutex>& lock) {
 void Server::close_connections(std::unique_lock<std::mutex>& lock) {
   const auto all_ended = [this] { return connections_.empty(); };
   for (Connection& connection : connections_) connection.interrupt_reading();
-  changed_.wait_for(lock, time_to_finish_responses, all_ended);
+  changed_.wait_for(lock, client_timeout_, all_ended);  // a job's answer may be gigabytes
   for (Connection& connection : connections_) connection.interrupt();
   changed_.wait(lock, all_ended);
 }

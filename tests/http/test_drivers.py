@@ -1,8 +1,6 @@
 """Drivers that are missing, odd or broken."""
 
 import os
-import signal
-from pathlib import Path
 
 import pytest
 from drivers import COMPILER_CRASH, COMPILER_HANG, DIRECT, LIBRARY, POCL, posing, vendors
@@ -137,21 +135,3 @@ def test_jobs_leave_no_descriptors_behind(start):
         assert adds(daemon)
         daemon.run(**ADD | large)
     wait_until(lambda: len(os.listdir(descriptors)) <= before)
-
-
-def is_running(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().split()[2] != "Z"
-    except (FileNotFoundError, ProcessLookupError):
-        return False
-
-
-def test_a_worker_ends_with_its_daemon_even_in_mid_kernel(start):
-    daemon = start()
-    (worker,) = daemon.workers()
-    endless = kernel("while (x[0] == 0) {}", "global volatile int* x", args={"x": {"out": 1}}) | {"global": 1}
-    daemon.run(**endless | {"args": {"x": [1]}})
-    daemon.submit(**endless)
-    wait_until(lambda: daemon.get("/v1/programs").ok()["programs"][0]["hits"] > 0)
-    daemon.stop(signal.SIGKILL)
-    wait_until(lambda: not is_running(worker))

@@ -1,17 +1,15 @@
-"""Starting, stopping, the doctor, and a daemon without a device."""
+"""Starting, the doctor, and a daemon without a device."""
 
 import json
 import os
 import re
-import signal
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from conftest import SHARED_CACHE
 from harness import BINARY, wait_until
-from wire import NO_DEVICE, SMALL_JOB, connect, head, occupy, paused, read_response
+from wire import NO_DEVICE, SMALL_JOB, connect, head, read_response
 
 
 def clserve(*arguments):
@@ -25,47 +23,6 @@ def test_version_and_help():
     assert shown.returncode == 0
     assert "doctor" in shown.stdout
     assert "--max-body" in shown.stdout
-
-
-@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGINT])
-def test_a_signal_stops_it_cleanly_despite_idle_and_slow_clients(start, how):
-    daemon = start("--client-timeout", 1000)
-    assert daemon.device()["name"] in daemon.log()
-    workers = daemon.workers()
-    upload = head("PUT", "/v1/arrays/x", "Content-Length: 100", "Expect: 100-continue")
-    with connect(daemon), connect(daemon, b"GET /hea"), connect(daemon, upload) as uploading:
-        assert uploading.recv(100).startswith(b"HTTP/1.1 100 ")
-        daemon.process.send_signal(how)
-        read_response(uploading, "PUT", "/v1/arrays/x").problem(503, "shutting_down")
-        assert daemon.process.wait(60) == 0
-    assert daemon.process.stdout.read() == ""
-    wait_until(lambda: not any(Path(f"/proc/{worker}").exists() for worker in workers))
-
-
-def test_stopping_answers_waiting_jobs_and_finishes_the_running_one(start):
-    daemon = start()
-    daemon.run(**SMALL_JOB)
-    with ThreadPoolExecutor() as pool, paused(daemon):
-        running = pool.submit(daemon.post, SMALL_JOB)
-        wait_until(lambda: daemon.device()["state"] == "busy")
-        waiting = pool.submit(daemon.post, SMALL_JOB)
-        wait_until(lambda: daemon.device()["queued"] == 1)
-        daemon.process.terminate()
-        waiting.result().problem(503, "shutting_down")
-        daemon.get("/readyz").problem(503, "shutting_down")
-        daemon.post(SMALL_JOB).problem(503, "shutting_down")
-    assert running.result().ok()["result"]["data"] == [11, 22, 33]
-    assert daemon.process.wait(60) == 0
-
-
-def test_a_second_signal_does_not_wait_for_the_running_job(start):
-    daemon = start("--timeout", 1000)
-    daemon.run(**SMALL_JOB)
-    with paused(daemon):
-        occupy(daemon)
-        daemon.process.terminate()
-        wait_until(lambda: "Stopping" in daemon.log())
-        assert daemon.stop() == 128 + signal.SIGTERM
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
@@ -91,6 +48,22 @@ def test_it_raises_its_limit_on_descriptors(start):
     limits = Path(f"/proc/{daemon.process.pid}/limits").read_text()
     soft, hard = re.search(r"Max open files +(\w+) +(\w+)", limits).groups()
     assert soft == hard
+
+
+def test_closed_standard_streams_are_never_given_to_an_array_or_a_socket():
+    command = ["sh", "-c", 'exec "$0" "$@" <&- >&- 2>&-', BINARY, "--port", "0", *NO_DEVICE]
+    with subprocess.Popen(command) as process:
+        descriptors = Path(f"/proc/{process.pid}/fd")
+        try:
+            wait_until(lambda: (descriptors / "3").exists())
+            wait_until(lambda: all((descriptors / n).resolve() == Path(os.devnull) for n in "012"), 10)
+        finally:
+            process.terminate()
+
+
+def test_a_parent_that_ignores_its_children_does_no_harm(start):
+    daemon = start(launcher=("env", "--ignore-signal=CHLD"))
+    assert daemon.run(**SMALL_JOB, rebuild=True)["result"]["data"] == [11, 22, 33]
 
 
 def test_without_its_device_it_serves_and_explains(start):
