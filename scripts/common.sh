@@ -50,6 +50,12 @@ need_build_packages() {
     libfmt-dev libspdlog-dev libtomlplusplus-dev libxxhash-dev nlohmann-json3-dev
 }
 
+need_test_packages() {
+  need_packages catch2 pocl-opencl-icd ocl-icd-libopencl1 oclgrind python3-pytest python3-numpy \
+    python3-pytest-xdist python3-jsonschema curl procps iproute2
+  need_promtool
+}
+
 # A compiler can take a gigabyte, and a board may have more cores than gigabytes.
 build_jobs() {
   [ -z "${CMAKE_BUILD_PARALLEL_LEVEL:-}" ] || { echo "$CMAKE_BUILD_PARALLEL_LEVEL"; return; }
