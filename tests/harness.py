@@ -91,6 +91,16 @@ def wait_until(condition, seconds=60):
     return value
 
 
+def usage(pid):
+    """What a process holds now. `KiB` is its private memory, so without the arrays that it shares."""
+    status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
+    return {
+        "KiB": int(status["RssAnon"].split()[0]),
+        "descriptors": len(os.listdir(f"/proc/{pid}/fd")),
+        "threads": int(status["Threads"]),
+    }
+
+
 class Daemon:
     """A running clserve on a free loopback port. `check(method, path, response)` sees every response."""
 

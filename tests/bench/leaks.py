@@ -3,24 +3,16 @@
 PYTHONPATH=tests python3 tests/bench/leaks.py
 """
 
-import os
-import re
 import tempfile
 import time
 from pathlib import Path
 
-from harness import Daemon
+from harness import Daemon, usage
 from service import JOBS_PER_ROUND, samples, small_job_replay
 
 JOBS = 50_000
 WARM_UP = 5_000  # fills the history of jobs
 MOST_GROWTH_KIB = 1024  # a leak of 21 bytes a job
-
-
-def usage(pid):
-    """KiB of private memory, and open descriptors."""
-    status = Path(f"/proc/{pid}/status").read_text()
-    return int(re.search(r"RssAnon:\s*(\d+)", status)[1]), len(os.listdir(f"/proc/{pid}/fd"))
 
 
 def main():
@@ -35,10 +27,10 @@ def main():
             return usage(daemon.process.pid), usage(worker)
 
         before, after = usage_after(WARM_UP), usage_after(JOBS)
-    for name, (kib, files), (later_kib, later_files) in zip(("daemon", "worker"), before, after, strict=True):
-        print(f"{name}: {kib} KiB to {later_kib} KiB, {files} descriptors to {later_files}")
-    for (kib, files), (later_kib, later_files) in zip(before, after, strict=True):
-        assert later_kib - kib < MOST_GROWTH_KIB and later_files <= files, "it leaks"
+    for name, earlier, later in zip(("daemon", "worker"), before, after, strict=True):
+        print(f"{name}: {earlier} to {later}")
+        assert later["KiB"] - earlier["KiB"] < MOST_GROWTH_KIB, "it leaks memory"
+        assert later["descriptors"] <= earlier["descriptors"], "it leaks descriptors"
 
 
 if __name__ == "__main__":

@@ -1,0 +1,187 @@
+"""One client, which does things at random and holds every answer to NumPy."""
+
+import json
+import socket
+import struct
+from collections import Counter
+
+import numpy as np
+from harness import npy
+from judges import assert_same_bits, awkward_length, expected, hostile
+from unruly import FAR, unruly
+
+# The first device's worker is killed and stopped. The second's lives throughout, so a leak in it shows.
+HARRIED, SPARED = 0, 1
+# Each is a program that a new worker must load.
+BUILT_INS = [("sum", "float32"), ("mean", "float64"), ("argmax", "int16"), ("vector_add", "int32")]
+LONGEST = 300_000
+
+
+def scaling_kernel(factor):
+    return f"kernel void scale(global int* x) {{ x[get_global_id(0)] *= {factor}; }}"
+
+
+class Excused(Exception):
+    """The daemon said no, with a code that the circumstances allow."""
+
+
+class Client:
+    def __init__(self, daemon, number, seed):
+        self.daemon = daemon
+        self.name = f"client{number}"
+        self.rng = np.random.default_rng([seed, number])
+        self.stored = None  # what the daemon must hold under this client's name
+        self.tally = Counter()
+
+    def act(self):
+        actions, weights = zip(*self.ACTIONS.items(), strict=True)
+        action = self.rng.choice(actions, p=np.array(weights) / sum(weights))
+        try:
+            action(self)
+            self.tally[action.__name__] += 1
+        except Excused as excuse:
+            self.tally[f"refused: {excuse}"] += 1
+
+    def excuse(self, code, device=SPARED):
+        """A job fails for good if it loses its worker twice, or stands still for its whole timeout."""
+        lost_worker = device == HARRIED and code in ("crashed", "timed_out", "no_device")
+        if lost_worker or code in ("out_of_memory", "gone"):
+            raise Excused(code)
+
+    def granted(self, response, device=SPARED):
+        if response.status >= 400:
+            self.excuse(response.json()["code"], device)
+        assert response.status < 400, (device, response.body)
+        return response
+
+    def some_device(self):
+        return int(self.rng.choice([HARRIED, SPARED]))
+
+    def integers(self, longest=LONGEST):
+        return self.rng.integers(-(2**20), 2**20, self.rng.integers(1, longest), np.int32)
+
+    def small_job(self):
+        a, device = self.integers(50), self.some_device()
+        job = {"op": "vector_add", "a": a.tolist(), "b": 7, "dtype": "int32", "device": device}
+        assert self.granted(self.daemon.post(job), device).json()["result"]["data"] == (a + 7).tolist()
+
+    def file_job(self):
+        (op, dtype), device = BUILT_INS[self.rng.integers(len(BUILT_INS))], self.some_device()
+        a = hostile(self.rng, dtype, awkward_length(self.rng, LONGEST))
+        operands = {"a": a, "b": a[::-1].copy()} if op == "vector_add" else {"a": a}
+        response = self.daemon.form({"op": op, "device": device, **operands}, "?format=npy")
+        assert_same_bits(self.granted(response, device).array(), expected(op, **operands), (op, device))
+
+    def upload(self):
+        values = self.integers()
+        self.granted(self.daemon.put(self.name, values))
+        self.stored = values
+
+    def download(self):
+        response = self.daemon.get(f"/v1/arrays/{self.name}?format=npy")
+        if self.stored is None:
+            response.problem(404, "not_found")
+        else:
+            assert_same_bits(response.array(), self.stored, self.name)
+
+    def delete(self):
+        assert self.daemon.delete(f"/v1/arrays/{self.name}").status == (404 if self.stored is None else 204)
+        self.stored = None
+
+    def add_one(self, device, **fields):
+        if self.stored is None:
+            self.upload()
+        return {"op": "vector_add", "a": {"array": self.name}, "b": 1, "device": device, **fields}
+
+    def queue(self, job):
+        return self.granted(self.daemon.post(job, headers={"Prefer": "respond-async"})).json()["id"]
+
+    def storing_job(self):
+        device = self.some_device()
+        self.granted(self.daemon.post(self.add_one(device, store=self.name, inline=0)), device)
+        self.stored = self.stored + 1
+
+    def queued_job(self):
+        device = self.some_device()
+        job = self.daemon.wait(self.queue(self.add_one(device, inline=0)))
+        self.excuse(job.get("error", {}).get("code"), device)
+        assert job["status"] == "done", job
+        output = self.granted(self.daemon.get(f"/v1/jobs/{job['id']}/outputs/result?format=npy"))
+        assert_same_bits(output.array(), self.stored + 1)
+
+    def cancelled_job(self):
+        job_id = self.queue(self.add_one(HARRIED, repeat=10_000, inline=0))
+        assert self.daemon.delete(f"/v1/jobs/{job_id}").status == 204
+        job = self.daemon.get(f"/v1/jobs/{job_id}")  # forgotten, if it had ended first
+        assert job.status == 404 or job.ok()["status"] in ("cancelled", "done", "failed")
+
+    def kernel(self, factor=3):
+        x, device = self.integers(20_000), self.some_device()
+        job = {
+            "op": "kernel",
+            "source": scaling_kernel(factor),
+            "global": x.size,
+            "local": 1,
+            "device": device,
+        }
+        response = self.daemon.form({**job, "args.x.inout": x}, "?format=npy")
+        assert_same_bits(self.granted(response, device).array(), x * np.int32(factor))
+
+    def new_kernel(self):
+        self.kernel(int(self.rng.integers(4, 1000)))
+
+    def faulting_kernel(self):
+        codes = [("out_of_bounds", {"y_at": 4}), ("crashed", {"y_at": FAR}), ("timed_out", {"spin": 1})]
+        code, changes = codes[self.rng.integers(len(codes))]
+        response = self.daemon.post(unruly(timeout=0.3 if code == "timed_out" else None, **changes))
+        if response.json().get("code") != code:
+            self.excuse(response.json().get("code"), HARRIED)
+        response.problem(422, code)
+
+    def vanish(self, method, path, body=b"", withheld=0, then_read=0):
+        """Sends a request but for its last bytes, reads a little, and closes or resets the connection."""
+        head = f"{method} {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n\r\n"
+        with socket.socket() as connection:
+            connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+            connection.setsockopt(
+                socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", self.rng.integers(2), 0)
+            )
+            connection.settimeout(300)
+            connection.connect(("127.0.0.1", self.daemon.port))
+            connection.sendall(head.encode() + body[: len(body) - withheld])
+            if then_read:
+                assert connection.recv(then_read).startswith(b"HTTP/1.1 200")
+
+    def vanish_in_upload(self):
+        body = npy(self.integers())
+        self.vanish("PUT", f"/v1/arrays/{self.name}", body, withheld=self.rng.integers(1, len(body)))
+
+    def vanish_in_download(self):
+        form = self.rng.choice(["npy", "json", "csv"])
+        self.vanish("GET", f"/v1/arrays/witness?format={form}", then_read=1000)
+
+    def vanish_in_job(self):
+        self.vanish("POST", "/v1/jobs", json.dumps(self.add_one(self.some_device())).encode())
+
+    def look_around(self):
+        path = self.rng.choice(["/metrics", "/v1/jobs", "/v1/arrays", "/v1/devices", "/v1/programs"])
+        assert self.daemon.get(path).status == 200
+
+    # By how often. A build or a restart takes as long as a thousand of the others.
+    ACTIONS = {
+        small_job: 200,
+        file_job: 200,
+        upload: 60,
+        download: 60,
+        delete: 15,
+        storing_job: 100,
+        queued_job: 100,
+        cancelled_job: 20,
+        kernel: 80,
+        new_kernel: 0.5,
+        faulting_kernel: 0.5,
+        vanish_in_upload: 50,
+        vanish_in_download: 30,
+        vanish_in_job: 30,
+        look_around: 30,
+    }

@@ -1,0 +1,115 @@
+"""The daemon, its clients and its misfortunes."""
+
+import contextlib
+import os
+import random
+import signal
+import tempfile
+import threading
+from collections import Counter
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+
+import numpy as np
+from disks import fill_disk, on_small_disks
+from harness import Daemon, wait_until
+from judges import assert_same_bits
+from unruly import unruly
+
+from soak.client import BUILT_INS, HARRIED, SPARED, Client, scaling_kernel
+
+WITNESS = np.arange(2_000_000, dtype=np.int32)  # larger than a socket's buffers
+BYTES_PER_CLIENT = 600_000  # about what each stores, so uploads and results are always short of room
+TIMEOUT = 20
+
+
+@contextlib.contextmanager
+def short_of_everything(clients, **options):
+    """A daemon with two devices, little memory, and a full cache disk that holds the usual programs."""
+    flags = ("--max-memory", WITNESS.nbytes + (clients + 8) * BYTES_PER_CLIENT, "--timeout", TIMEOUT)
+    env = {"POCL_DEVICES": "pthread pthread"}
+    with tempfile.TemporaryDirectory() as cache:
+        launcher = on_small_disks(cache, size="8m")
+        with Daemon(
+            *flags, "--log-level", "warning", cache_dir=cache, env=env, launcher=launcher, **options
+        ) as daemon:
+            for op, dtype in BUILT_INS:
+                for b in [{"b": 1}, {"b": [1]}] if op == "vector_add" else [{}]:
+                    daemon.run(op=op, a=[1], dtype=dtype, **b)
+            scaling = {
+                "op": "kernel",
+                "source": scaling_kernel(3),
+                "global": 1,
+                "local": 1,
+                "args": {"x": [1]},
+            }
+            for job in 2 * [unruly()] + 2 * [scaling] + [unruly()]:  # what has run twice is saved
+                daemon.run(**job)
+            fill_disk(daemon, cache)
+            daemon.put("witness", WITNESS).ok(201)
+            yield daemon
+
+
+class Soak:
+    def __init__(self, daemon, clients, seed):
+        self.daemon = daemon
+        self.seed = seed
+        self.clients = [Client(daemon, number, seed) for number in range(clients)]
+        self.misfortunes = Counter()
+        self.over = threading.Event()
+        harried = daemon.workers()
+        daemon.run(op="vector_add", a=[1], b=1, dtype="int32", device=SPARED)
+        (self.spared_worker,) = set(daemon.workers()) - set(harried)
+
+    def run(self, seconds, pause, between_misfortunes, watch=None):
+        """`pause` is each client's mean, between actions. `watch` runs beside them, until `over` is set."""
+        with ThreadPoolExecutor(len(self.clients) + 2) as pool:
+            tasks = [pool.submit(self.keep_acting, client, pause) for client in self.clients]
+            tasks += [pool.submit(self.harry, between_misfortunes), pool.submit(watch or self.over.wait)]
+            try:
+                wait(tasks, seconds, FIRST_EXCEPTION)
+            finally:
+                self.over.set()
+            for task in tasks:
+                task.result()
+        self.check_nothing_is_lost_or_left()
+        return sum((client.tally for client in self.clients), self.misfortunes)
+
+    def keep_acting(self, client, pause):
+        while not self.over.wait(client.rng.exponential(pause)):
+            client.act()
+
+    def harry(self, mean_seconds):
+        rng = random.Random(self.seed)
+        while not self.over.wait(rng.expovariate(1 / mean_seconds)):
+            (misfortune,) = rng.choices(["killed", "stopped for a while", "stopped for good"], [10, 10, 1])
+            for worker in set(self.daemon.workers()) - {self.spared_worker}:
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(worker, signal.SIGKILL if misfortune == "killed" else signal.SIGSTOP)
+                    self.misfortunes[f"worker {misfortune}"] += 1
+                    if misfortune == "stopped for a while":
+                        self.over.wait(rng.uniform(0, 2))
+                        os.kill(worker, signal.SIGCONT)
+
+    def metrics(self):
+        return self.daemon.get("/metrics").body.decode().splitlines()
+
+    def check_nothing_is_lost_or_left(self):
+        daemon = self.daemon
+        wait_until(
+            lambda: all(job["status"] not in ("queued", "running") for job in self.jobs()), 6 * TIMEOUT
+        )
+        assert_same_bits(daemon.get("/v1/arrays/witness?format=npy").array(), WITNESS)
+        daemon.delete("/v1/arrays/witness")
+        for client in self.clients:
+            client.download()
+            client.delete()
+        for job in self.jobs():
+            daemon.delete(f"/v1/jobs/{job['id']}")
+        wait_until(lambda: "clserve_memory_used_bytes 0" in self.metrics())
+        assert not [line for line in self.metrics() if 'status="500"' in line]
+        assert daemon.get(f"/v1/devices/{SPARED}").ok()["restarts"] == 0
+        job = {"op": "vector_add", "a": [1], "b": 1, "dtype": "int32", "device": HARRIED}
+        assert wait_until(lambda: daemon.post(job).json().get("result"), 6 * TIMEOUT)["data"] == [2]
+
+    def jobs(self):
+        return self.daemon.get("/v1/jobs?limit=1000000").ok()["jobs"]
