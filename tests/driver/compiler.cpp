@@ -22,12 +22,25 @@ std::string without_type(const std::string& scalar) {
   return lines;
 }
 
+// PoCL has its own name for every built-in function, behind a macro.
+std::string flushing_half_denormals() {
+  std::string lines = "#define TEST_FLUSHED(x) (fabs(x) < 0x1p-14f ? (x) * 0.0f : (x))\n";
+  for (const std::string name : {"vload_half", "vload_half4", "vload_half8", "vload_half16"}) {
+    const std::string define = "#define " + name + "(i, p) TEST_FLUSHED(";
+    lines.append("#ifdef ").append(name).append("\n#undef ").append(name).append("\n");
+    lines.append(define).append("_cl_").append(name).append("(i, p))\n#else\n");
+    lines.append(define).append(name).append("(i, p))\n#endif\n");
+  }
+  return lines;
+}
+
 std::string preamble() {
   if (!pose()) return "";
   std::string lines = "#undef cl_khr_int64_base_atomics\n#undef cl_khr_int64_extended_atomics\n";
   if (!pose().fp64) lines += "#undef cl_khr_fp64\n#undef __opencl_c_fp64\n" + without_type("double");
+  if (pose().embedded) lines += "#define __EMBEDDED_PROFILE__ 1\n" + flushing_half_denormals();
   if (pose().ancient) {
-    lines += "#undef __opencl_c_int64\n#undef cl_khr_int64\n#define __EMBEDDED_PROFILE__ 1\n";
+    lines += "#undef __opencl_c_int64\n#undef cl_khr_int64\n";
     lines += "#undef __OPENCL_VERSION__\n#define __OPENCL_VERSION__ 110\n";
     lines += without_type("long") + without_type("ulong");
   }
@@ -41,15 +54,7 @@ cl_program create_with_source(cl_context context, cl_uint count, const char** te
     source.append(texts[index], lengths && lengths[index] ? lengths[index] : std::strlen(texts[index]));
   }
   const char* text = source.c_str();
-  return pocl.clCreateProgramWithSource(context, 1, &text, nullptr, status);
-}
-
-std::string source_of(cl_program program) {
-  std::size_t size = 0;
-  pocl.clGetProgramInfo(program, CL_PROGRAM_SOURCE, 0, nullptr, &size);
-  std::string source(size, '\0');
-  pocl.clGetProgramInfo(program, CL_PROGRAM_SOURCE, size, source.data(), nullptr);
-  return source;
+  return real.clCreateProgramWithSource(context, 1, &text, nullptr, status);
 }
 
 std::atomic<cl_program> refused_by_assembler = nullptr;
@@ -57,12 +62,12 @@ std::atomic<cl_program> refused_by_assembler = nullptr;
 bool has_kernel_without_parameters(cl_program program) {
   std::array<cl_kernel, 64> kernels{};
   cl_uint count = 0;
-  pocl.clCreateKernelsInProgram(program, kernels.size(), kernels.data(), &count);
+  real.clCreateKernelsInProgram(program, kernels.size(), kernels.data(), &count);
   bool found = false;
   for (cl_uint index = 0; index < count; ++index) {
     cl_uint parameters = 0;
-    pocl.clGetKernelInfo(kernels[index], CL_KERNEL_NUM_ARGS, sizeof parameters, &parameters, nullptr);
-    pocl.clReleaseKernel(kernels[index]);
+    real.clGetKernelInfo(kernels[index], CL_KERNEL_NUM_ARGS, sizeof parameters, &parameters, nullptr);
+    real.clReleaseKernel(kernels[index]);
     found |= parameters == 0;
   }
   return found;
@@ -71,13 +76,14 @@ bool has_kernel_without_parameters(cl_program program) {
 cl_int get_build_info(cl_program program, cl_device_id device, cl_program_build_info what, std::size_t room,
                       void* destination, std::size_t* size) {
   if (what != CL_PROGRAM_BUILD_LOG || program != refused_by_assembler) {
-    return pocl.clGetProgramBuildInfo(program, device, what, room, destination, size);
+    return real.clGetProgramBuildInfo(program, device, what, room, destination, size);
   }
   return Reply{room, destination, size}.text("ptxas fatal   : Ptx assembly aborted due to errors");
 }
 
 cl_int build_program(cl_program program, cl_uint count, const cl_device_id* devices, const char* given,
                      void (*notify)(cl_program, void*), void* user) {
+  if (has_fault("no-compiler")) return CL_COMPILER_NOT_AVAILABLE;
   const std::string source = source_of(program);
   if (source.find("TEST_COMPILER_CRASH") != std::string::npos) std::abort();
   if (source.find("TEST_COMPILER_HANG") != std::string::npos) hang();
@@ -91,7 +97,9 @@ cl_int build_program(cl_program program, cl_uint count, const cl_device_id* devi
   }
   if (pose() && !pose().fp64) options += " -cl-single-precision-constant";
   if (!pose().denormals) options += " -cl-denorms-are-zero";
-  const cl_int status = pocl.clBuildProgram(program, count, devices, options.c_str(), notify, user);
+  // The nearest that PoCL comes to arithmetic without infinities, NaNs or the sign of zero.
+  if (pose().embedded && pose().denormals) options += " -cl-finite-math-only -cl-no-signed-zeros";
+  const cl_int status = real.clBuildProgram(program, count, devices, options.c_str(), notify, user);
 
   const bool chokes = has_fault("argument-info-needs-parameters") && status == CL_SUCCESS &&
                       options.find("-cl-kernel-arg-info") != std::string::npos &&
@@ -108,6 +116,14 @@ cl_program refuse_binary(cl_context /*context*/, cl_uint /*count*/, const cl_dev
 }
 
 }  // namespace
+
+std::string source_of(cl_program program) {
+  std::size_t size = 0;
+  real.clGetProgramInfo(program, CL_PROGRAM_SOURCE, 0, nullptr, &size);
+  std::string source(size, '\0');
+  real.clGetProgramInfo(program, CL_PROGRAM_SOURCE, size, source.data(), nullptr);
+  return source;
+}
 
 void wrap_compiler(cl_icd_dispatch& table) {
   table.clCreateProgramWithSource = create_with_source;

@@ -1,4 +1,4 @@
-// An OpenCL driver for tests. It wraps PoCL, poses as another device, and fails on request.
+// An OpenCL driver for tests. It wraps PoCL or Oclgrind, poses as another device, and fails on request.
 // tests/http/drivers.py lists the environment variables that steer it.
 #pragma once
 
@@ -11,7 +11,7 @@
 namespace test_driver {
 
 struct Pose {
-  std::string name;  // empty: PoCL as it is
+  std::string name;  // empty: the wrapped device as it is
   std::string vendor;
   std::string platform;
   std::string version;
@@ -24,7 +24,8 @@ struct Pose {
   bool unified_memory = true;
   bool fp64 = false;
   bool denormals = true;
-  bool ancient = false;  // OpenCL 1.1's embedded profile: 32 bits, and no 64-bit integers
+  bool embedded = false;  // that profile, whose floats fall short of IEEE 754
+  bool ancient = false;   // OpenCL 1.1, with 32-bit addresses and no 64-bit integers
 
   explicit operator bool() const { return !name.empty(); }
   bool prints_by_callback() const { return extensions.find("cl_arm_printf") != std::string::npos; }
@@ -55,13 +56,16 @@ std::uint64_t number_setting(const char* name);  // 0 if it is not set
 bool has_fault(const std::string& name);
 [[noreturn]] void hang();
 
-// PoCL's own functions.
-inline cl_icd_dispatch pocl;
+std::string source_of(cl_program program);
+
+// The wrapped driver's own functions.
+inline cl_icd_dispatch real;
 
 // Each puts its wrappers in the table.
 void wrap_queries(cl_icd_dispatch& table);
 void wrap_compiler(cl_icd_dispatch& table);
 void wrap_memory(cl_icd_dispatch& table);
 void wrap_launches(cl_icd_dispatch& table);
+void wrap_failures(cl_icd_dispatch& table);  // last, as it wraps the wrappers
 
 }  // namespace test_driver

@@ -1,5 +1,6 @@
 // The two ways in: as an ICD, and as a library that exports the API itself. Every OpenCL object starts with a
-// pointer to its driver's table of functions, so PoCL's objects become ours when its table is overwritten.
+// pointer to its driver's table of functions, so the wrapped driver's objects become ours when its table is
+// overwritten.
 #include <dlfcn.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -29,10 +30,11 @@ void make_writable(cl_icd_dispatch* table) {
   }
 }
 
-Wrapped wrap_pocl() {
-  void* library = ::dlopen("libpocl.so.2", RTLD_NOW | RTLD_LOCAL);
+Wrapped wrap_driver() {
+  const std::string chosen = setting("OCL_TEST_WRAPS");
+  void* library = ::dlopen(chosen.empty() ? "libpocl.so.2" : chosen.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (!library) {
-    std::fprintf(stderr, "The test driver needs PoCL: %s\n", ::dlerror());
+    std::fprintf(stderr, "The test driver has nothing to wrap: %s\n", ::dlerror());
     std::abort();
   }
   const auto find =
@@ -40,19 +42,20 @@ Wrapped wrap_pocl() {
   Wrapped made;
   reinterpret_cast<decltype(&get_platform_ids)>(find("clIcdGetPlatformIDsKHR"))(1, &made.platform, nullptr);
   made.table = *reinterpret_cast<cl_icd_dispatch**>(made.platform);
-  pocl = *made.table;
+  real = *made.table;
   make_writable(made.table);
   made.table->clGetPlatformIDs = get_platform_ids;
   wrap_queries(*made.table);
   wrap_compiler(*made.table);
   wrap_memory(*made.table);
   wrap_launches(*made.table);
+  wrap_failures(*made.table);
   if (pose().vendor == "ARM") std::puts("arm_release_ver: a banner, as libmali prints one");
   return made;
 }
 
 const Wrapped& wrapped() {
-  static const Wrapped made = wrap_pocl();
+  static const Wrapped made = wrap_driver();
   return made;
 }
 

@@ -2,6 +2,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <array>
+#include <fstream>
 #include <mutex>
 #include <set>
 #include <vector>
@@ -33,13 +35,13 @@ cl_context create_context(const cl_context_properties* given, cl_uint count, con
     }
   }
   kept.push_back(0);
-  return pocl.clCreateContext(kept.size() > 1 ? kept.data() : nullptr, count, devices, notify, user, status);
+  return real.clCreateContext(kept.size() > 1 ? kept.data() : nullptr, count, devices, notify, user, status);
 }
 
 // PoCL's own figure counts the local arguments too, once they are set.
 bool fits_local_memory(cl_kernel kernel) {
   cl_ulong needed = 0;
-  pocl.clGetKernelWorkGroupInfo(kernel, nullptr, CL_KERNEL_LOCAL_MEM_SIZE, sizeof needed, &needed, nullptr);
+  real.clGetKernelWorkGroupInfo(kernel, nullptr, CL_KERNEL_LOCAL_MEM_SIZE, sizeof needed, &needed, nullptr);
   return needed <= pose().local_memory;
 }
 
@@ -50,7 +52,7 @@ cl_int launch_as_mali(cl_command_queue queue, Launch launch) {
   const int printed = ::memfd_create("printed", MFD_CLOEXEC);
   ::dup2(printed, STDOUT_FILENO);
   const cl_int status = launch();
-  pocl.clFinish(queue);
+  real.clFinish(queue);
   ::dup2(usual, STDOUT_FILENO);
   std::string text(::lseek(printed, 0, SEEK_END), '\0');
   if (::pread(printed, text.data(), text.size(), 0) > 0 && print_callback)
@@ -58,6 +60,23 @@ cl_int launch_as_mali(cl_command_queue queue, Launch launch) {
   ::close(printed);
   ::close(usual);
   return status;
+}
+
+// Leaves one file for each kernel of each program: its name, the options and the source.
+void record_launch(cl_command_queue queue, cl_kernel kernel) {
+  static const std::string folder = setting("OCL_TEST_LAUNCHES");
+  if (folder.empty()) return;
+  cl_device_id device = nullptr;
+  cl_program program = nullptr;
+  std::array<char, 1024> name{};
+  std::array<char, 1024> options{};
+  real.clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, nullptr);
+  real.clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof(cl_program), &program, nullptr);
+  real.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, name.size(), name.data(), nullptr);
+  real.clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_OPTIONS, options.size(), options.data(),
+                             nullptr);
+  const std::string record = std::string(name.data()) + '\n' + options.data() + '\n' + source_of(program);
+  std::ofstream(folder + '/' + std::to_string(std::hash<std::string>{}(record))) << record;
 }
 
 cl_int enqueue_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const std::size_t* offset,
@@ -68,10 +87,11 @@ cl_int enqueue_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensio
   if (pose() && group > pose().work_group) return CL_INVALID_WORK_GROUP_SIZE;
   if (pose() && !fits_local_memory(kernel)) return CL_OUT_OF_RESOURCES;
   if (local && group == number_setting("OCL_TEST_REFUSE_LOCAL")) return CL_OUT_OF_RESOURCES;
-  if (has_fault("idle-kernels")) return pocl.clEnqueueMarkerWithWaitList(queue, waits, wait_list, event);
+  if (has_fault("idle-kernels")) return real.clEnqueueMarkerWithWaitList(queue, waits, wait_list, event);
 
+  record_launch(queue, kernel);
   const auto launch = [&] {
-    return pocl.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, waits, wait_list,
+    return real.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, waits, wait_list,
                                        event);
   };
   const cl_int status = pose().prints_by_callback() ? launch_as_mali(queue, launch) : launch();
@@ -84,10 +104,11 @@ cl_int enqueue_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensio
 
 cl_int get_event_info(cl_event event, cl_event_info what, std::size_t room, void* destination,
                       std::size_t* size) {
-  const cl_int status = pocl.clGetEventInfo(event, what, room, destination, size);
+  const cl_int status = real.clGetEventInfo(event, what, room, destination, size);
   const std::lock_guard lock(launches_mutex);
   if (what == CL_EVENT_COMMAND_EXECUTION_STATUS && destination && failed_events.contains(event)) {
-    *static_cast<cl_int*>(destination) = CL_OUT_OF_RESOURCES;
+    *static_cast<cl_int*>(destination) =
+        has_fault("events-run-short") ? CL_MEM_OBJECT_ALLOCATION_FAILURE : CL_OUT_OF_RESOURCES;
   }
   return status;
 }
@@ -95,13 +116,13 @@ cl_int get_event_info(cl_event event, cl_event_info what, std::size_t room, void
 cl_int release_event(cl_event event) {
   const std::lock_guard lock(launches_mutex);
   failed_events.erase(event);
-  return pocl.clReleaseEvent(event);
+  return real.clReleaseEvent(event);
 }
 
 // A clock of the device's own, far from the host's. A wild one also runs backwards and leaps.
 cl_int get_profiling_info(cl_event event, cl_profiling_info what, std::size_t room, void* destination,
                           std::size_t* size) {
-  const cl_int status = pocl.clGetEventProfilingInfo(event, what, room, destination, size);
+  const cl_int status = real.clGetEventProfilingInfo(event, what, room, destination, size);
   if (status != CL_SUCCESS || !destination) return status;
   cl_ulong& time = *static_cast<cl_ulong*>(destination);
   time += cl_ulong{1} << 60;

@@ -43,7 +43,7 @@ void give_back(cl_mem /*buffer*/, void* counted) {
 cl_mem create_buffer(cl_context context, cl_mem_flags flags, std::size_t bytes, void* host, cl_int* status) {
   trace(flags & CL_MEM_USE_HOST_PTR ? "borrow" : "allocate", bytes);
   const bool on_host = !pose().unified_memory && flags & CL_MEM_ALLOC_HOST_PTR;
-  if (!pose() || on_host) return pocl.clCreateBuffer(context, flags, bytes, host, status);
+  if (!pose() || on_host) return real.clCreateBuffer(context, flags, bytes, host, status);
 
   const bool fits = allocated + bytes + number_setting("OCL_TEST_MEMORY_TAKEN") <= pose().global_memory;
   if (bytes > pose().max_allocation || !fits) {
@@ -52,11 +52,11 @@ cl_mem create_buffer(cl_context context, cl_mem_flags flags, std::size_t bytes, 
   }
   // A GPU would copy what it is lent, and its new memory holds whatever was there.
   std::vector<char> dirt(host ? 0 : bytes, '\xcd');
-  cl_mem buffer = pocl.clCreateBuffer(context, (flags & ~CL_MEM_USE_HOST_PTR) | CL_MEM_COPY_HOST_PTR, bytes,
+  cl_mem buffer = real.clCreateBuffer(context, (flags & ~CL_MEM_USE_HOST_PTR) | CL_MEM_COPY_HOST_PTR, bytes,
                                       host ? host : dirt.data(), status);
   if (buffer) {
     allocated += bytes;
-    pocl.clSetMemObjectDestructorCallback(buffer, give_back, new std::size_t(bytes));
+    real.clSetMemObjectDestructorCallback(buffer, give_back, new std::size_t(bytes));
   }
   return buffer;
 }
@@ -65,13 +65,13 @@ cl_int write_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, std
                     std::size_t bytes, const void* from, cl_uint waits, const cl_event* wait_list,
                     cl_event* event) {
   trace(is_pinned(from) ? "write-pinned" : "write", bytes);
-  return pocl.clEnqueueWriteBuffer(queue, buffer, blocking, offset, bytes, from, waits, wait_list, event);
+  return real.clEnqueueWriteBuffer(queue, buffer, blocking, offset, bytes, from, waits, wait_list, event);
 }
 
 cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, std::size_t offset,
                    std::size_t bytes, void* to, cl_uint waits, const cl_event* wait_list, cl_event* event) {
   trace(is_pinned(to) ? "read-pinned" : "read", bytes);
-  return pocl.clEnqueueReadBuffer(queue, buffer, blocking, offset, bytes, to, waits, wait_list, event);
+  return real.clEnqueueReadBuffer(queue, buffer, blocking, offset, bytes, to, waits, wait_list, event);
 }
 
 void* map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map_flags flags,
@@ -83,7 +83,7 @@ void* map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map
   }
   trace(flags == CL_MAP_READ ? "map-read" : "map-write", bytes);
   void* mapped =
-      pocl.clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, bytes, waits, wait_list, event, status);
+      real.clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, bytes, waits, wait_list, event, status);
   const std::lock_guard lock(mappings_mutex);
   if (mapped) mappings.push_back({static_cast<char*>(mapped), bytes});
   return mapped;
@@ -93,7 +93,7 @@ cl_int unmap(cl_command_queue queue, cl_mem buffer, void* mapped, cl_uint waits,
              cl_event* event) {
   const std::lock_guard lock(mappings_mutex);
   std::erase_if(mappings, [&](const Mapping& mapping) { return mapping.start == mapped; });
-  return pocl.clEnqueueUnmapMemObject(queue, buffer, mapped, waits, wait_list, event);
+  return real.clEnqueueUnmapMemObject(queue, buffer, mapped, waits, wait_list, event);
 }
 
 }  // namespace

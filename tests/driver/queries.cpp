@@ -1,4 +1,5 @@
 // What the posed device says of itself.
+#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -15,13 +16,13 @@ cl_int get_platform_info(cl_platform_id platform, cl_platform_info what, std::si
   // An old Adreno's platform claims more than its device has.
   if (pose() && what == CL_PLATFORM_VERSION)
     return reply.text(pose().ancient ? "OpenCL 1.2" : pose().version);
-  return pocl.clGetPlatformInfo(platform, what, room, destination, size);
+  return real.clGetPlatformInfo(platform, what, room, destination, size);
 }
 
 cl_int get_device_ids(cl_platform_id platform, cl_device_type type, cl_uint room, cl_device_id* devices,
                       cl_uint* count) {
   if (pose() && !(type & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_DEFAULT))) return CL_DEVICE_NOT_FOUND;
-  return pocl.clGetDeviceIDs(platform, pose() ? CL_DEVICE_TYPE_ALL : type, room, devices, count);
+  return real.clGetDeviceIDs(platform, pose() ? CL_DEVICE_TYPE_ALL : type, room, devices, count);
 }
 
 cl_int get_device_info(cl_device_id device, cl_device_info what, std::size_t room, void* destination,
@@ -35,13 +36,14 @@ cl_int get_device_info(cl_device_id device, cl_device_info what, std::size_t roo
     case CL_DEVICE_NAME: return reply.text(posed.name);
     case CL_DEVICE_VENDOR: return reply.text(posed.vendor);
     case CL_DEVICE_VERSION: return reply.text(posed.version + " test");
-    case CL_DEVICE_PROFILE: return reply.text(posed.ancient ? "EMBEDDED_PROFILE" : "FULL_PROFILE");
+    case CL_DEVICE_PROFILE: return reply.text(posed.embedded ? "EMBEDDED_PROFILE" : "FULL_PROFILE");
     case CL_DEVICE_EXTENSIONS: return reply.text(posed.extensions);
     case CL_DEVICE_TYPE: return reply.value<cl_device_type>(CL_DEVICE_TYPE_GPU);
     case CL_DEVICE_MAX_COMPUTE_UNITS: return reply.value(posed.compute_units);
     case CL_DEVICE_MAX_WORK_GROUP_SIZE: return reply.value(group);
     case CL_DEVICE_MAX_WORK_ITEM_SIZES:
-      return reply.value(std::array{group, group, posed.unified_memory ? group : 64});
+      return reply.value(
+          std::array{group, group, posed.unified_memory ? group : std::min<std::size_t>(group, 64)});
     case CL_DEVICE_LOCAL_MEM_SIZE: return reply.value(posed.local_memory);
     case CL_DEVICE_GLOBAL_MEM_SIZE: return reply.value(posed.global_memory);
     case CL_DEVICE_GLOBAL_MEM_CACHE_SIZE: return reply.value<cl_ulong>(1 << 20);
@@ -50,12 +52,12 @@ cl_int get_device_info(cl_device_id device, cl_device_info what, std::size_t roo
     case CL_DEVICE_ADDRESS_BITS: return reply.value<cl_uint>(posed.ancient ? 32 : 64);
     case CL_DEVICE_HOST_UNIFIED_MEMORY: return reply.value<cl_bool>(posed.unified_memory);
     case CL_DEVICE_SINGLE_FP_CONFIG:
-      return reply.value<cl_device_fp_config>(CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST |
+      return reply.value<cl_device_fp_config>((posed.embedded ? 0 : CL_FP_INF_NAN) | CL_FP_ROUND_TO_NEAREST |
                                               (posed.denormals ? CL_FP_DENORM : 0));
     case CL_DEVICE_DOUBLE_FP_CONFIG:
       if (!posed.fp64) return posed.ancient ? CL_INVALID_VALUE : reply.value<cl_device_fp_config>(0);
       [[fallthrough]];
-    default: return pocl.clGetDeviceInfo(device, what, room, destination, size);
+    default: return real.clGetDeviceInfo(device, what, room, destination, size);
   }
 }
 
@@ -63,7 +65,7 @@ cl_int get_work_group_info(cl_kernel kernel, cl_device_id device, cl_kernel_work
                            std::size_t room, void* destination, std::size_t* size) {
   if (pose() && what == CL_KERNEL_WORK_GROUP_SIZE)
     return Reply{room, destination, size}.value(pose().work_group);
-  return pocl.clGetKernelWorkGroupInfo(kernel, device, what, room, destination, size);
+  return real.clGetKernelWorkGroupInfo(kernel, device, what, room, destination, size);
 }
 
 template <class... Arguments>

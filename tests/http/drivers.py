@@ -1,4 +1,4 @@
-"""The test driver (tests/driver), which wraps PoCL, poses as another device, and fails on request.
+"""The test driver (tests/driver), which wraps a real one, poses as another device, and fails on request.
 
     daemon = start(*DIRECT, env=posing("adreno-320"))
     daemon = start(env={**vendors(tmp_path, test=LIBRARY, pocl=POCL), **posing(faults=["abort-when-listed"])})
@@ -14,11 +14,13 @@ from harness import ROOT
 
 LIBRARY = Path(os.environ.get("TEST_DRIVER", ROOT / "build/release/tests/libtest_driver.so"))
 POCL = "libpocl.so.2"
+OCLGRIND = "/usr/lib/oclgrind/liboclgrind-rt-icd.so"
 DIRECT = ("--opencl-library", LIBRARY)
 
 # No fp64, but for "discrete". The Adrenos flush denormals. The 320 is OpenCL 1.1, with no int64 and no
-# argument info. The Mali prints only through its callback.
-POSES = ["mali-g610", "adreno-830", "adreno-320", "discrete"]
+# argument info. The Mali prints only through its callback. "minimal" has int64, and otherwise the least
+# memory and the loosest floats that the embedded profile allows.
+POSES = ["mali-g610", "adreno-830", "adreno-320", "discrete", "minimal"]
 
 COMPILER_CRASH = "TEST_COMPILER_CRASH"
 COMPILER_HANG = "TEST_COMPILER_HANG"
@@ -29,6 +31,8 @@ FAULTS = {
     "no-platform",
     "no-icd",  # it exports the API, but the loader cannot use it
     "no-context",
+    "no-compiler",
+    "events-run-short",  # the error of `fail_local` is a lack of memory
     "idle-kernels",  # launches succeed, and do nothing
     "no-argument-info",
     "argument-info-needs-parameters",  # or the build fails, as on NVIDIA
@@ -42,6 +46,9 @@ SETTINGS = {
     "refuse_local",  # a launch with this work-group size is refused
     "fail_local",  # one with this size succeeds, and its event ends in an error
     "trace",  # a file that gets a line, such as "write-pinned 4096", for each allocation and transfer
+    "launches",  # a folder that gets a file for each kernel launched: its name, its options and its source
+    "failure",  # a file through which a test makes one call fail; see tests/driver/failures.cpp
+    "wraps",  # another driver than PoCL
 }
 
 
