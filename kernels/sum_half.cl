@@ -3,14 +3,18 @@
 
 typedef long2 Partial;  // the total, and the specials
 
+typedef struct {
+  VECTOR(uint) coarse, fine;  // of 2^-4 and of 2^-24, in two's complement
+  VECTOR(uint) seen;          // has the bit NOT_FINITE once an element was that
+} Counts;
+
+#define NOT_FINITE (1u << 30)  // a NaN has it, and no float below 2
+
+#ifdef NATIVE_FLOATS
+
 // Adding one of these rounds a float to whole 2^-4 or 2^-24, and leaves their count in its low bits.
 #define COARSE 0x1.8p19f
 #define FINE 0x1.8p-1f
-
-typedef struct {
-  VECTOR(uint) coarse, fine;
-  VECTOR(uint) seen;  // every bit of `fine`'s terms, where a NaN stands out
-} Counts;
 
 // By pointer: Mesa 22 lets a function change the struct that its caller passed by value.
 void count(Counts* counts, Vector x) {
@@ -22,7 +26,21 @@ void count(Counts* counts, Vector x) {
   counts->seen |= rest;
 }
 
-long total_of(uint coarse, uint fine) { return (long)as_int(coarse) * (1 << 20) + as_int(fine); }
+#else
+
+void count(Counts* counts, Vector x) {
+  const VECTOR(uint) one = 1, bits = CONVERT_VECTOR(uint, x), magnitude = bits & (uint)MAGNITUDE;
+  const VECTOR(uint) shift = max(magnitude >> MANTISSA_BITS, one) - one;
+  const VECTOR(uint) mantissa = magnitude - (shift << MANTISSA_BITS), negative = -(bits >> 15);
+  counts->coarse += (mul_hi(mantissa << 12, one << shift) ^ negative) - negative;
+  counts->fine += (((mantissa << shift) & 0xfffffu) ^ negative) - negative;
+  counts->seen |= (magnitude + (1u << MANTISSA_BITS)) << 15;  // only the top exponent carries that far
+}
+
+#endif
+
+// Unsigned, since the nonsense that NaNs and infinities add may overflow.
+ulong total_of(uint coarse, uint fine) { return (long)as_int(coarse) * (1 << 20) + as_int(fine); }
 
 Partial combine(Partial left, Partial right) { return (Partial)(left.x + right.x, left.y | right.y); }
 
@@ -30,7 +48,7 @@ Partial combine(Partial left, Partial right) { return (Partial)(left.x + right.x
 
 Partial gather(global const Bits* restrict a, uint n) {
   const Counts none = {(VECTOR(uint))0, (VECTOR(uint))0, (VECTOR(uint))0};
-  long total = 0;
+  ulong total = 0;
   uint seen = 0;
   FOR_EACH_STEP(step, n) {
     Counts counts = none;
@@ -44,6 +62,6 @@ Partial gather(global const Bits* restrict a, uint n) {
     total += total_of(counts.coarse.s0, counts.fine.s0);
     seen |= counts.seen.s0;
   }
-  const bool all_finite = (seen & as_uint(2.0f)) == 0;
-  return all_finite ? (Partial)(total, 0L) : (Partial)(0L, (long)find_specials(a, n));
+  const bool all_finite = (seen & NOT_FINITE) == 0;
+  return all_finite ? (Partial)(as_long(total), 0L) : (Partial)(0L, (long)find_specials(a, n));
 }

@@ -6,7 +6,7 @@ Vector add(Vector x, Vector y) { return x + y; }
 
 #else
 
-#if BITS == 16
+#if BITS == 16 && defined(NATIVE_FLOATS)
 
 // A float has enough bits that rounding twice does no harm.
 Vector add_floats(Vector x, Vector y) {
@@ -22,7 +22,7 @@ Vector add_floats(Vector x, Vector y) { return AS_VECTOR(UNSIGNED, AS_VECTOR(REA
 
 #else
 
-// IEEE 754 addition in integers, for a device that lacks float64 or flushes denormals.
+// IEEE 754 addition in integers, for a device whose own is missing or falls short.
 // Mantissas get three more bits for the rounding; the last says whether anything was shifted out.
 #define EXTRA 3
 

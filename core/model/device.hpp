@@ -41,6 +41,7 @@ struct DeviceFacts {
   bool fp64 = false;
   bool int64 = true;
   bool float32_denormals = true;
+  bool embedded = false;  // that profile lets float16 and float32 fall short of IEEE 754
   std::vector<std::string> extensions;
 };
 

@@ -68,14 +68,14 @@ DeviceFacts describe_device(cl_device_id device, const PlatformFacts& platform) 
       .unified_memory = shares_host_memory(device),
       .float32_denormals =
           (device_value<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM) != 0,
+      .embedded = device_text(device, CL_DEVICE_PROFILE) == "EMBEDDED_PROFILE",
   };
   // A 32-bit process cannot name a larger buffer, whatever the device could hold.
   facts.max_allocation = std::min<std::uint64_t>(facts.max_allocation, SIZE_MAX / 4 + 1);
   std::istringstream extensions(device_text(device, CL_DEVICE_EXTENSIONS));
   for (std::string extension; extensions >> extension;) facts.extensions.push_back(extension);
   facts.fp64 = has_extension(facts, "cl_khr_fp64");
-  facts.int64 =
-      device_text(device, CL_DEVICE_PROFILE) != "EMBEDDED_PROFILE" || has_extension(facts, "cles_khr_int64");
+  facts.int64 = !facts.embedded || has_extension(facts, "cles_khr_int64");
   return facts;
 }
 

@@ -9,7 +9,7 @@
 namespace clserve::cl {
 namespace {
 
-constexpr std::uint64_t chunk_bytes = 4 << 20;
+constexpr std::uint64_t largest_chunk = 4 << 20;
 constexpr unsigned most_lanes = 8;
 
 struct Chunk {
@@ -22,21 +22,23 @@ struct Chunk {
 // One lane's way to the chunks of a transfer, which all lanes share.
 class Staging::Chunks {
  public:
-  Chunks(std::atomic<std::uint64_t>& taken, std::uint64_t total, const Checkpoint* checkpoint)
-      : taken_(taken), total_(total), checkpoint_(checkpoint) {}
+  Chunks(std::atomic<std::uint64_t>& taken, std::uint64_t total, std::uint64_t each,
+         const Checkpoint* checkpoint)
+      : taken_(taken), total_(total), each_(each), checkpoint_(checkpoint) {}
   Chunks(const Chunks&) = delete;
   Chunks& operator=(const Chunks&) = delete;
   ~Chunks() { taken_ = total_; }  // a lane that fails stops the others
 
   Chunk next() {
     if (checkpoint_) (*checkpoint_)();
-    const std::uint64_t offset = std::min(taken_.fetch_add(chunk_bytes), total_);
-    return {offset, std::min(chunk_bytes, total_ - offset)};
+    const std::uint64_t offset = std::min(taken_.fetch_add(each_), total_);
+    return {offset, std::min(each_, total_ - offset)};
   }
 
  private:
   std::atomic<std::uint64_t>& taken_;
   std::uint64_t total_;
+  std::uint64_t each_;
   const Checkpoint* checkpoint_;
 };
 
@@ -82,6 +84,7 @@ void Staging::download(Block& to, std::uint64_t offset, Place from, std::uint64_
 void Staging::run_lanes(std::uint64_t bytes, const Checkpoint& checkpoint,
                         const std::function<void(const Lane&, Chunks&)>& work) {
   static const unsigned threads = std::clamp(std::thread::hardware_concurrency(), 1U, most_lanes);
+  const std::uint64_t chunk_bytes = std::min(largest_chunk, device_.facts.max_allocation / 2);
   const std::size_t count = std::min<std::uint64_t>(threads, (bytes + chunk_bytes - 1) / chunk_bytes);
   while (lanes_.size() < count) {
     MemHandle pinned = device_.create_buffer(CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, 2 * chunk_bytes);
@@ -91,7 +94,7 @@ void Staging::run_lanes(std::uint64_t bytes, const Checkpoint& checkpoint,
 
   std::atomic<std::uint64_t> taken = 0;
   const auto run = [&](std::size_t lane) {
-    Chunks chunks(taken, bytes, lane == 0 ? &checkpoint : nullptr);
+    Chunks chunks(taken, bytes, chunk_bytes, lane == 0 ? &checkpoint : nullptr);
     work(lanes_[lane], chunks);
   };
   std::vector<std::future<void>> helpers;

@@ -6,16 +6,11 @@
 #include "ops/compare.hpp"
 #include "ops/exact.hpp"
 #include "ops/planning.hpp"
+#include "ops/statistics.hpp"
 #include "ops/tuning.hpp"
 
 namespace clserve {
 namespace {
-
-// Sorts them.
-double median_of_times(std::vector<double>& times) {
-  std::ranges::sort(times);
-  return (times[times.size() / 2] + times[(times.size() - 1) / 2]) / 2;
-}
 
 // Without its block.
 Array result_of(const BuiltInCall& call) {
@@ -28,17 +23,25 @@ std::uint64_t bytes_moved(const BuiltInCall& call, const Array& result) {
   return bytes;
 }
 
-// The most that rounding can move an inexact sum: half an ulp of the magnitudes' sum for each addition
-// that an element passes through. Flushed denormals and the last rounding come on top.
+// The most that a device's flushing of denormals takes from a sum, for each element.
+double most_flushed(DType dtype, const DeviceFacts& device) {
+  if (dtype == DType::Float16 && device.embedded) return 0x1p-14;
+  return dtype == DType::Float32 && !device.float32_denormals ? 0x1p-125 : 0;
+}
+
+// The most that rounding can move an inexact sum: half an ulp of the magnitudes' sum (a whole one where it
+// may be towards zero) for each addition that an element passes through. Flushed denormals and the last
+// rounding come on top.
 Tolerance inexact_tolerance(const BuiltInCall& call, const KernelShape& shape, const Array& a,
                             const DeviceFacts& device) {
   const bool wide = a.dtype == DType::Float64;
-  const double half_ulp = wide ? 0x1p-53 : 0x1p-24;
+  const double narrow_error = device.embedded ? 0x1p-23 : 0x1p-24;
+  const double error = wide ? 0x1p-53 : narrow_error;
   double rounding = 0;
   visit_dtype(a.dtype, [&]<class T>(T) {
     for (const T value : a.block->as<T>()) {
-      if constexpr (std::is_same_v<T, Half>) rounding += std::abs(to_float(value)) * half_ulp;
-      if constexpr (std::is_floating_point_v<T>) rounding += std::abs(value) * half_ulp;
+      if constexpr (std::is_same_v<T, Half>) rounding += std::abs(to_float(value)) * error;
+      if constexpr (std::is_floating_point_v<T>) rounding += std::abs(value) * error;
     }
   });
   if (!std::isfinite(rounding) || a.count() == 0) return {};
@@ -49,7 +52,7 @@ Tolerance inexact_tolerance(const BuiltInCall& call, const KernelShape& shape, c
   const std::uint64_t on_device =
       pieces.front().count / (grid.groups * grid.workers * step) + step + grid.workers;
   const std::uint64_t additions = std::min(a.count(), on_device + (wide ? grid.groups * pieces.size() : 1));
-  const double flushed = a.dtype == DType::Float32 && !device.float32_denormals ? 0x1p-125 : 0;
+  const double flushed = most_flushed(a.dtype, device);
   return {.relative = std::ldexp(1.0, -FloatFormat(a.dtype).mantissa_bits),
           .absolute = static_cast<double>(additions) * rounding + static_cast<double>(a.count()) * flushed};
 }
@@ -102,9 +105,9 @@ Execution execute(const BuiltInCall& call, const KernelShape& shape, const Execu
 
   if (op.reduces()) HostCall{.result = result}.set_result(op.finish(call, session.device(), partials));
   execution.result.block = result;
-  execution.profile.median_us = median_of_times(pass_us);
-  execution.profile.min_us = pass_us.front();
-  execution.profile.max_us = pass_us.back();
+  execution.profile.median_us = median(pass_us);
+  execution.profile.min_us = std::ranges::min(pass_us);
+  execution.profile.max_us = std::ranges::max(pass_us);
   return execution;
 }
 
@@ -128,7 +131,7 @@ double time_host_loop(const BuiltIn& op, const HostCall& host) {
     for (std::uint64_t i = 0; i < batch; ++i) op.host_loop(host);
     times.push_back(microseconds(Clock::now() - start) / static_cast<double>(batch));
   }
-  return median_of_times(times);
+  return median(times);
 }
 
 Verification verify(const BuiltInCall& call, const KernelShape& shape, const Execution& execution,

@@ -23,7 +23,7 @@ std::uint32_t widest_vector(DType dtype) { return std::min<std::uint32_t>(64, 16
 std::uint64_t most_workers(const KernelPlan& kernel, const DeviceFacts& device) {
   if (kernel.local_bytes_per_worker == 0) return largest_local(device);
   // The rest is for what the kernel itself declares, and what a driver keeps there.
-  const std::uint64_t room = device.local_memory - std::min<std::uint64_t>(device.local_memory / 2, 1024);
+  const std::uint64_t room = device.local_memory - std::min<std::uint64_t>(device.local_memory / 4 * 3, 1024);
   const std::uint64_t fitting = std::max<std::uint64_t>(room / kernel.local_bytes_per_worker, 1);
   return std::min(largest_local(device), fitting < 32 ? fitting : fitting / 32 * 32);
 }
@@ -174,7 +174,6 @@ Plan plan_piece(const BuiltInCall& call, const KernelShape& shape, Piece piece, 
   const Grid grid = grid_for(call, shape, piece.count, device);
   kernel.files.insert(kernel.files.begin(), "walk.cl");
   kernel.defines += shape_defines(shape, call.dtype(), most_workers(kernel, device));
-
   if (kernel.flip) kernel.defines += " -DFLIPS";
 
   Plan plan;

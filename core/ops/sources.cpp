@@ -29,7 +29,10 @@ Program program_from(const std::vector<std::string_view>& files, const std::stri
 }
 
 bool has_native_floats(DType dtype, const DeviceFacts& device) {
-  return (dtype == DType::Float32 && device.float32_denormals) || (dtype == DType::Float64 && device.fp64);
+  if (dtype == DType::Float64) return device.fp64;
+  // An embedded device may round towards zero, lose a zero's sign, lack NaNs and flush float16's denormals.
+  if (device.embedded) return false;
+  return dtype == DType::Float16 || (dtype == DType::Float32 && device.float32_denormals);
 }
 
 DType bits_dtype(DType dtype) {

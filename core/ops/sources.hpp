@@ -18,7 +18,7 @@ std::span<const EmbeddedFile> kernel_files();
 Program program_from(const std::vector<std::string_view>& files, const std::string& defines, DType dtype,
                      std::uint64_t local, const DeviceFacts& device);
 
-// Whether the device's own arithmetic in a float dtype gives IEEE 754's results.
+// Whether the device's own arithmetic in a float dtype (for float16, through float) gives IEEE 754's results.
 bool has_native_floats(DType dtype, const DeviceFacts& device);
 
 // The unsigned dtype of the same size.

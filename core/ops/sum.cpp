@@ -73,10 +73,8 @@ KernelPlan plan_sum(const BuiltInCall& call, const DeviceFacts& device) {
   const DType dtype = call.dtype();
   const auto by_reduce = [&](std::vector<std::string_view> files, std::uint64_t partial_bytes) {
     files.emplace_back("reduce.cl");
-    return KernelPlan{.files = std::move(files),
-
-                      .partial_bytes = partial_bytes,
-                      .local_bytes_per_worker = partial_bytes};
+    return KernelPlan{
+        .files = std::move(files), .partial_bytes = partial_bytes, .local_bytes_per_worker = partial_bytes};
   };
   const Method method = method_for(call, device);
   if (method == Method::Integers) {
@@ -100,7 +98,6 @@ KernelPlan plan_sum(const BuiltInCall& call, const DeviceFacts& device) {
   const std::uint64_t bins = dtype == DType::Float32 ? 16 : float64_bins;
   return {.files = {"specials.cl", "bins.cl", "slices.cl", "sum_exact.cl"},
           .defines = str::format(" -DBINS={} -DTOTAL_WORDS={}", bins, total_words(dtype)),
-
           .partial_bytes = 4 * (2 * total_words(dtype) + 2),
           .local_bytes_per_worker = bins * 2 * size_of(dtype),
           // Each adds up to 2^39 or 2^42 to a long.

@@ -17,6 +17,12 @@ const std::string& kernels_fingerprint() {
   return known;
 }
 
+// The second fingerprint is the first release's. Outside the embedded profile its kernels do the same work as
+// today's, so its winners still hold. Delete it once that is no longer so.
+bool are_todays(const std::string& kernels, const DeviceFacts& device) {
+  return kernels == kernels_fingerprint() || (kernels == "84adf680" && !device.embedded);
+}
+
 }  // namespace
 
 Tuning::Tuning(const std::string& cache_dir, DeviceFacts device)
@@ -27,7 +33,7 @@ Tuning::Tuning(const std::string& cache_dir, DeviceFacts device)
 std::optional<KernelShape> Tuning::shape(const std::string& op, DType dtype) const {
   const std::lock_guard lock(mutex_);
   const auto found = measurements_.winners.find({op, dtype});
-  if (found == measurements_.winners.end() || found->second.kernels != kernels_fingerprint())
+  if (found == measurements_.winners.end() || !are_todays(found->second.kernels, device_))
     return std::nullopt;
   return found->second.shape;
 }

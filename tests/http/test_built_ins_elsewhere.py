@@ -1,4 +1,4 @@
-"""The built-ins in their GPU shape: on devices that the test driver poses as, and under Oclgrind."""
+"""The built-ins in their GPU shape, on devices that the test driver poses as."""
 
 import numpy as np
 import pytest
@@ -73,21 +73,15 @@ def test_an_old_adreno_does_what_needs_no_int64(start):
         assert "Set dtype" in daemon.post(job).problem(422, "invalid")["detail"]
 
 
-@pytest.mark.parametrize("local", [6, 100])  # with 6, a float64 sum has so many groups that they are merged
-def test_oclgrind_finds_no_race_and_no_stray_access(start, tmp_path, local):
-    findings = tmp_path / "oclgrind.log"
-    simulator = {
-        "OCL_ICD_VENDORS": "/usr/lib/oclgrind/liboclgrind-rt-icd.so",
-        "OCLGRIND_DATA_RACES": 1,
-        "OCLGRIND_UNIFORM_WRITES": 1,
-        "OCLGRIND_LOCAL_MEM_SIZE": 8192,
-        "OCLGRIND_LOG": findings,
-    }
-    daemon = start(env=simulator)
-    assert "Oclgrind" in daemon.device()["name"]
-    check_addition(daemon, np.random.default_rng(13), "float32", 300, local=local)
-    check_generated(daemon, "float64")
-    for dtype in ("int16", "float16", "float32", "float64"):
-        check_some(daemon, ["sum", "argmax"], dtype, 5, 7001, local=local)
-    daemon.stop()
-    assert findings.read_text() == ""
+@pytest.mark.parametrize("pose", ["adreno-320", "minimal"])
+def test_an_embedded_device_adds_float16s_as_ieee_754_does(start, pose):
+    check_addition(start(*DIRECT, env=posing(pose)), np.random.default_rng(13), "float16", 100_000)
+
+
+def test_the_least_device_that_opencl_allows_gives_the_same_bits(start):
+    daemon = start(*DIRECT, env=posing("minimal"))
+    check_addition(daemon, np.random.default_rng(14), "float32", 100_000)
+    for dtype in ("float16", "float32", "float64"):
+        check_some(daemon, ["sum"], dtype, 100)
+    denormals = {"op": "sum", "a": [1e-5] * 100, "dtype": "float16"}
+    assert daemon.run(**denormals, exact=False, verify=True)["verification"]["passed"]

@@ -5,7 +5,7 @@
 #include "ops/measure/fit.hpp"
 #include "ops/measure/rates.hpp"
 #include "ops/measure/sample.hpp"
-#include "ops/measure/statistics.hpp"
+#include "ops/statistics.hpp"
 #include "ops/tuning.hpp"
 
 namespace clserve {

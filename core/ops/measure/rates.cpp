@@ -2,8 +2,8 @@
 
 #include "ops/measure/fit.hpp"
 #include "ops/measure/sample.hpp"
-#include "ops/measure/statistics.hpp"
 #include "ops/planning.hpp"
+#include "ops/statistics.hpp"
 
 namespace clserve {
 namespace {

@@ -1,6 +1,6 @@
 #include "ops/measure/rematch.hpp"
 
-#include "ops/measure/statistics.hpp"
+#include "ops/statistics.hpp"
 
 namespace clserve {
 
