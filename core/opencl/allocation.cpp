@@ -24,6 +24,20 @@ std::shared_ptr<void> touched_pages(std::size_t bytes) {
   return {pages, [bytes](void* mapped) { ::munmap(mapped, bytes); }};
 }
 
+// GPUs allocate at first use. Nothing else is queued then, so a lack of "resources" is one of memory.
+void use_once(const Device& device, cl_mem buffer, std::uint64_t bytes) {
+  try {
+    wait_for(device.write({buffer}, "", 1));
+  } catch (Problem& problem) {
+    if (problem.opencl_error == error_name(CL_OUT_OF_RESOURCES)) {
+      problem.code = Code::OutOfMemory;
+      problem.detail = str::format("The device has no room for a buffer of {} ({}). Use smaller arrays.",
+                                   str::byte_size(bytes), problem.opencl_error);
+    }
+    throw;
+  }
+}
+
 }  // namespace
 
 Allocation Allocation::fresh(const Device& device, std::uint64_t bytes) {
@@ -37,7 +51,7 @@ Allocation Allocation::fresh(const Device& device, std::uint64_t bytes) {
   }
   const cl_mem_flags where = transport == Transport::Mapped ? CL_MEM_ALLOC_HOST_PTR : 0;
   MemHandle buffer = device.create_buffer(CL_MEM_READ_WRITE | where, bytes);
-  wait_for(device.write({buffer.get()}, "", 1));  // GPUs allocate at first use
+  use_once(device, buffer.get(), bytes);
   return {bytes, nullptr, std::move(buffer)};
 }
 

@@ -18,12 +18,12 @@ void CL_CALLBACK print_for_mali(const char* text, std::size_t length, std::size_
 
 void check_ran(cl_int status) {
   if (status == CL_SUCCESS) return;
-  if (is_shortage(status)) fail(status, "A queued command");
-  throw problem_with(
+  if (is_shortage(status)) throw QueueFailure(failure_of(status, "A queued command"));
+  throw QueueFailure(problem_with(
       status, Code::Crashed,
       str::format("The device reported a fault ({}) while it ran the job. Look for a read or write "
                   "outside a buffer, or for a launch so long that the device's watchdog ended it.",
-                  error_name(status)));
+                  error_name(status))));
 }
 
 // Calls a clEnqueue... function. The queue is in order, so nothing waits for an event.
@@ -105,7 +105,11 @@ EventHandle Device::copy(Place to, Place from, std::uint64_t bytes) const {
 }
 
 EventHandle Device::unmap(cl_mem buffer, void* mapped) const {
-  return enqueue("clEnqueueUnmapMemObject", api.EnqueueUnmapMemObject, queue, buffer, mapped);
+  try {
+    return enqueue("clEnqueueUnmapMemObject", api.EnqueueUnmapMemObject, queue, buffer, mapped);
+  } catch (const Problem& problem) {
+    throw QueueFailure(problem);  // a later job would get a buffer that no kernel may use
+  }
 }
 
 void Device::flush() const { check(api.Flush(queue.get()), "clFlush"); }

@@ -45,12 +45,12 @@ struct Device : FoundDevice {
   // For memory that is not pinned. It may block.
   EventHandle read_pageable(void* to, Place from, std::uint64_t bytes) const;
 
-  // These two wait for all that is queued, and throw crashed if some of it failed.
+  // These two wait for all that is queued, and throw a QueueFailure if some of it failed.
   char* map(Place start, std::uint64_t bytes, cl_map_flags flags) const;
   void finish() const;
 };
 
-// Both throw crashed if the command ended in an error, which a successful wait does not rule out.
+// Both throw a QueueFailure if the command ended in an error, which a successful wait does not rule out.
 void wait_for(const EventHandle& event);
 void check_completed(const EventHandle& event);
 

@@ -80,11 +80,11 @@ Problem problem_with(cl_int status, Code code, std::string detail) {
   return problem;
 }
 
-void fail(cl_int status, const char* call) {
+Problem failure_of(cl_int status, const char* call) {
   const std::string what = str::format("{} failed with {} ({}).", call, error_name(status), status);
-  if (!is_shortage(status)) throw problem_with(status, Code::Internal, what);
-  throw problem_with(status, Code::OutOfMemory,
-                     "The device ran out of memory: " + what + " Use smaller arrays.");
+  if (!is_shortage(status)) return problem_with(status, Code::Internal, what);
+  return problem_with(status, Code::OutOfMemory,
+                      "The device ran out of memory: " + what + " Use smaller arrays.");
 }
 
 }  // namespace clserve::cl

@@ -13,12 +13,19 @@ std::string error_name(cl_int status);
 // A problem that carries the status as its `opencl_error`.
 Problem problem_with(cl_int status, Code code, std::string detail);
 
-// Throws out_of_memory if the status says so, else internal.
-[[noreturn]] void fail(cl_int status, const char* call);
+// out_of_memory if the status says so, else internal.
+Problem failure_of(cl_int status, const char* call);
 
 inline void check(cl_int status, const char* call) {
-  if (status != CL_SUCCESS) fail(status, call);
+  if (status != CL_SUCCESS) throw failure_of(status, call);
 }
+
+// A problem after which the context must not be used again, whatever its code. OpenCL promises nothing once a
+// command has ended in an error, and after a failed wait commands may still be at work on memory that is
+// gone.
+struct QueueFailure : Problem {
+  explicit QueueFailure(Problem problem) : Problem(std::move(problem)) {}
+};
 
 constexpr bool is_shortage(cl_int status) {
   return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY;

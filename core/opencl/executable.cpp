@@ -67,7 +67,9 @@ std::optional<std::vector<Parameter>> signature_of(const Device& device, cl_kern
     std::vector<Parameter> parameters(count);
     for (cl_uint index = 0; index < count; ++index) parameters[index] = describe_parameter(kernel, index);
     return parameters;
-  } catch (const Problem&) {
+  } catch (const Problem& problem) {
+    // A shortage passes, and a program without its signature would stay in the cache.
+    if (problem.code == Code::OutOfMemory) throw;
     return std::nullopt;  // some drivers have the call, but nothing to say
   }
 }
@@ -103,7 +105,12 @@ Executable Executable::compile(const Device& device, const Program& program, boo
     built.program_ = create<ProgramHandle>("clCreateProgramWithSource", api.CreateProgramWithSource,
                                            device.context.get(), 1, &text, &length);
     const cl_int status = build(device, built.program_, options + nonce);
-    if (is_shortage(status)) fail(status, "clBuildProgram");
+    if (is_shortage(status)) throw failure_of(status, "clBuildProgram");
+    if (status == CL_COMPILER_NOT_AVAILABLE) {
+      throw problem_with(status, Code::NoDevice,
+                         "The driver has no compiler, and clserve builds its kernels from source. Install "
+                         "the driver's compiler, or use another device.");
+    }
     built.info_.build_log = build_log_of(device, built.program_);
     return status;
   };

@@ -24,7 +24,7 @@ const char* advice_for(cl_int status) {
 }
 
 [[noreturn]] void refuse(cl_int status, const Launch& launch, const std::string& what) {
-  if (is_shortage(status)) fail(status, "clEnqueueNDRangeKernel");
+  if (is_shortage(status)) throw failure_of(status, "clEnqueueNDRangeKernel");
   throw problem_with(status, Code::Invalid,
                      str::format("The device refused {} of the kernel {} ({}). {}", what,
                                  str::quote(launch.kernel), error_name(status), advice_for(status)));

@@ -29,7 +29,7 @@ class Timeline {
   }
   void add_host_time(Label label, Time start);
 
-  // Waits for all that is queued. Throws crashed.
+  // Waits for all that is queued. Throws a QueueFailure.
   void settle();
 
   // Of each pass that has settled.

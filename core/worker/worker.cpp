@@ -4,6 +4,7 @@
 #include <atomic>
 #include <thread>
 
+#include "opencl/error.hpp"
 #include "protocol/channel.hpp"
 #include "system/overloaded.hpp"
 #include "worker/execution.hpp"
@@ -36,6 +37,8 @@ template <class Answerer>
         answer(channel.receive_question());
       } catch (const protocol::Broken&) {
         throw;
+      } catch (const cl::QueueFailure& failure) {
+        channel.send(protocol::Failed{failure, true});
       } catch (...) {
         channel.send(current_failure());
       }
