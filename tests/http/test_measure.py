@@ -1,12 +1,12 @@
 """`op: benchmark` and `op: tune`."""
 
-import ctypes
 import math
 
 import numpy as np
 import pytest
 from drivers import DIRECT, posing
 from harness import ROOT, wait_until
+from tuning_files import write_winners
 
 OPS = ["vector_add", "sum", "mean", "min", "max", "argmin", "argmax"]
 SMALL = ("--max-memory", "32MiB")
@@ -22,24 +22,6 @@ def cache(tmp_path):
     folder.mkdir()
     (folder / "programs").symlink_to(shared / "programs")
     return folder
-
-
-def write_winner(cache, device, fields):
-    """A tuning file, made as docs/tuning.md describes it."""
-
-    def xxh32(text):
-        data = text.encode()
-        return f"{ctypes.CDLL('libxxhash.so.0').XXH32(data, ctypes.c_size_t(len(data)), 0) % 2**32:08x}"
-
-    platform = device["platform"]
-    heading = (
-        f"clserve tuning 1\ndevice {device['name']}\nplatform {platform['name']}, {platform['version']}\n"
-        f"driver {device['driver_version']}\n"
-    )
-    kernels = xxh32("".join(file.read_text() for file in sorted(ROOT.glob("kernels/*.cl"))))
-    entry = " ".join(["shape", *(f"{name}={value}" for name, value in fields.items()), f"kernels={kernels}"])
-    (cache / "tuning").mkdir()
-    (cache / f"tuning/{xxh32(heading)}.txt").write_text(f"{heading}{entry} check={xxh32(entry)}\n")
 
 
 def check_built_ins(daemon, n):
@@ -129,7 +111,7 @@ def test_a_winner_outlasts_a_restart_but_not_its_driver(start, cache):
         "groups_per_unit": 4,
         "access": "contiguous",
     }
-    write_winner(cache, untuned.device(), {"op": "sum", "dtype": "uint32", **shape})
+    write_winners(cache, untuned.device(), [{"op": "sum", "dtype": "uint32", **shape}])
 
     daemon = with_driver("1.0")
     kernel = daemon.run(op="tune", dtype="uint32", seconds=0.001)["report"]["kernels"][OPS.index("sum")]

@@ -1,0 +1,210 @@
+"""Every built-in kernel under Oclgrind, which looks for races, stray accesses and wrong calls.
+
+Oclgrind is a CPU to clserve. Behind the test driver it is a GPU, and the driver records what is launched.
+"""
+
+import contextlib
+import itertools
+import re
+import shutil
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from drivers import DIRECT, OCLGRIND, posing
+from harness import ROOT, Daemon
+from judges import FLOATS, SEARCHES, any_bits, check, edge_values, floats_between
+from tuning_files import write_winners
+
+pytestmark = pytest.mark.pocl
+
+OPS = ["vector_add", "sum", "mean", *SEARCHES]
+BOTH = [pytest.param("", id="cpu"), pytest.param("discrete", id="gpu")]
+INTEGERS = ["int8", "uint16", "int32", "uint64"]  # those of one size share their programs
+LOCALS = {"float16": 33, "float32": 19, "float64": 7, "int8": 3, "uint16": 6, "int32": 17, "uint64": 1}
+# A device that uses none of its own floats, and so has other programs for them.
+ON_THE_BITS = "minimal"
+
+
+@dataclass
+class Launch:
+    kernel: str
+    defines: dict
+    source: str
+
+
+@contextlib.contextmanager
+def simulator(folder, pose, dtypes=FLOATS):
+    """A daemon under Oclgrind, which must have nothing to report after any job."""
+    (folder / "launches").mkdir(exist_ok=True)
+    shutil.rmtree(folder / "cache/programs", ignore_errors=True)  # a loaded program has no source to record
+    findings = folder / "findings"
+    env = posing(pose, wraps=OCLGRIND, launches=folder / "launches") | {
+        "OCLGRIND_CHECK_API": 1,
+        "OCLGRIND_DATA_RACES": 1,
+        "OCLGRIND_UNIFORM_WRITES": 1,
+        "OCLGRIND_LOCAL_MEM_SIZE": 48 << 10,
+        "OCLGRIND_COMPUTE_UNITS": 64,
+        "OCLGRIND_NUM_THREADS": 1,
+        # Optimised, an integer sum's carry comes from comparing vectors, and Oclgrind 21.10 makes it 255.
+        "OCLGRIND_BUILD_OPTIONS": None if dtypes == FLOATS else "-cl-opt-disable",
+        "OCLGRIND_MAX_ERRORS": 5,
+        "OCLGRIND_LOG": findings,
+    }
+
+    def check_findings(*_):
+        found = findings.read_text()  # its exit status does not tell
+        assert not found, found[:3000]
+
+    with Daemon(
+        *DIRECT, "--timeout", 300, cache_dir=folder / "cache", env=env, check=check_findings
+    ) as daemon:
+        device = daemon.device()
+        assert device["driver_version"].startswith("Oclgrind")
+        assert device["type"] == ("gpu" if pose else "cpu")
+        yield daemon
+        assert daemon.device()["restarts"] == 0  # a new worker would begin the log anew
+    assert "Oclgrind - " not in daemon.log()  # where it reports wrong calls
+
+
+def launches_in(folder):
+    for record in (folder / "launches").iterdir():
+        kernel, options, source = record.read_text().split("\n", 2)
+        yield Launch(kernel, dict(re.findall(r"-D(\w+)=?(\w*)", options)), source)
+
+
+def varied(rng, dtype, n):
+    """Floats take an exact sum's quick path and its slow one, and some lie outside its window."""
+    if dtype not in FLOATS:
+        return any_bits(rng, dtype, n) >> np.dtype(dtype).type(20 if dtype.endswith("64") else 0)
+    top = (1 << np.finfo(dtype).nexp) - 2
+    values = floats_between(rng, dtype, n, top // 2 - 12, top // 2)
+    values[n // 3 : n // 3 + 9] = floats_between(rng, dtype, 9, 0, top * 3 // 4)[: n - n // 3]
+    return values
+
+
+def run_programs(daemon, dtype, n, ops=OPS, **fields):
+    """Each program that these ops have for a dtype."""
+    rng = np.random.default_rng(n)
+    a = varied(rng, dtype, n)
+    for op in ops:
+        if op == "vector_add":
+            b = np.concatenate([edge_values(dtype), any_bits(rng, dtype, n)])[:n]
+            check(daemon, op, a, b, **fields)
+            check(daemon, op, b, np.array(3, dtype), **fields)
+        else:
+            check(daemon, op, a, **fields)
+    if "sum" in ops and dtype in FLOATS:
+        a[n // 2] = -np.inf  # which makes its work-item look through its share again
+        check(daemon, "sum", a, **fields)
+        check(daemon, "sum", rng.integers(-3, 4, n).astype(dtype), exact=False, **fields)
+
+
+def run_generators(daemon, dtype, **fields):
+    for generator in ({"generate": "random"}, {"generate": "range"}, {"generate": "fill", "value": 7}):
+        job = daemon.run(op="vector_add", a={**generator, "n": 101}, b=0, dtype=dtype, verify=True, **fields)
+        assert job["verification"]["passed"], (generator, dtype)
+
+
+def count_in(size, dtype):
+    """Elements that fill so many bytes, and leave a tail."""
+    return size // np.dtype(dtype).itemsize + 37
+
+
+@pytest.mark.parametrize("pose", BOTH)
+def test_every_kernel_in_its_default_shape(tmp_path, pose):
+    for dtypes in (FLOATS, INTEGERS):
+        with simulator(tmp_path, pose, dtypes) as daemon:
+            for dtype in dtypes:
+                local = LOCALS[dtype]
+                run_programs(
+                    daemon, dtype, count_in(2 * local * 192 if pose else 3 * 2048, dtype), local=local
+                )
+                run_programs(daemon, dtype, 3, local=local)
+                run_generators(daemon, dtype, local=local)
+    with simulator(tmp_path, pose) as daemon:
+        for dtype in ("float32", "float64"):
+            # Several groups; and one so large that only some of its work-items get local memory.
+            run_programs(daemon, dtype, count_in(65536, dtype), ["sum", "argmin"])
+            run_programs(daemon, dtype, 3001, ["mean", "argmin"], local=1000)
+        run_merge(daemon, "float64")
+        if pose:
+            run_merge(daemon, "float32")
+
+    launches = list(launches_in(tmp_path))
+    for file in ROOT.glob("kernels/*.cl"):
+        text = file.read_text()
+        kernels = {launch.kernel for launch in launches if text in launch.source}
+        assert kernels and kernels >= set(re.findall(r"(?i)\bkernel void (\w+)", text)), file.name
+    assert {launch.defines.get("CONTIGUOUS") for launch in launches} == {None, "0" if pose else "1"}
+
+
+def run_merge(daemon, dtype):
+    """Just enough groups that their results, past 64 KiB, are merged on the device."""
+    groups = {"float32": 683, "float64": 119}[dtype]
+    step = {"float32": 192, "float64": 64}[dtype] if daemon.device()["type"] == "gpu" else 65536
+    a = np.zeros(count_in(groups * step, dtype), dtype)
+    some = a[:: step // 64]
+    some[:] = floats_between(np.random.default_rng(1), dtype, some.size, 100, 103)
+    check(daemon, "sum", a, local=1)
+
+
+@pytest.mark.slow
+def test_a_cpu_merges_float32s_too(tmp_path):
+    with simulator(tmp_path, "") as daemon:
+        run_merge(daemon, "float32")
+    assert "merge" in {launch.kernel for launch in launches_in(tmp_path)}
+
+
+def test_floats_that_are_added_on_their_bits(tmp_path):
+    with simulator(tmp_path, ON_THE_BITS) as daemon:
+        for dtype in FLOATS:
+            run_programs(daemon, dtype, 1201, ["vector_add", "sum"], local=19)
+    assert not any("NATIVE_FLOATS" in launch.defines for launch in launches_in(tmp_path))
+
+
+def tunable_shapes():
+    """Every access, width and length of step of shape_choices() in core/ops/planning.cpp. Its sizes and
+    numbers of groups take turns, the large ones with the short steps."""
+    choices = {"strided": [1, 2, 4, 8, 12], "contiguous": [1, 2, 4, 8, 16, 32, 64]}
+    locals_ = {"strided": [1024, 512, 256, 128, 64, 32], "contiguous": [64, 8, 1]}
+    groups = itertools.cycle([1, 2, 4, 8, 16, 32, 64, 0])
+    for access, lengths in choices.items():
+        turns = itertools.cycle(locals_[access])
+        for loads, width in itertools.product(lengths, [8, 16, 32, 64]):
+            if access == "contiguous" or loads * width <= 256:
+                local = next(local for local in turns if local * loads * width <= 8192)
+                shape = {"local": local, "vector_bytes": width, "loads_per_step": loads}
+                yield {**shape, "groups_per_unit": next(groups), "access": access}
+
+
+def tuned_cases():
+    """CI has each kind of device in the other one's access."""
+    quick = [("", "strided", 32, 2), ("discrete", "contiguous", 64, 8)]
+    for pose, shape in itertools.product(["", "discrete", ON_THE_BITS], tunable_shapes()):
+        key = (pose, shape["access"], shape["vector_bytes"], shape["loads_per_step"])
+        name = "-".join(map(str, [pose or "cpu", *shape.values()]))
+        yield pytest.param(pose, shape, id=name, marks=[] if key in quick else [pytest.mark.slow])
+
+
+@pytest.mark.parametrize(("pose", "shape"), list(tuned_cases()))
+def test_every_kernel_in_a_tuned_shape(tmp_path, pose, shape):
+    width = shape["vector_bytes"]
+    ops, kinds = ["vector_add", "sum", "max", "argmin"], [FLOATS, INTEGERS]  # other ops share their programs
+    if pose == ON_THE_BITS:
+        ops, kinds, shape = ops[:2], [FLOATS], {**shape, "local": min(shape["local"], 24)}
+    with simulator(tmp_path, pose) as daemon:
+        winners = [{"op": op, "dtype": dtype, **shape} for op in ops for dtype in LOCALS]
+        write_winners(tmp_path / "cache", daemon.device(), winners)
+
+    step = shape["local"] * shape["loads_per_step"] * width
+    for dtypes in kinds:
+        with simulator(tmp_path, pose, dtypes) as daemon:
+            for dtype in dtypes:
+                if 2 <= width // np.dtype(dtype).itemsize <= 16:  # the lanes that a vector can have
+                    run_programs(daemon, dtype, count_in(step * (9 if step <= 1024 else 2), dtype), ops)
+
+    # A shape that is not allowed would be ignored.
+    shaped = [launch.defines for launch in launches_in(tmp_path) if "LOADS" in launch.defines]
+    wanted = (str(width // 4), str(shape["loads_per_step"]), str(int(shape["access"] == "contiguous")))
+    assert {(d["WORDS_PER_LOAD"], d["LOADS"], d["CONTIGUOUS"]) for d in shaped} == {wanted}
