@@ -17,3 +17,8 @@ foreach(tool bare_opencl replay)
   add_executable(${tool} bench/${tool}.cpp)
   target_link_libraries(${tool} PRIVATE clserve_opencl)
 endforeach()
+
+if(CMAKE_CXX_FLAGS MATCHES "sanitize=address")
+  target_sources(clserve PRIVATE sanitizers/leaks_at_exit.cpp)
+  target_link_options(clserve PRIVATE LINKER:--wrap=_exit)
+endif()
