@@ -67,8 +67,7 @@ std::string_view binary_advice(std::string_view text) {
   }
   if (text.substr(0, 4096).find('\0') == std::string_view::npos) return {};
   return "neither a .npy file nor text, as it holds zero bytes. For bare little-endian values set raw=true "
-         "and "
-         "a dtype beside it; save text as UTF-8";
+         "and a dtype beside it; save text as UTF-8";
 }
 
 }  // namespace clserve

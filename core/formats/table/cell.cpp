@@ -96,8 +96,7 @@ std::optional<Spelling> read_number(std::string_view cell, Marks marks, std::str
   spelling.decimal = take_letter(cell, marks.decimal);
   if (spelling.decimal) numeral += '.';
   const std::size_t decimals = copy_digits(cell, numeral);
-  // "1." is a number, but "1," is one with a separator after it.
-  if (decimals == 0 && (whole == 0 || (spelling.decimal && marks.decimal == ','))) return std::nullopt;
+  if (decimals == 0 && (whole == 0 || (spelling.decimal && marks.needs_decimals))) return std::nullopt;
   if (cell.empty()) return spelling;
   // Fortran writes a D, and always a sign: 3D5 is more likely a name.
   const bool fortran = cell.starts_with("D+") || cell.starts_with("D-");
@@ -157,6 +156,10 @@ std::string header_name(std::string_view cell) {
   return std::string(str::trim(name));
 }
 
-bool same_letters(std::string_view left, std::string_view right) { return folded(left) == folded(right); }
+bool same_letters(std::string_view left, std::string_view right) {
+  // A letter takes one to four bytes. Without this, a long name would be folded anew for each short cell.
+  if (left.size() > 4 * right.size() || right.size() > 4 * left.size()) return false;
+  return folded(left) == folded(right);
+}
 
 }  // namespace clserve::table

@@ -9,11 +9,13 @@ namespace clserve::table {
 
 struct Marks {
   char decimal = '.';
-  char thousands = 0;  // beside spaces and apostrophes, which can mean nothing else inside a cell
+  char thousands = 0;           // beside spaces and apostrophes, which can mean nothing else inside a cell
+  bool needs_decimals = false;  // a number cannot end with its decimal mark
 };
 
-inline constexpr Marks point_marks{'.', ','};  // 1,234.5
-inline constexpr Marks comma_marks{',', '.'};  // 1.234,5
+// For as long as a file's marks are open. "1." is a number, but "1," may be one with a separator after it.
+inline constexpr Marks point_marks{'.', ','};        // 1,234.5
+inline constexpr Marks comma_marks{',', '.', true};  // 1.234,5
 
 // Which of its marks a number uses.
 struct Spelling {

@@ -72,8 +72,8 @@ class PieceReader {
   }
 
   std::size_t keep_plain_numbers(std::size_t most) {
-    char* done =
-        done_;  // in locals, since a write to the text could be one to a member for all the compiler knows
+    // In locals, since for all the compiler knows a write to the text could be one to a member.
+    char* done = done_;
     bool all_integers = all_integers_;
     const bool other_mark = marks_.decimal != '.';
     const auto keep = [&](std::string_view number, const char* mark, bool integer) {
