@@ -2,6 +2,7 @@
 
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -12,6 +13,7 @@ namespace {
 
 constexpr std::size_t most_descriptors = 253;  // SCM_MAX_FD
 constexpr std::uint32_t most_bytes = 256 << 20;
+constexpr std::size_t bytes_on_trust = 1 << 20;
 
 // A message is its length, which its descriptors come with, and then its bytes.
 struct Envelope {
@@ -79,9 +81,11 @@ Received receive_encoded(int socket) {
   }
   if (got != sizeof length || length > most_bytes) throw Broken("a damaged message");
 
-  message.bytes.resize(length);
+  // The length may be wrong, so memory is taken only as the bytes come.
+  std::string& bytes = message.bytes;
   for (std::size_t at = 0; at < length;) {
-    at += transfer([&] { return ::recv(socket, message.bytes.data() + at, length - at, MSG_WAITALL); });
+    bytes.resize(std::min<std::size_t>(length, at + bytes_on_trust));
+    at += transfer([&] { return ::recv(socket, bytes.data() + at, bytes.size() - at, MSG_WAITALL); });
   }
   return message;
 }

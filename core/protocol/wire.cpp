@@ -1,5 +1,6 @@
 #include "protocol/wire.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 
@@ -7,6 +8,19 @@
 
 namespace clserve::protocol {
 namespace {
+
+// What the daemon relies on in an answer, beyond its form.
+
+// A clock's nanoseconds: sums of these, and rates made from them, stay finite.
+bool is_time(double us) { return !std::signbit(us) && (us == 0 || (us > 1e-4 && us < 1e16)); }
+
+bool is_sound(const PlanReport& report) { return std::ranges::all_of(report.pass_us, is_time); }
+bool is_sound(const CachedProgram& program) { return is_time(program.build_us); }
+bool is_sound(const KernelInfo& kernel) {
+  return (!kernel.parameters || kernel.parameters->size() == kernel.parameter_count) &&
+         (kernel.required_local.empty() || kernel.required_local.size() == 3);
+}
+bool is_sound(const auto& /*any other*/) { return true; }
 
 class Writer {
  public:
@@ -105,6 +119,7 @@ class Reader {
       if constexpr (std::is_floating_point_v<T>) require(std::isfinite(value));
     } else if constexpr (!std::is_empty_v<T>) {
       visit_fields(value, *this);
+      require(is_sound(value));
     }
   }
   void get(bool& flag) { flag = next<std::uint8_t>() != 0; }

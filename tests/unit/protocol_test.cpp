@@ -1,5 +1,7 @@
 #include <sys/socket.h>
 
+#include <cmath>
+#include <future>
 #include <random>
 
 #include "catch.hpp"
@@ -64,4 +66,43 @@ TEST_CASE("a damaged answer is refused, or read as some answer whose enums are i
     }
   }
   CHECK(refused > 0);
+}
+
+TEST_CASE("a well-formed answer is refused if it cannot be true") {
+  const auto refused = [](const protocol::Answer& answer) {
+    try {
+      protocol::decode_answer(protocol::encode(answer).bytes);
+      return false;
+    } catch (const protocol::Broken&) {
+      return true;
+    }
+  };
+  const auto built = [](std::uint32_t count, std::size_t described, std::vector<std::uint64_t> required) {
+    return protocol::Built{{{{"k", count, std::vector<Parameter>(described), 64, std::move(required)}}}};
+  };
+  CHECK_FALSE(refused(built(2, 2, {})));
+  CHECK_FALSE(refused(built(0, 0, {8, 1, 1})));
+  CHECK(refused(built(2, 1, {})));
+  CHECK(refused(built(1, 2, {})));
+  CHECK(refused(built(0, 0, {8})));
+  CHECK(refused(built(0, 0, {8, 1, 1, 1})));
+
+  CHECK_FALSE(refused(protocol::Ran{{{0, 0.001, 86'400e6}}}));
+  for (const double us : {-1.0, -0.0, 5e-324, 1.7e308, std::nan("")}) {
+    CHECK(refused(protocol::Ran{{{1, us}}}));
+    CHECK(refused(protocol::Programs{{{.build_us = us}}}));
+  }
+}
+
+TEST_CASE("a long answer arrives whole") {
+  std::array<int, 2> ends{};
+  REQUIRE(::socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) == 0);
+  protocol::Channel worker{Descriptor(ends[1])};
+  std::string log;
+  while (log.size() < 2'500'000) log += std::to_string(log.size());
+  const auto sending = std::async(std::launch::async, [&] {
+    worker.send(protocol::Answer{protocol::Built{{{}, log}}});
+  });
+  protocol::Channel daemon{Descriptor(ends[0])};
+  CHECK((std::get<protocol::Built>(daemon.receive_answer()).info.build_log == log));
 }
