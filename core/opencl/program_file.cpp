@@ -30,7 +30,7 @@ struct FieldWriter {
   }
 };
 
-// Throws std::out_of_range at the end of the bytes.
+// Throws std::out_of_range at the end of the bytes, and for a number past its most.
 struct FieldReader {
   std::string_view bytes;
 
@@ -40,12 +40,14 @@ struct FieldReader {
     bytes.remove_prefix(count);
     return taken;
   }
-  std::uint64_t number() {
+  std::uint64_t number(std::uint64_t most = UINT64_MAX) {
     const std::string_view taken = take(8);
     std::uint64_t value = 0;
     for (int index = 7; index >= 0; --index) value = value << 8 | static_cast<unsigned char>(taken[index]);
+    if (value > most) throw std::out_of_range("a number is too large");
     return value;
   }
+  bool flag() { return number(1) == 1; }
   std::string text() { return std::string(take(number())); }
 };
 
@@ -69,15 +71,18 @@ void write_kernel(FieldWriter& out, const KernelInfo& kernel) {
 KernelInfo read_kernel(FieldReader& in) {
   KernelInfo kernel;
   kernel.name = in.text();
-  kernel.parameter_count = in.number();
+  kernel.parameter_count = in.number(UINT32_MAX);
   kernel.max_work_group_size = in.number();
   kernel.local_memory = in.number();
-  for (std::uint64_t left = in.number(); left > 0; --left) kernel.required_local.push_back(in.number());
-  if (in.number() == 0) return kernel;
+  const std::uint64_t dimensions = in.number();
+  if (dimensions != 0 && dimensions != 3) throw std::out_of_range("a work-group has three lengths");
+  while (kernel.required_local.size() < dimensions) kernel.required_local.push_back(in.number());
+  if (!in.flag()) return kernel;
+  constexpr auto last_space = static_cast<std::uint64_t>(Parameter::Space::Local);
   auto& parameters = kernel.parameters.emplace();
   while (parameters.size() < kernel.parameter_count) {
     parameters.push_back(
-        {in.text(), in.text(), static_cast<Parameter::Space>(in.number()), in.number() != 0});
+        {in.text(), in.text(), static_cast<Parameter::Space>(in.number(last_space)), in.flag()});
   }
   return kernel;
 }
@@ -118,6 +123,7 @@ std::optional<StoredProgram> decode_program_file(std::string_view identity, std:
     program.info.build_log = in.text();
     for (std::uint64_t left = in.number(); left > 0; --left) program.info.kernels.push_back(read_kernel(in));
     program.binary = in.text();
+    if (!in.bytes.empty()) return std::nullopt;
     return program;
   } catch (const std::out_of_range&) {
     return std::nullopt;

@@ -46,6 +46,25 @@ TEST_CASE("a program file that is cut, grown, altered anywhere or another's is n
   CHECK(!decode_program_file("another", file));
 }
 
+TEST_CASE("a program file with a right checksum is not read if nothing could have written it") {
+  const std::string heading = "clserve program 1\n";
+  const auto sealed = [&](const std::string& content) { return heading + program_id(content) + content; };
+  const std::string content = encode_program_file("i", sample_stored_program()).substr(heading.size() + 32);
+  CHECK(decode_program_file("i", sealed(content)));
+  CHECK(!decode_program_file("i", sealed(content + '\0')));
+
+  const std::size_t parameter_count = content.find("scale") + 5;
+  const std::size_t space = content.find("float4*") + 7;
+  for (const std::size_t at : {parameter_count + 4, space, space + 8}) {
+    std::string altered = content;
+    altered[at] = 4;
+    CHECK(!decode_program_file("i", sealed(altered)));
+  }
+  StoredProgram flat = sample_stored_program();
+  flat.info.kernels[0].required_local = {16};
+  CHECK(!decode_program_file("i", encode_program_file("i", flat)));
+}
+
 TEST_CASE("a program's identity changes with all that its binary depends on") {
   DeviceFacts device;
   Program program;
