@@ -219,6 +219,15 @@ def test_store_and_keep(daemon):
     daemon.delete("/v1/arrays/bumped")
 
 
+def test_the_job_s_own_store_keeps_its_only_output(daemon):
+    daemon.run(**job(BUMP, {"x": {"inout": [5]}}, store="only"))
+    assert daemon.get("/v1/arrays/only").ok()["data"] == [6]
+    daemon.delete("/v1/arrays/only")
+    for unclear in (scale(x={"inout": [1, 2, 3]}), scale(y=[0, 0, 0]), scale(y={"out": 3, "store": "other"})):
+        assert daemon.post({**unclear, "store": "only"}).problem(422, "invalid")["field"] == "store"
+    refusal(daemon, job(BUMP, {"x": {"out": 1}}, store="only", keep=False))
+
+
 def test_three_dimensions_and_round_up(daemon):
     source = """kernel void k(global int* sizes) {
       if (get_global_id(0) + get_global_id(1) + get_global_id(2) > 0) return;

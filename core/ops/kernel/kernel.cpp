@@ -6,9 +6,28 @@
 #include "ops/kernel/source.hpp"
 #include "ops/kernel/sweep.hpp"
 #include "ops/kernel/variant.hpp"
+#include "system/str.hpp"
 
 namespace clserve::user_kernel {
 namespace {
+
+// The job's `store` is for its result, which for a kernel is its only output.
+void move_store_to_output(Request& request) {
+  if (request.store.empty()) return;
+  std::vector<ArgumentSpec>& args = request.kernel.value().args;
+  if (const auto outputs = std::ranges::count_if(args, is_output); outputs != 1) {
+    throw invalid("store", str::format("`store` keeps a job's only output, but this job has {}. Put `store` "
+                                       "beside the `out` or `inout` of each argument to keep.",
+                                       outputs));
+  }
+  ArgumentSpec& output = *std::ranges::find_if(args, is_output);
+  if (!output.store.empty() && output.store != request.store) {
+    throw invalid("store",
+                  str::format("`store` and `{}.store` give one output two names. Leave out one of the two.",
+                              output.field));
+  }
+  output.store = request.store;
+}
 
 void check_outputs(const Request& request) {
   const KernelRequest& kernel = *request.kernel;
@@ -49,6 +68,7 @@ void check_request(Request& request, const DeviceFacts& device) {
   KernelRequest& kernel = *request.kernel;
   kernel.source = checked_source(std::move(kernel.source));
   build_options(kernel.options, {});
+  move_store_to_output(request);
   check_outputs(request);
   if (kernel.sweep) check_sweep(*kernel.sweep, request.local);
   if (!kernel.global.empty()) fit_to_device({kernel.global, request.local}, kernel.round_up, device);
