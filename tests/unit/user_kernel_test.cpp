@@ -93,6 +93,12 @@ TEST_CASE("an include is found however it is spelled") {
   }
 }
 
+TEST_CASE("byte order marks hide no include") {
+  const std::string marks = "\xEF\xBB\xBF\xEF\xBB\xBF";
+  CHECK(checked_source(marks + "int a;") == "int a;");
+  CHECK(mentions(problem_from([&] { checked_source(marks + "#include <x>"); }), "Line 1 has an #include"));
+}
+
 TEST_CASE("the word include is harmless elsewhere") {
   for (const char* source :
        {"// #include <x>", "/*\n#include <x>\n*/", "// \\\n#include <x>", "s = \"\\\n#include <x>\";",
@@ -162,6 +168,17 @@ TEST_CASE("drivers' spellings of a type") {
   CHECK(type("atomic_uint*") == ValueType{DType::UInt32});
   CHECK(type("size_t*", 32) == ValueType{DType::UInt32});
   for (const char* other : {"float5", "long long", "struct float4s*", "integer"}) CHECK_FALSE(type(other));
+}
+
+TEST_CASE("a type probe is believed only if it spells a type") {
+  const auto spelled = [](Extent required) {
+    return read_type_probe({{{.name = "clserve_type_probe_0", .required_local = std::move(required)}}},
+                           {"t"});
+  };
+  CHECK(spelled({10, 4, 1}) == Aliases{{"t", {DType::Float32, 4}}});
+  for (const Extent& wrong : {Extent{10, 0, 1}, {10, 5, 1}, {10, 1ULL << 32, 1}, {0, 1, 1}, {12, 1, 1}}) {
+    CHECK(spelled(wrong).empty());
+  }
 }
 
 TEST_CASE("a launch's sizes meet every limit") {

@@ -118,7 +118,10 @@ std::optional<std::uint32_t> line_of_include(std::string_view source) {
 
 std::string checked_source(std::string source) {
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  if (source.starts_with(byte_order_mark)) source.erase(0, byte_order_mark.size());
+  // Every one: the compiler would skip the next, and find an #include that we did not.
+  std::size_t start = 0;
+  while (std::string_view(source).substr(start).starts_with(byte_order_mark)) start += byte_order_mark.size();
+  source.erase(0, start);
   if (str::trim(source).empty()) {
     throw invalid("source",
                   "`source` is empty. Send the kernel's OpenCL C, with curl as -F source=@file.cl.");

@@ -114,8 +114,9 @@ Aliases read_type_probe(const ProgramInfo& probe, const std::vector<std::string>
     const auto kernel = std::ranges::find(probe.kernels, probe_kernel_name(i), &KernelInfo::name);
     if (kernel == probe.kernels.end() || kernel->required_local.empty()) continue;
     const std::uint64_t dtype = kernel->required_local[0] - 1;
-    if (dtype >= no_dtype) continue;
-    aliases[names[i]] = {static_cast<DType>(dtype), static_cast<std::uint32_t>(kernel->required_local[1])};
+    const std::uint64_t width = kernel->required_local[1];
+    if (dtype >= no_dtype || std::ranges::count(vector_widths, width) == 0) continue;
+    aliases[names[i]] = {static_cast<DType>(dtype), static_cast<std::uint32_t>(width)};
   }
   return aliases;
 }
