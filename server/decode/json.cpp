@@ -254,4 +254,6 @@ void read_json(std::string_view text, Field& field) {
   if (text[input.read() - 1] == '\0') throw not_json(field, text, input.read(), "a zero byte");
 }
 
+bool is_json(std::string_view text) { return nlohmann::json::accept(text); }
+
 }  // namespace clserve::decode

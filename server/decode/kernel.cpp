@@ -5,6 +5,7 @@
 #include "formats/decimal.hpp"
 #include "formats/elements.hpp"
 #include "server/decode/arrays.hpp"
+#include "server/decode/json.hpp"
 #include "system/str.hpp"
 
 namespace clserve::decode {
@@ -152,7 +153,9 @@ std::vector<Define> read_defines(Field& field) {
   for (Field* item : alternatives_in(field)) {
     const bool is_number = item->parsed().get<Field::Number>() != nullptr;
     if (!is_number && !item->get<std::string>()) throw item->must_be("a number or a string");
-    defines.push_back({field.key(), is_number ? item->numeral() : item->string(), is_number});
+    const std::string value = is_number ? item->numeral() : item->string();
+    // A form may write 010, .5 or inf, which the report can repeat only as strings.
+    defines.push_back({field.key(), value, is_number && is_json(value)});
   }
   return defines;
 }

@@ -109,6 +109,17 @@ def test_a_reference_follows_the_work_group_size_in_a_sweep(daemon):
     assert errors(daemon.run(**job, sweep={"local": [1, 2]})) == [None, None]
 
 
+@pytest.mark.parametrize(
+    ("typed", "shown", "value"), [("010", "010", 8), (".5", ".5", 0.5), ("2.", "2.", 2), ("+3", 3, 3)]
+)
+def test_a_form_s_define_that_is_a_number_in_c_but_not_in_json(daemon, typed, shown, value):
+    source = "kernel void k(global float* y) { y[0] = T; }"
+    fields = {"op": "kernel", "source": source, "global": 1, "args.y.out": 1, "sweep.defines.T": typed}
+    done = daemon.form(fields).ok()
+    assert done["report"]["best"]["defines"] == {"T": shown}
+    assert done["outputs"]["y"]["data"] == [value]
+
+
 def test_a_sweep_tries_every_combination_from_the_same_start(daemon):
     source = "kernel void k(global T* x) { if (get_global_id(0) == 0) x[0] += 1; }"
     sweep = {"local": [1, 2], "defines": {"T": ["int", "no_such_type", "float"], "UNUSED": [3]}}
