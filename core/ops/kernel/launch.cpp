@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ops/statistics.hpp"
 #include "system/str.hpp"
 
 namespace clserve::user_kernel {
@@ -17,12 +18,10 @@ Argument add_argument(Plan& plan, const BoundArgument& argument, const DeviceFac
   return added;
 }
 
-KernelProfile profile_of_call(const KernelCall& call, std::vector<double> pass_us) {
-  std::ranges::sort(pass_us);
-  const std::size_t passes = pass_us.size();
-  KernelProfile profile{.median_us = (pass_us.at((passes - 1) / 2) + pass_us.at(passes / 2)) / 2,
-                        .min_us = pass_us.front(),
-                        .max_us = pass_us.back(),
+KernelProfile profile_of_call(const KernelCall& call, const std::vector<double>& pass_us) {
+  KernelProfile profile{.median_us = median(pass_us),
+                        .min_us = std::ranges::min(pass_us),
+                        .max_us = std::ranges::max(pass_us),
                         .global = call.geometry.global,
                         .local = call.geometry.local};
   for (const BoundArgument& argument : call.arguments) {
@@ -65,7 +64,7 @@ Outcome launch_kernel(Session& session, const KernelCall& call) {
   plan.launches.push_back(std::move(launch));
 
   PlanReport report = run_explained(session, plan, call);
-  outcome.profile = profile_of_call(call, std::move(report.pass_us));
+  outcome.profile = profile_of_call(call, report.pass_us);
   outcome.printed = std::move(report.printed);
   return outcome;
 }
