@@ -170,6 +170,11 @@ TEST_CASE("drivers' spellings of a type") {
   for (const char* other : {"float5", "long long", "struct float4s*", "integer"}) CHECK_FALSE(type(other));
 }
 
+TEST_CASE("a kernel is chosen even if all have the reference's name") {
+  const ProgramInfo program{{{.name = "f"}, {.name = "_cl_f"}}};
+  CHECK(&choose_kernel(program, "", "kernel", "f") == program.kernels.data());
+}
+
 TEST_CASE("a type probe is believed only if it spells a type") {
   const auto spelled = [](Extent required) {
     return read_type_probe({{{.name = "clserve_type_probe_0", .required_local = std::move(required)}}},
