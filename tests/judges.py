@@ -26,15 +26,20 @@ def assert_same_bits(actual, expected, note=None):
     assert wrong.size == 0, (note, wrong, actual.ravel()[wrong], expected.ravel()[wrong])
 
 
-def nearest(value, dtype):
-    """The float nearest to a fraction; ties go to even."""
+def ulp_of(value, dtype):
+    """The distance between the floats on both sides of a fraction."""
     info = np.finfo(dtype)
-    size = abs(Fraction(value))
+    size = max(abs(Fraction(value)), Fraction(2) ** info.minexp)
     exponent = size.numerator.bit_length() - size.denominator.bit_length()
     exponent -= size < Fraction(2) ** exponent
-    ulp = Fraction(2) ** (max(exponent, info.minexp) - info.nmant)
-    rounded = round(size / ulp) * ulp
-    magnitude = math.inf if rounded >= Fraction(2) ** info.maxexp else float(rounded)
+    return Fraction(2) ** (exponent - info.nmant)
+
+
+def nearest(value, dtype):
+    """The float nearest to a fraction; ties go to even."""
+    ulp = ulp_of(value, dtype)
+    rounded = round(abs(Fraction(value)) / ulp) * ulp
+    magnitude = math.inf if rounded >= 2 ** np.finfo(dtype).maxexp else float(rounded)
     return np.array(-magnitude if value < 0 else magnitude, dtype)
 
 

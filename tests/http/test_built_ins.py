@@ -127,8 +127,9 @@ def test_adding_a_lone_number(daemon, dtype):
 
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_sums_and_means(daemon, dtype):
+    """test_exactness.py has many more of floats."""
     rng = np.random.default_rng(3)
-    for _ in range(500 if dtype in FLOATS else 40):
+    for _ in range(40):
         a = hostile(rng, dtype, awkward_length(rng, 70_000))
         check(daemon, "sum", a)
         check(daemon, "mean", a)
