@@ -1,6 +1,5 @@
 #include "ops/tuning.hpp"
 
-#include "ops/sources.hpp"
 #include "system/files.hpp"
 #include "system/log.hpp"
 #include "system/str.hpp"
@@ -8,20 +7,9 @@
 namespace clserve {
 namespace {
 
-const std::string& kernels_fingerprint() {
-  static const std::string known = [] {
-    std::string sources;
-    for (const EmbeddedFile& file : kernel_files()) sources += file.content;
-    return fingerprint(sources);
-  }();
-  return known;
-}
-
-// The second fingerprint is the first release's. Outside the embedded profile its kernels do the same work as
-// today's, so its winners still hold. Delete it once that is no longer so.
-bool are_todays(const std::string& kernels, const DeviceFacts& device) {
-  return kernels == kernels_fingerprint() || (kernels == "84adf680" && !device.embedded);
-}
+// Names the kernels that a winner won with. Changing it voids every user's tuning, so do that only when a
+// shape comes to mean something else, or its kernels to need more registers than its groups leave them.
+constexpr const char* kernels_edition = "84adf680";
 
 }  // namespace
 
@@ -33,8 +21,7 @@ Tuning::Tuning(const std::string& cache_dir, DeviceFacts device)
 std::optional<KernelShape> Tuning::shape(const std::string& op, DType dtype) const {
   const std::lock_guard lock(mutex_);
   const auto found = measurements_.winners.find({op, dtype});
-  if (found == measurements_.winners.end() || !are_todays(found->second.kernels, device_))
-    return std::nullopt;
+  if (found == measurements_.winners.end() || found->second.kernels != kernels_edition) return std::nullopt;
   return found->second.shape;
 }
 
@@ -42,7 +29,7 @@ void Tuning::keep_shapes(const std::vector<Verdict>& verdicts) {
   update([&](Measurements& measurements) {
     for (const auto& [op, dtype, winner] : verdicts) {
       if (winner) {
-        measurements.winners[{op, dtype}] = {*winner, kernels_fingerprint()};
+        measurements.winners[{op, dtype}] = {*winner, kernels_edition};
       } else {
         measurements.winners.erase({op, dtype});
       }

@@ -19,7 +19,7 @@ class Tuning {
   // Loads what `cache_dir` holds; with an empty name nothing is loaded or saved.
   Tuning(const std::string& cache_dir, DeviceFacts device);
 
-  // Only a shape that won with today's kernels: others may need more registers than its groups leave them.
+  // Only a shape that won with today's edition of the kernels.
   std::optional<KernelShape> shape(const std::string& op, DType dtype) const;
   void keep_shapes(const std::vector<Verdict>& verdicts);
 

@@ -11,7 +11,7 @@ namespace clserve {
 struct Measurements {
   struct Winner {
     KernelShape shape;
-    std::string kernels;  // the fingerprint of the sources with which it won
+    std::string kernels;  // the edition of the kernels with which it won
 
     bool operator==(const Winner&) const = default;
   };

@@ -2,8 +2,6 @@
 
 import ctypes
 
-from harness import ROOT
-
 
 def xxh32(text):
     data = text.encode()
@@ -17,11 +15,10 @@ def write_winners(cache, device, winners):
         f"clserve tuning 1\ndevice {device['name']}\nplatform {platform['name']}, {platform['version']}\n"
         f"driver {device['driver_version']}\n"
     )
-    kernels = xxh32("".join(file.read_text() for file in sorted(ROOT.glob("kernels/*.cl"))))
     text = heading
     for fields in winners:
         entry = " ".join(
-            ["shape", *(f"{name}={value}" for name, value in fields.items()), f"kernels={kernels}"]
+            ["shape", *(f"{name}={value}" for name, value in fields.items()), "kernels=84adf680"]
         )
         text += f"{entry} check={xxh32(entry)}\n"
     (cache / "tuning").mkdir(parents=True, exist_ok=True)
