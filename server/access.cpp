@@ -62,11 +62,8 @@ std::optional<std::string> normal_origin(std::string_view text) {
   return origin;
 }
 
-// Headers arrive percent-decoded, so the token is compared in that form.
 Access::Access(const Settings& settings, const std::string& token)
-    : token_(http::percent_decoded(token)),
-      hosts_(settings.allowed_hosts),
-      origins_(settings.allowed_origins) {
+    : token_(token), hosts_(settings.allowed_hosts), origins_(settings.allowed_origins) {
   const std::string full = str::lowercase(machine_name());
   const std::string first = full.substr(0, full.find('.'));
   hosts_.insert(hosts_.end(), {"localhost", full, first, first + ".local"});

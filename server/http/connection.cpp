@@ -17,9 +17,7 @@ constexpr Seconds longest_pause_in_lingering{2};
 bool Connection::await_request() {
   idle_since_ = Clock::now();
   patience_ = full_patience_;
-  if (buffered_.empty() && wait_for(POLLIN)) {
-    buffered_ = {buffer_.data(), receive(buffer_.data(), buffer_.size())};
-  }
+  if (buffered_.empty() && wait_for(POLLIN)) fill_buffer();
   patience_ = full_patience_;
   return !buffered_.empty();
 }
@@ -30,21 +28,32 @@ void Connection::begin_body() {
 }
 
 std::size_t Connection::read(char* into, std::size_t most) {
-  if (allowed_ == 0) cut_ = Cut::TooMuch;
-  if (cut_ != Cut::None) return 0;
+  if (!may_read()) return 0;
   most = static_cast<std::size_t>(std::min<std::uint64_t>(most, allowed_));
 
   std::size_t got = 0;
   if (buffered_.empty() && most >= buffer_.size()) {
     got = receive(into, most);
-  } else {
-    if (buffered_.empty()) buffered_ = {buffer_.data(), receive(buffer_.data(), buffer_.size())};
+  } else if (fill_buffer()) {
     got = buffered_.copy(into, most);
     buffered_.remove_prefix(got);
   }
   allowed_ -= got;
-  bytes_read_ += got;
   return got;
+}
+
+bool Connection::read_line(std::string& line) {
+  line.clear();
+  while (may_read() && fill_buffer()) {
+    const std::string_view ready = buffered_.substr(0, std::min<std::uint64_t>(buffered_.size(), allowed_));
+    const std::size_t end = ready.find('\n');
+    const std::size_t taken = end == std::string_view::npos ? ready.size() : end + 1;
+    line += ready.substr(0, end);
+    buffered_.remove_prefix(taken);
+    allowed_ -= taken;
+    if (end != std::string_view::npos) return true;
+  }
+  return false;
 }
 
 bool Connection::write(std::string_view bytes) {
@@ -77,6 +86,16 @@ void Connection::interrupt_reading() {
 void Connection::interrupt() {
   interrupted_ = true;
   ::shutdown(descriptor(), SHUT_RDWR);
+}
+
+bool Connection::may_read() {
+  if (allowed_ == 0) cut_ = Cut::TooMuch;
+  return cut_ == Cut::None;
+}
+
+bool Connection::fill_buffer() {
+  if (buffered_.empty()) buffered_ = {buffer_.data(), receive(buffer_.data(), buffer_.size())};
+  return !buffered_.empty();
 }
 
 std::size_t Connection::receive(char* into, std::size_t most) {

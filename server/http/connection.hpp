@@ -25,15 +25,17 @@ class Connection {
 
   // Reads at most `bytes` more until the next call.
   void allow(std::uint64_t bytes) { allowed_ = bytes; }
+  void allow_more(std::uint64_t bytes) { allowed_ += bytes; }
   // 0 at the end of the input, or where cut() says why it stopped.
   std::size_t read(char* into, std::size_t most);
+  // Without its LF. False if the input ends, or is cut, before that.
+  bool read_line(std::string& line);
   bool write(std::string_view bytes);
 
   // Closing with input unread would reset the connection, and the client would lose the response.
   void linger();
 
   Cut cut() const { return interrupted_ ? Cut::Interrupted : cut_; }
-  std::uint64_t bytes_read() const { return bytes_read_; }
   const std::string& peer() const { return client_.address; }
   int descriptor() const { return client_.socket.get(); }
 
@@ -44,6 +46,9 @@ class Connection {
   void interrupt();
 
  private:
+  bool may_read();
+  // False if the buffer is empty, and nothing more comes.
+  bool fill_buffer();
   std::size_t receive(char* into, std::size_t most);
   bool wait_for(short event);
   void reward(std::size_t bytes);
@@ -55,7 +60,6 @@ class Connection {
   std::atomic<bool> interrupted_ = false;
   Cut cut_ = Cut::None;
   std::uint64_t allowed_ = 0;
-  std::uint64_t bytes_read_ = 0;
   std::array<char, 16384> buffer_;
   std::string_view buffered_;
 };

@@ -1,26 +1,34 @@
-// cpp-httplib parses and frames messages. Sockets, threads and routing are ours: its own cannot put a
-// deadline on a whole head, wake an idle connection, or refuse a body without reading it.
+// cpp-httplib reads a request's first line and its body, and writes the response. Sockets, threads, headers
+// and routing are ours: its own cannot put a deadline on a whole head, wake an idle connection, or refuse a
+// body without reading it.
 #define CPPHTTPLIB_RECV_BUFSIZ (sizeof(void*) * 32 * 1024)  // lies on a connection's stack
 #include "server/http/exchange.hpp"
 
 #include <httplib.h>
 
-#include <charconv>
+#include <ctime>
 
+#include "server/http/head.hpp"
 #include "system/log.hpp"
 #include "system/str.hpp"
 
 namespace clserve::http {
 namespace {
 
-// Less than the library's longest line, past which it hangs up without a word.
-constexpr std::uint64_t most_head_bytes = 32000;
+static_assert(Head::most_bytes + 2 < CPPHTTPLIB_MAX_LINE_LENGTH, "past which it hangs up without a word");
+constexpr std::uint64_t framing_bytes_per_chunk = 128;
 
+// Gives the library a head of our making, and then the connection's body.
 class ConnectionStream final : public httplib::Stream {
  public:
-  explicit ConnectionStream(Connection& connection) : connection_(connection) {}
+  ConnectionStream(std::string head, Connection& connection)
+      : head_(std::move(head)), connection_(connection) {}
 
-  ssize_t read(char* into, std::size_t most) override { return connection_.read(into, most); }
+  ssize_t read(char* into, std::size_t most) override {
+    const std::size_t copied = head_.copy(into, most, head_read_);
+    head_read_ += copied;
+    return static_cast<ssize_t>(copied > 0 ? copied : connection_.read(into, most));
+  }
   ssize_t write(const char* bytes, std::size_t size) override {
     return connection_.write({bytes, size}) ? static_cast<ssize_t>(size) : -1;
   }
@@ -35,45 +43,55 @@ class ConnectionStream final : public httplib::Stream {
   time_t duration() const override { return 0; }
 
  private:
+  const std::string head_;
+  std::size_t head_read_ = 0;
   Connection& connection_;
 };
 
-Problem malformed_message(std::string detail) { return {Code::Malformed, std::move(detail)}; }
+std::string current_date() {
+  const std::time_t now = std::time(nullptr);
+  std::tm utc{};
+  std::array<char, 32> text{};
+  std::strftime(text.data(), text.size(), "%a, %d %b %Y %H:%M:%S GMT", ::gmtime_r(&now, &utc));
+  return text.data();
+}
 
 // One request, from its first byte to its response.
 class Exchange final : public Request {
  public:
-  Exchange(Connection& connection, std::uint64_t max_body) : connection_(connection), max_body_(max_body) {
+  Exchange(Connection& connection, std::uint64_t max_body, Time first_byte)
+      : connection_(connection), max_body_(max_body), head_(connection) {
     peer = connection.peer();
-    began = Clock::now();
-    connection.allow(most_head_bytes);
+    began = first_byte;
+    fault = head_.fault();
+    body_unread_ = head_.is_chunked() || head_.content_length() > 0;
+    if (!fault) connection.begin_body();
   }
 
-  // Takes what we need from the head, and leaves the library only what we want it to act on.
-  void adopt(httplib::Request& head) {
-    describe(head);
-    connection_.begin_body();
-    read_framing(head);
-    const std::string connection = str::lowercase(header("Connection"));
-    old_client_ = head.version == "HTTP/1.0";
-    client_closes_ = old_client_ ? connection != "keep-alive" : connection.find("close") != std::string::npos;
-    awaits_continue_ = !old_client_ && str::lowercase(header("Expect")) == "100-continue";
-    content_type_ = head.get_header_value("Content-Type");
-    for (const char* name : {"Expect", "Upgrade", "Connection", "Content-Type"}) head.headers.erase(name);
-    head.ranges.clear();
-    head.path = "/any";
+  // All that the library gets to see of the head. It would refuse an Accept or a Range that it cannot read,
+  // grant any Expect, and percent-decode every value.
+  std::string head_for_library() const {
+    const std::string framing = head_.is_chunked()
+                                    ? "Transfer-Encoding: chunked"
+                                    : str::format("Content-Length: {}", head_.content_length());
+    return str::format("{}\r\n{}\r\n\r\n", head_.first_line(), framing);
   }
 
-  // The library has refused the head.
-  void reject(const httplib::Request& head, int status) {
-    describe(head);
-    if (status == httplib::UriTooLong_414 || connection_.cut() == Connection::Cut::TooMuch) {
-      fault = {Code::TooLarge, "The request's address or headers are too long. Send data in the body."};
-    } else {
-      fault = cut_short().value_or(malformed_message(
-          "The request's first line or one of its headers is not valid HTTP/1.1. Check the method and the "
-          "headers, write a space in the address as %20, and use http:// rather than https://."));
-    }
+  // The library has read the first line.
+  void adopt(httplib::Request& parsed) {
+    describe(parsed);
+    parsed.path = "/any";
+    old_client_ = parsed.version == "HTTP/1.0";
+    // A proxy in front may have found another end to such a body.
+    const bool doubtful_framing = head_.is_chunked() && (old_client_ || head_.has("Content-Length"));
+    closes_ = doubtful_framing || head_.lists("Connection", "close") ||
+              (old_client_ && !head_.lists("Connection", "keep-alive"));
+  }
+
+  // The library has refused the first line.
+  void reject(const httplib::Request& parsed, int status) {
+    describe(parsed);
+    if (!fault) fault = status == httplib::UriTooLong_414 ? head_too_long() : not_http();
   }
 
   void respond(const Handler& handler, httplib::Response& out, const httplib::ContentReader* reader) {
@@ -93,72 +111,60 @@ class Exchange final : public Request {
 
   // Corrects the headers that the library adds by itself.
   void finish(httplib::Response& out) const {
-    for (const char* name : {"Connection", "Keep-Alive", "Accept-Ranges"}) out.headers.erase(name);
+    for (const char* name : {"Connection", "Keep-Alive", "Accept-Ranges", "Date"}) out.headers.erase(name);
     if (out.status == 204 || out.status == 304) out.headers.erase("Content-Length");
     if (is_last() || old_client_) out.set_header("Connection", is_last() ? "close" : "keep-alive");
+    out.set_header("Date", current_date());
   }
 
   bool answered() const { return answered_; }
   bool left_input() const { return fault || body_unread_; }
   bool is_last() const {
-    return left_input() || client_closes_ || connection_.cut() == Connection::Cut::Interrupted;
+    return left_input() || closes_ || connection_.cut() == Connection::Cut::Interrupted;
   }
 
-  std::string header(const std::string& name) const override {
-    return name == "Content-Type" ? content_type_ : head_->get_header_value(name);
+  std::string header(std::string_view name) const override {
+    return name == "Host" && authority_ ? *authority_ : head_.header(name);
   }
 
   std::uint64_t body_length() const override {
-    if (head_->has_header("Content-Encoding")) {
-      throw malformed_message("The body has a Content-Encoding. Send it uncompressed, without that header.");
+    if (const std::string coding = str::lowercase(header("Content-Encoding"));
+        !coding.empty() && coding != "identity") {
+      throw Problem(Code::Malformed,
+                    "The body has a Content-Encoding. Send it uncompressed, without that header.");
     }
-    check_size(length_);
-    return length_;
+    check_size(head_.content_length());
+    return head_.content_length();
   }
 
   void read_body(const std::function<void(std::string_view)>& take) override {
-    body_length();
-    if (awaits_continue_) connection_.write("HTTP/1.1 100 Continue\r\n\r\n");
-    connection_.allow(UINT64_MAX);
+    const std::uint64_t length = body_length();
+    if (!old_client_ && head_.lists("Expect", "100-continue"))
+      connection_.write("HTTP/1.1 100 Continue\r\n\r\n");
+    // The library would read trailers and chunk extensions for ever.
+    connection_.allow(head_.is_chunked() ? CPPHTTPLIB_RECV_BUFSIZ + 2 * Head::most_bytes : length);
     std::uint64_t received = 0;
     const bool whole = (*reader_)([&](const char* bytes, std::size_t size) {
       check_size(received += size);
+      connection_.allow_more(size + framing_bytes_per_chunk);
       take({bytes, size});
       return true;
     });
-    if (!whole) {
-      throw cut_short().value_or(
-          malformed_message("The body ended early, or its chunks are malformed. Send it again."));
-    }
+    if (!whole) throw why_body_broke_off();
     body_unread_ = false;
   }
 
  private:
-  void describe(const httplib::Request& head) {
-    head_ = &head;
-    method = head.method;
-    path = head.target.substr(0, head.target.find('?'));
-    query = head.params;
-  }
-
-  void read_framing(httplib::Request& head) {
-    if (const std::size_t codings = head.get_header_value_count("Transfer-Encoding")) {
-      body_unread_ = true;
-      if (codings > 1 || str::lowercase(header("Transfer-Encoding")) != "chunked") {
-        fault = malformed_message("The only Transfer-Encoding that clserve takes is chunked.");
-      }
-      return;
-    }
-    // Without a length the library would take the next request for this one's body.
-    if (!head.has_header("Content-Length")) head.set_header("Content-Length", "0");
-    // The library's own reading wraps around on 32 bits.
-    const std::string digits = header("Content-Length");
-    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), length_);
-    if (error == std::errc::result_out_of_range) length_ = UINT64_MAX;
-    if (digits.empty() || end != digits.data() + digits.size()) {
-      fault = malformed_message("The Content-Length must be the body's number of bytes.");
-    }
-    body_unread_ = length_ > 0;
+  void describe(const httplib::Request& parsed) {
+    method = parsed.method;
+    path = parsed.target.substr(0, parsed.target.find('?'));
+    query = parsed.params;
+    // The form that is meant for proxies, http://host/path, which overrules the Host header.
+    constexpr std::string_view scheme = "http://";
+    if (!str::lowercase(path).starts_with(scheme)) return;
+    const std::size_t slash = path.find('/', scheme.size());
+    authority_ = path.substr(0, slash).substr(scheme.size());
+    path = slash == std::string::npos ? "/" : path.substr(slash);
   }
 
   void check_size(std::uint64_t bytes) const {
@@ -169,14 +175,12 @@ class Exchange final : public Request {
                               str::byte_size(max_body_)));
   }
 
-  std::optional<Problem> cut_short() const {
-    if (connection_.cut() == Connection::Cut::Interrupted) {
-      return Problem(Code::ShuttingDown,
-                     "The daemon stopped while the request arrived. Send it again later.");
-    }
-    if (connection_.cut() != Connection::Cut::TooSlow) return std::nullopt;
-    return malformed_message(
-        "The request arrived too slowly. Send it without pauses, or raise --client-timeout.");
+  Problem why_body_broke_off() const {
+    if (connection_.cut() == Connection::Cut::TooMuch)
+      return {Code::TooLarge, "The body's trailers or chunk extensions are too long. Leave them out."};
+    return why_cut_short(connection_)
+        .value_or(
+            Problem(Code::Malformed, "The body ended early, or its chunks are malformed. Send it again."));
   }
 
   void stream(Response& response, httplib::Response& out) {
@@ -195,7 +199,7 @@ class Exchange final : public Request {
           *response.produced_bytes, response.content_type,
           [produce](std::size_t, std::size_t, httplib::DataSink& sink) { return produce(sink); });
     } else if (old_client_) {  // knows no chunks
-      client_closes_ = true;
+      closes_ = true;
       out.set_content_provider(response.content_type, produce_and_end);
     } else {
       out.set_chunked_content_provider(response.content_type, produce_and_end);
@@ -204,14 +208,12 @@ class Exchange final : public Request {
 
   Connection& connection_;
   const std::uint64_t max_body_;
-  const httplib::Request* head_ = nullptr;
+  const Head head_;
+  std::optional<std::string> authority_;
   const httplib::ContentReader* reader_ = nullptr;
-  std::string content_type_;
-  std::uint64_t length_ = 0;
   bool body_unread_ = false;
-  bool awaits_continue_ = false;
   bool old_client_ = false;
-  bool client_closes_ = false;
+  bool closes_ = false;
   bool answered_ = false;
 };
 
@@ -233,14 +235,14 @@ class Exchanger::Library : httplib::Server {
     };
     Post("/:any", with_body);
     Put("/:any", with_body);
-    set_pre_routing_handler([this](const httplib::Request& head, httplib::Response& out) {
-      if (head.method == "POST" || head.method == "PUT") return HandlerResponse::Unhandled;
+    set_pre_routing_handler([this](const httplib::Request& parsed, httplib::Response& out) {
+      if (parsed.method == "POST" || parsed.method == "PUT") return HandlerResponse::Unhandled;
       current_exchange->respond(handler_, out, nullptr);
       return HandlerResponse::Handled;
     });
-    set_error_handler(HandlerWithResponse([this](const httplib::Request& head, httplib::Response& out) {
+    set_error_handler(HandlerWithResponse([this](const httplib::Request& parsed, httplib::Response& out) {
       if (current_exchange->answered()) return HandlerResponse::Unhandled;
-      current_exchange->reject(head, out.status);
+      current_exchange->reject(parsed, out.status);
       current_exchange->respond(handler_, out, nullptr);
       return HandlerResponse::Handled;
     }));
@@ -249,13 +251,13 @@ class Exchanger::Library : httplib::Server {
   }
 
   void serve(Connection& connection) {
-    ConnectionStream stream(connection);
     while (connection.await_request()) {
-      Exchange exchange(connection, max_body_);
+      Exchange exchange(connection, max_body_, Clock::now());
+      ConnectionStream stream(exchange.head_for_library(), connection);
       current_exchange = &exchange;
       bool closed = false;
       const bool sent = process_request(stream, {}, 0, {}, 0, false, closed,
-                                        [&](httplib::Request& head) { exchange.adopt(head); });
+                                        [&](httplib::Request& parsed) { exchange.adopt(parsed); });
       current_exchange = nullptr;
       if (sent && exchange.left_input()) connection.linger();
       if (!sent || exchange.is_last()) return;
@@ -279,6 +281,8 @@ void Exchanger::serve(Connection& connection) {
     log::error(str::format("Dropped the connection from {}: {}", connection.peer(), error.what()));
   }
 }
+
+std::string percent_encoded(const std::string& text) { return httplib::encode_path_component(text); }
 
 std::string percent_decoded(const std::string& text) { return httplib::decode_path_component(text); }
 

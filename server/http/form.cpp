@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::size_t longest_part_head = 8192;
 constexpr std::size_t longest_boundary = 200;
+constexpr std::size_t longest_step = 64 * 1024;  // bounds what each stalled upload holds
 
 Problem broken_form(std::string_view fault) {
   return {Code::Malformed, str::format("The form {}. Let your HTTP client write both the body and the "
@@ -72,12 +73,12 @@ FormSplitter::FormSplitter(std::string_view content_type, OnPart on_part, OnCont
 }
 
 void FormSplitter::append(std::string_view bytes) {
-  if (place_ == Place::Epilogue) return;
-  pending_ += bytes;
-  std::string_view rest = pending_;
-  while (place_ == Place::Head ? read_head(rest) : read_content(rest)) {
+  for (std::size_t at = 0; at < bytes.size() && place_ != Place::Epilogue; at += longest_step) {
+    pending_ += bytes.substr(at, longest_step);
+    std::string_view rest = pending_;
+    while (place_ == Place::Head ? read_head(rest) : read_content(rest)) continue;
+    pending_.erase(0, pending_.size() - rest.size());
   }
-  pending_.erase(0, pending_.size() - rest.size());
 }
 
 void FormSplitter::finish() const {

@@ -21,8 +21,8 @@ class Request {
  public:
   virtual ~Request() = default;
 
-  // Percent-decoded, so never fit to be sent back. Empty if absent.
-  virtual std::string header(const std::string& name) const = 0;
+  // Empty if absent. The values of a repeated header are joined by commas.
+  virtual std::string header(std::string_view name) const = 0;
 
   // 0 if unknown. Throws if the head already shows that the body cannot be taken.
   virtual std::uint64_t body_length() const = 0;
@@ -52,6 +52,8 @@ struct Response {
 
 using Handler = std::function<Response(Request&)>;
 
+// Of one segment of a path.
+std::string percent_encoded(const std::string& text);
 std::string percent_decoded(const std::string& text);
 
 }  // namespace clserve::http

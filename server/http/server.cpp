@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "server/machine.hpp"
 #include "system/thread.hpp"
 
 namespace clserve::http {
@@ -10,8 +11,16 @@ namespace {
 constexpr std::chrono::milliseconds pause_when_full{50};
 // A connection younger than this may well be about to send its request.
 constexpr std::chrono::seconds least_idle_time{1};
+// A connection's stack and buffers take up to a quarter of this, and no budget counts them.
+constexpr std::uint64_t memory_per_connection = 2 << 20;
 
 }  // namespace
+
+std::size_t Server::most_connections() {
+  static const std::size_t most = std::clamp<std::uint64_t>(usable_memory() / memory_per_connection, 64,
+                                                            sizeof(void*) == 4 ? 1024 : 4096);
+  return most;
+}
 
 Server::Server(const Listener& listener, Handler handler, std::uint64_t max_body, Seconds client_timeout)
     : listener_(listener),
@@ -22,7 +31,7 @@ void Server::run() {
   for (;;) {
     Listener::Client client = listener_.accept();
     std::unique_lock lock(mutex_);
-    while (!stopping_ && connections_.size() >= most_connections) make_room(lock);
+    while (!stopping_ && connections_.size() >= most_connections()) make_room(lock);
     if (stopping_) return close_connections(lock);
     if (!client.socket) {  // most likely for want of descriptors
       make_room(lock);

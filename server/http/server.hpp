@@ -11,7 +11,8 @@ namespace clserve::http {
 // Gives each connection a thread of its own. At the limit, the longest idle one makes room.
 class Server {
  public:
-  static constexpr std::size_t most_connections = sizeof(void*) == 4 ? 1024 : 4096;
+  // As many as the machine has memory and addresses for.
+  static std::size_t most_connections();
 
   Server(const Listener& listener, Handler handler, std::uint64_t max_body, Seconds client_timeout);
 

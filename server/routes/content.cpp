@@ -1,6 +1,7 @@
 #include "server/routes/content.hpp"
 
 #include "server/encode/json.hpp"
+#include "server/parse.hpp"
 #include "system/str.hpp"
 
 namespace clserve {
@@ -10,6 +11,15 @@ namespace {
 constexpr std::array format_names{"json", "npy", "raw", "csv"};
 constexpr std::array media_types{"application/json", "application/x-npy", "application/octet-stream",
                                  "text/csv"};
+
+bool accepts_npy(const http::Request& request) {
+  for (const std::string& entry : split(str::lowercase(request.header("Accept")), ',')) {
+    if (!entry.starts_with("application/x-npy")) continue;
+    const std::size_t weight = entry.find("q=");
+    return weight == std::string::npos || parse_decimal(entry.substr(weight + 2)) != 0.0;
+  }
+  return false;
+}
 
 ArrayView requested_view(const Call& call, const Array& array) {
   const auto offset = call.count_parameter("offset");
@@ -23,11 +33,7 @@ ArrayView requested_view(const Call& call, const Array& array) {
 
 std::optional<Format> requested_format(const Call& call) {
   const auto name = call.parameter("format");
-  if (!name) {
-    const bool npy =
-        str::lowercase(call.request.header("Accept")).find("application/x-npy") != std::string::npos;
-    return npy ? std::optional(Format::Npy) : std::nullopt;
-  }
+  if (!name) return accepts_npy(call.request) ? std::optional(Format::Npy) : std::nullopt;
   for (std::size_t i = 0; i < format_names.size(); ++i) {
     if (str::lowercase(*name) == format_names[i]) return static_cast<Format>(i);
   }

@@ -29,7 +29,7 @@ def test_a_token_guards_all_but_the_probes_and_the_dashboard(start):
         assert daemon.get(path, bearer(token)).status == 200
     for path in "/v1/doctor", "/unknown", "/healthz/../v1/jobs", f"/v1/jobs?token={token}":
         daemon.get(path).problem(401, "unauthorized")
-    for wrong in "", token[:-1], token + "x", token * 2, token.upper():
+    for wrong in "", token[:-1], token + "x", token * 2, token.upper(), token.replace("%41", "A"):
         daemon.post(SMALL_JOB, headers=bearer(wrong)).problem(401, "unauthorized")
     daemon.get("/v1/jobs", {"Authorization": token}).problem(401, "unauthorized")
     daemon.get("/v1/jobs", {"Authorization": f"bearer  {token}", "Host": "any.example"}).ok()

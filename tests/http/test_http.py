@@ -2,6 +2,9 @@
 
 import gzip
 import json
+import ssl
+import time
+from email.utils import parsedate_to_datetime
 
 import numpy as np
 import pytest
@@ -9,6 +12,7 @@ from harness import multipart
 from wire import SMALL_JOB, connect, head, read_response, read_to_end
 
 JOB_TEXT = json.dumps(SMALL_JOB).encode()
+JOB_IN_CHUNKS = b"".join(b"1\r\n%c\r\n" % byte for byte in JOB_TEXT) + b"0\r\n\r\n"
 
 
 def test_an_unknown_path_gets_the_nearest_route(daemon):
@@ -57,7 +61,19 @@ def test_a_bad_query_parameter_is_named(daemon, path, field, advice):
         (b"GET /a b HTTP/1.1\r\n\r\n", 400),
         (head("BREW", "/"), 400),
         (head("GET", "/healthz", "no colon"), 400),
-        (head("GET", "/healthz", "Range: pages"), 400),
+        (head("GET", "/healthz", "Space : before the colon"), 400),
+        (head("GET", "/healthz", "Folded: over", " two: lines"), 400),
+        (head("GET", "/healthz", "Zero: \0"), 400),
+        (head("GET", "/healthz", "Host: 127.0.0.1"), 400),
+        (b"GET /healthz HTTP/1.1\n\n", 400),
+        (b"GET /healthz HTTP/1.1\r\nX: 1\nY: 2\r\n\r\n", 400),
+        (
+            head("POST", "/v1/jobs", f"Content-Length: %3{len(JOB_TEXT) // 10}{len(JOB_TEXT) % 10}")
+            + JOB_TEXT,
+            400,
+        ),
+        (head("POST", "/v1/jobs", "Transfer-Encoding: %63hunked") + JOB_IN_CHUNKS, 400),
+        (head("POST", "/v1/jobs", *["Transfer-Encoding: chunked"] * 2) + JOB_IN_CHUNKS, 400),
         (head("POST", "/v1/jobs", "Content-Length: -1"), 400),
         (head("POST", "/v1/jobs", "Content-Length: 2x") + b"{}", 400),
         (head("POST", "/v1/jobs", "Content-Length: 2", "Content-Length: 3") + b"{}", 400),
@@ -106,12 +122,11 @@ def test_an_unread_body_is_never_a_second_request(daemon, method, path):
 
 
 def test_one_connection_carries_requests_of_every_kind_back_to_back(daemon):
-    chunked = b"".join(b"1\r\n%c\r\n" % byte for byte in JOB_TEXT) + b"0\r\n\r\n"
     requests = [
         head("DELETE", "/v1/jobs/x"),
         head("POST", "/v1/jobs", f"Content-Length: {len(JOB_TEXT)}") + JOB_TEXT,
         head("POST", "/v1/jobs", "Content-Length: 1") + b"{",
-        head("POST", "/v1/jobs", "Transfer-Encoding: chunked") + chunked,
+        head("POST", "/v1/jobs", "Transfer-Encoding: chunked") + JOB_IN_CHUNKS + b"\r\n",
         *[head("HEAD", "/healthz")] * 150,
         head("GET", "/healthz", "Connection: Close"),
     ]
@@ -133,8 +148,65 @@ def test_expect_100_continue_is_granted_when_the_body_is_wanted(daemon):
 def test_headers_that_ask_for_more_change_nothing(daemon):
     upgrade = {"Upgrade": "websocket", "Connection": "Upgrade", "Sec-WebSocket-Version": "13"}
     upgrade["Sec-WebSocket-Key"] = "a" * 22 + "=="
-    for headers in {"Range": "bytes=0-3"}, {"Range": "bytes=900-"}, {"Accept-Encoding": "gzip"}, upgrade:
-        assert daemon.get("/healthz", headers).ok() == {"status": "ok"}
+    for headers in (
+        upgrade,
+        *({"Range": wanted} for wanted in ("bytes=0-3", "bytes=900-", "items=0-5")),
+        *({"Accept": wanted} for wanted in ("application/json,", "json", "application/x-npy;q=0")),
+        {"Accept-Encoding": "gzip"},
+        {"Content-Encoding": "identity"},
+        {"Cookie": "a" * 20_000},
+        {f"X-{i}": "" for i in range(500)},
+    ):
+        assert daemon.post(SMALL_JOB, headers=headers).ok()["result"]["data"] == [11, 22, 33]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_list_may_be_spread_over_several_headers(daemon, order):
+    headers = ["Prefer: respond-async", "Connection: close", "Prefer: wait=1", "Connection: TE"][::order]
+    length = [f"Content-Length: {len(JOB_TEXT)}"] * 2
+    with connect(daemon, head("POST", "/v1/jobs", *headers, *length) + JOB_TEXT) as connection:
+        answer = read_to_end(connection)
+    assert answer.startswith(b"HTTP/1.1 202 ") and b"Connection: close" in answer
+
+
+def test_an_address_may_have_the_form_that_proxies_get(daemon):
+    for authority, status in ("localhost:1", 200), ("stranger.example", 403):
+        with connect(daemon, head("GET", f"http://{authority}/v1/jobs?limit=0")) as connection:
+            assert read_response(connection, "GET", "/v1/jobs").status == status
+
+
+def test_nothing_follows_a_body_whose_framing_is_in_doubt(daemon):
+    for asking in (
+        head("POST", "/v1/jobs", "Transfer-Encoding: chunked", "Content-Length: 0"),
+        b"POST /v1/jobs HTTP/1.0\r\nConnection: keep-alive\r\nTransfer-Encoding: chunked\r\n\r\n",
+    ):
+        with connect(daemon, asking + JOB_IN_CHUNKS) as connection:
+            assert read_response(connection, "POST", "/v1/jobs").headers["Connection"] == "close"
+
+
+def test_chunks_may_have_extensions_and_trailers(daemon):
+    chunks = b"1;signature=" + b"a" * 64 + b"\r\n1\r\n"
+    sent = (
+        head("PUT", "/v1/arrays/chunks?raw=true&dtype=uint8", "Transfer-Encoding: chunked") + chunks * 10_000
+    )
+    with connect(daemon, sent + b"0\r\nChecksum: 1\r\n\r\n") as connection:
+        assert read_response(connection, "PUT", "/v1/arrays/chunks").ok(201)["shape"] == [10_000]
+    daemon.delete("/v1/arrays/chunks")
+
+
+def test_a_response_is_dated(daemon):
+    before = int(time.time())
+    assert before <= parsedate_to_datetime(daemon.get("/healthz").headers["Date"]).timestamp() <= time.time()
+
+
+def test_a_tls_client_is_told_off_at_once(daemon):
+    hello = ssl.MemoryBIO()
+    with pytest.raises(ssl.SSLWantReadError):
+        ssl.create_default_context().wrap_bio(
+            ssl.MemoryBIO(), hello, server_hostname="localhost"
+        ).do_handshake()
+    with connect(daemon, hello.read()) as connection:
+        assert "https://" in read_response(connection).problem(400, "malformed")["detail"]
 
 
 def test_head_and_http_1_0_on_a_streamed_body(daemon):
