@@ -21,11 +21,14 @@ DType natural_dtype(const ArraySpec& spec) {
 }
 
 Operand bind_operand(const ArraySpec& spec, DType dtype, Budget& budget) {
-  if (const auto* generator = std::get_if<Generator>(&spec.content)) {
-    return {spec.field, dtype, {generator->n}, bind_sequence(*generator, dtype, spec.field)};
-  }
   // An array with a dtype beside it is of that dtype first.
   const DType declared = spec.dtype.value_or(dtype);
+  if (const auto* generator = std::get_if<Generator>(&spec.content)) {
+    Operand generated{spec.field, declared, {generator->n}, bind_sequence(*generator, declared, spec.field)};
+    if (declared == dtype) return generated;
+    return {spec.field, dtype, generated.shape,
+            convert(materialize(generated, budget), dtype, spec.field, budget).block};
+  }
   const auto* given = std::get_if<Array>(&spec.content);
   const Array own = given ? convert(*given, declared, spec.field, budget)
                           : to_array(std::get<Numerals>(spec.content), declared, spec.field, budget);

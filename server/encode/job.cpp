@@ -37,7 +37,8 @@ void write_output(Json& json, const JobState& job, const Output& output, Detail 
       json.key("head").head(array);
     }
   }
-  if (array.block || job.gave_way) json.field("url", job_url(job) + "/outputs/" + output.name);
+  if (array.block || job.gave_way)
+    json.field("url", job_url(job) + "/outputs/" + http::percent_encoded(output.name));
 }
 
 void write_verification(Json& json, const Verification& verification, Detail detail) {

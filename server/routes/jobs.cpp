@@ -18,7 +18,7 @@ constexpr double longest_wait = 60;
 // Counts the requests that wait for a job, which must leave most threads to others.
 class Waiter {
  public:
-  Waiter() : may_wait_(++count_ <= http::Server::most_connections / 4) {}
+  Waiter() : may_wait_(++count_ <= http::Server::most_connections() / 4) {}
   Waiter(const Waiter&) = delete;
   ~Waiter() { --count_; }
 
@@ -41,10 +41,9 @@ http::Response output_response(const Call& call, const JobState& job, const Outp
                              "keep its result."},
                             &job);
   }
-  return problem_response({Code::NotFound,
-                           "The job had 'keep': false, so this output stayed on the device. Run it "
-                           "again without."},
-                          &job);
+  return problem_response(
+      {Code::NotFound, "The job had 'keep': false, so it did not keep this output. Run it again without."},
+      &job);
 }
 
 std::size_t count_outputs(const Request& request) {
@@ -91,9 +90,20 @@ std::pair<Request, Arrival> receive_job(const Call& call) {
   return {decoder.finish(), arrival};
 }
 
+http::Response only_output_response(const Call& call, const JobState& job) {
+  const std::vector<Output>& outputs = job.outcome->outputs;
+  if (!outputs.empty()) return output_response(call, job, outputs.front());
+  return problem_response(
+      invalid("sweep",
+              str::format("No candidate of the sweep ran, so 'format' has no output to answer with. GET "
+                          "{} shows why each failed.",
+                          job_url(job))),
+      &job);
+}
+
 http::Response ended_job_response(const Call& call, const JobState& job, bool only_output) {
   http::Response response = job.error     ? problem_response(*job.error, &job)
-                            : only_output ? output_response(call, job, job.outcome->outputs.at(0))
+                            : only_output ? only_output_response(call, job)
                                           : job_response(job);
   response.headers.emplace_back("Server-Timing", server_timing(job));
   return response;

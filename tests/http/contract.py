@@ -14,7 +14,7 @@ from harness import ROOT
 
 DESCRIPTION = json.loads((ROOT / "docs/openapi.json").read_text())
 # What the description's `default` response says that any request can get.
-ANYWHERE = {400, 401, 403, 405, 413, 422, 503}
+ANYWHERE = {400, 401, 403, 405, 413, 422, 503, 507}
 # Validation is slow, and a long list's items are all alike.
 CHECKED_ITEMS = 12
 
@@ -48,6 +48,10 @@ def validator(schema_text):
     import jsonschema
 
     return jsonschema.Draft202012Validator(closed(json.loads(schema_text)))
+
+
+def is_described(schema_name, value):
+    return validator(json.dumps({"$ref": f"#/components/schemas/{schema_name}"})).is_valid(value)
 
 
 def shortened(value):

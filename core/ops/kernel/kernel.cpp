@@ -36,6 +36,12 @@ void check_outputs(const Request& request) {
       throw invalid(argument.field + ".expect",
                     "The outputs of `reference` become every `expect`. Leave out one of the two.");
     }
+    if (!argument.store.empty() &&
+        std::ranges::count(kernel.args, argument.store, &ArgumentSpec::store) > 1) {
+      throw invalid(
+          argument.field + ".store",
+          "Two outputs have the same `store`, so one of them would be lost. Give each its own name.");
+    }
     if (!argument.store.empty() && !request.keep) {
       throw invalid("keep", "With `keep: false` there is no output to `store`. Leave out one of the two.");
     }
