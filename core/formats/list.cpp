@@ -1,10 +1,42 @@
 #include "formats/list.hpp"
 
+#include <array>
+
+#include "formats/decimal.hpp"
 #include "formats/elements.hpp"
 #include "formats/numerals.hpp"
 #include "system/str.hpp"
 
 namespace clserve {
+namespace {
+
+// With an exponent of two digits, none this short is too large for a double, which a parser would refuse.
+constexpr std::ptrdiff_t longest_plain_number = 64;
+
+// Copies the JSON number at `in` to `out`, and moves both past it. It must end before the text does.
+// False if it is no number, or one that is better left to the parser.
+bool copy_plain_number(const char*& in, char*& out, bool& is_integer) {
+  const char* const limit = in + longest_plain_number;
+  const auto copy_one_of = [&](char one, char other) {
+    return (*in == one || *in == other) && (*out++ = *in++);
+  };
+  const auto copy_digits = [&] {
+    const char* const first = in;
+    while (is_digit(*in) && in < limit) *out++ = *in++;
+    return in - first;
+  };
+  copy_one_of('-', '-');
+  if (!copy_one_of('0', '0') && copy_digits() == 0) return false;
+  if (*in == ',') return true;
+  is_integer = false;
+  if (copy_one_of('.', '.') && copy_digits() == 0) return false;
+  if (!copy_one_of('e', 'E')) return *in == ',';
+  copy_one_of('+', '-');
+  const std::ptrdiff_t exponent_digits = copy_digits();
+  return exponent_digits >= 1 && exponent_digits <= 2 && *in == ',';
+}
+
+}  // namespace
 
 void ListBuilder::open() {
   if (!lengths_.empty() && index_.size() == lengths_.size())
@@ -19,6 +51,35 @@ void ListBuilder::add(std::string_view numeral) {
   text_.append(numeral);
   text_.append(" ");
   ++index_.back();
+}
+
+std::size_t ListBuilder::add_run(std::string_view json) {
+  constexpr std::size_t margin = 2 * longest_plain_number;  // so that no step has to look for the end
+  if (json.size() <= margin) return 0;
+  const char* const last = json.data() + json.size() - margin;
+  const char* taken = json.data();
+  std::array<char, 16384 + margin> gathered;
+  for (bool more = true; more;) {
+    char* filled = gathered.data();
+    std::uint64_t count = 0;
+    bool all_integers = true;
+    for (; filled < gathered.data() + gathered.size() - margin; ++count) {
+      const char* in = taken;
+      char* out = filled;
+      bool is_integer = true;
+      while (in < last && *in <= ' ' && (*in == ' ' || *in == '\n' || *in == '\r' || *in == '\t')) ++in;
+      more = in < last && copy_plain_number(in, out, is_integer);
+      if (!more) break;
+      *out = ' ';
+      filled = out + 1;
+      taken = in + 1;
+      all_integers &= is_integer;
+    }
+    text_.append({gathered.data(), filled});
+    index_.back() += count;
+    all_integers_ &= all_integers;
+  }
+  return taken - json.data();
 }
 
 void ListBuilder::close() {

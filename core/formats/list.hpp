@@ -13,6 +13,9 @@ class ListBuilder {
 
   void open();
   void add(std::string_view numeral);
+  // After add(): takes the plain numbers that JSON text starts with, each with the comma behind it, several
+  // times as fast as a parser would. Gives how much of the text that was.
+  std::size_t add_run(std::string_view json);
   void close();
   Numerals finish();
 

@@ -36,6 +36,10 @@ class JsonInput {
 
   std::string_view text() const { return text_; }
   std::size_t read() const { return read_; }
+  void skip(std::size_t bytes) {
+    read_ += bytes;
+    passed_value();
+  }
   void passed_value() { limit_ = read_ + longest_stretch; }
 
  private:
@@ -202,11 +206,19 @@ class TreeBuilder {
 
   bool number(std::string_view numeral) {
     input_.passed_value();
-    if (array_) return build([&](ListBuilder& list) { list.add(numeral); });
+    if (array_) return build([&](ListBuilder& list) { add_numbers(list, numeral); });
     Field& field = next_field();
     field.intake().count_string(numeral.size(), field.name());
     field.set(Field::Number{std::string(numeral)});
     return true;
+  }
+
+  // To find a number's end, the parser has read one byte more. If that is a comma, it can stand for a later
+  // one.
+  void add_numbers(ListBuilder& list, std::string_view first) {
+    list.add(first);
+    if (input_.text()[input_.read() - 1] == ',')
+      input_.skip(list.add_run(input_.text().substr(input_.read())));
   }
 
   bool scalar(Field::Value value, const char* written) {
