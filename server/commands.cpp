@@ -26,6 +26,7 @@ ServiceOptions service_options(const Settings& settings) {
           .cache_dir = settings.cache_dir,
           .opencl_library = settings.opencl_library,
           .max_memory = settings.max_memory,
+          .machine_memory = usable_memory(),
           .max_queue = settings.max_queue,
           .timeout = settings.timeout};
 }

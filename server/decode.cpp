@@ -52,6 +52,12 @@ Field& field_named(Field& root, std::string_view dotted) {
   return *field;
 }
 
+// Whether a part can only be text. A file may yet turn out to be raw, as its options may follow it.
+bool is_known_as_text(Field& field, bool has_filename) {
+  const decode::Names options{"column", "column_index", "rows", "decimal", "thousands"};
+  return !has_filename || std::ranges::any_of(options, [&](auto key) { return field.find(key); });
+}
+
 }  // namespace
 
 struct JobDecoder::Body {
@@ -68,7 +74,8 @@ struct JobDecoder::Body {
   Field job{intake};
   Field json{intake, "job"};  // a JSON body, or the part named job
   Upload* part = nullptr;     // the one that is arriving
-  bool part_is_json = false;
+  bool part_is_text = false;
+  bool part_is_source = false;
   std::size_t parts = 0;
 };
 
@@ -87,8 +94,9 @@ void JobDecoder::begin_part(const std::string& name, const std::string& filename
         Code::TooLarge,
         str::format("A form may have at most {} parts. Send numbers as a list or a file.", most_parts));
   }
-  body_->part_is_json = name == "job" || filename.empty();
   Field& field = name == "job" ? body_->json : field_named(body_->job, name);
+  body_->part_is_text = name == "job" || is_known_as_text(field, !filename.empty());
+  body_->part_is_source = name == "source";
   body_->part = &attach_upload(field, !filename.empty(), body_->unread.bytes());
 }
 
@@ -96,8 +104,11 @@ void JobDecoder::append(std::string_view bytes) {
   if (!body_->part) throw Problem(Code::Malformed, "The form has content before its first part.");
   body_->unread.arrived(bytes.size());
   body_->part->append(bytes);
-  // A file may yet turn out to be raw, so only its parsing is held to the limit on text.
-  if (body_->part_is_json) decode::check_text_size(body_->part->plain_size());
+  const std::uint64_t size = body_->part->plain_size();
+  if (body_->part_is_text) decode::check_text_size(size);
+  // As UTF-16, a source shrinks to half, less its mark.
+  if (body_->part_is_source && size > 2 * decode::most_string_bytes + 4)
+    decode::check_string_size(size, "source");
 }
 
 Request JobDecoder::finish() {

@@ -62,6 +62,7 @@ void Upload::begin_values() {
   } else if (head_.size() + value_bytes() > *most_bytes_) {
     refuse_length("is cut short");
   }
+  std::string().swap(head_);  // a form may have a thousand, which no budget counts
 }
 
 void Upload::refuse_length(std::string_view fault) const {

@@ -32,6 +32,19 @@ std::uint64_t log_bytes(const std::string& log, const std::vector<Diagnostic>& d
   return bytes;
 }
 
+// 0 for one so small that every remembered job may keep it.
+std::uint64_t long_sweep_bytes(const Report& report) {
+  const auto* sweep = std::get_if<SweepReport>(&report);
+  if (!sweep) return 0;
+  std::uint64_t bytes = 0;
+  for (const SweepReport::Candidate& candidate : sweep->candidates) bytes += candidate.bytes();
+  return bytes > 32 * 1024 ? bytes : 0;
+}
+
+SweepReport only_best(const SweepReport& sweep) {
+  return sweep.best ? SweepReport{{sweep.candidates.at(*sweep.best)}, 0} : SweepReport{};
+}
+
 }  // namespace
 
 Job::Job(JobState state)
@@ -131,6 +144,7 @@ void Job::give_way() {
     for (Output& output : rest->outputs) {
       if (can_give_way(output)) output.array.block.reset();
     }
+    if (long_sweep_bytes(rest->report) > 0) rest->report = only_best(std::get<SweepReport>(rest->report));
     release(rest->printed, rest->build_log, rest->diagnostics);
     state_.outcome = std::move(rest);
   }
@@ -143,7 +157,8 @@ void Job::give_way() {
 std::uint64_t Job::text_bytes() const {
   std::uint64_t bytes = state_.printed_before_failing.size();
   if (const auto& outcome = state_.outcome) {
-    bytes += outcome->printed.size() + log_bytes(outcome->build_log, outcome->diagnostics);
+    bytes += outcome->printed.size() + log_bytes(outcome->build_log, outcome->diagnostics) +
+             long_sweep_bytes(outcome->report);
   }
   if (state_.error) bytes += log_bytes(state_.error->build_log, state_.error->diagnostics);
   return bytes;

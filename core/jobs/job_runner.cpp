@@ -6,6 +6,15 @@
 #include "system/thread.hpp"
 
 namespace clserve {
+namespace {
+
+std::uint64_t memory_beside_budget(const ServiceOptions& options) {
+  const std::uint64_t for_programs = std::min<std::uint64_t>(options.machine_memory / 8, 256 << 20);
+  const std::uint64_t for_data = options.machine_memory - for_programs;
+  return for_data - std::min(for_data, options.max_memory);
+}
+
+}  // namespace
 
 // Counts a job among the unfinished for as long as it lives. Refuses it if there is no room.
 class JobRunner::Admission {
@@ -65,6 +74,7 @@ struct JobRunner::Accepted {
 
   Admission admission;
   JobSession::Terms terms;
+  bool keep = true;
   Task task;
   std::optional<Request> spare;  // to bind again, if the job may move to another device
   std::shared_ptr<Job> job;
@@ -107,7 +117,7 @@ void JobRunner::stop() {
 }
 
 std::unique_ptr<JobRunner::Accepted> JobRunner::accept(Request request, Arrival arrival) {
-  const JobSession::Terms terms{timeout_for(request), request.rebuild};
+  const JobSession::Terms terms{timeout_for(request), request.rebuild, memory_beside_budget(options_)};
   auto accepted = std::make_unique<Accepted>(*this, request.device);
   Device& device = accepted->admission.device();
   JobState state{.op = request.op,
@@ -117,6 +127,7 @@ std::unique_ptr<JobRunner::Accepted> JobRunner::accept(Request request, Arrival 
                  .arrived = arrival.began};
 
   accepted->terms = terms;
+  accepted->keep = request.keep;
   if (fleet_.leaves_a_choice(request.device)) accepted->spare = request;
   accepted->task = clserve::bind(std::move(request), device.facts, budget_);
   state.inputs = accepted->task.inputs;
@@ -187,8 +198,10 @@ bool JobRunner::move_from_failed_device(Accepted& accepted, const Problem& probl
 JobState JobRunner::succeed(Accepted& accepted, Outcome outcome) {
   accepted.release();
   std::map<std::string, Array> to_store;
-  for (const Output& output : outcome.outputs) {
+  for (Output& output : outcome.outputs) {
     if (!output.store.empty() && output.array.block) to_store[output.store] = output.array;
+    if (!accepted.keep && !output.array.shape.empty())
+      output.array.block = nullptr;  // it came only to be stored
   }
   return accepted.job->end([&](JobState& state) {
     if (!to_store.empty()) arrays_.put(to_store);  // in here, so that a cancelled job stores nothing

@@ -147,6 +147,7 @@ PlanReport JobSession::run_built(const Plan& plan) {
 
   for (std::size_t builds = 0; builds <= most_builds_per_program * plan.programs.size(); ++builds) {
     take_run_turn();
+    const Budget::Lease room = room_for_buffers(plan);
     printed_.clear();
     protocol::Answer answer = ask(Socket::Run, question, plan.untrusted, watch);
     const auto* missing = std::get_if<protocol::NotBuilt>(&answer);
@@ -160,6 +161,22 @@ PlanReport JobSession::run_built(const Plan& plan) {
   }
   // Alone, it cannot happen again.
   throw WorkerLost(WorkerLost::Cause::Killed, "kept losing the job's programs");
+}
+
+// On a device that shares the machine's memory, a user's kernel could otherwise have its worker killed.
+Budget::Lease JobSession::room_for_buffers(const Plan& plan) {
+  if (!plan.untrusted || !device_.facts.unified_memory || !device_.remote.empty()) return {};
+  std::uint64_t bytes = 0;
+  for (const Buffer& buffer : plan.buffers) bytes += buffer.bytes;
+  try {
+    return budget_.take(bytes - std::min(bytes, terms_.memory_beside_budget));
+  } catch (const Problem&) {
+    throw Problem(Code::OutOfMemory,
+                  str::format("The kernel's buffers take {} of this machine's memory, which has no room for "
+                              "them beside {} of arrays. Work on them in parts, or delete stored arrays.",
+                              str::byte_size(bytes), str::byte_size(budget_.used())),
+                  "args");
+  }
 }
 
 // Gives up the run turn meanwhile, so that jobs whose programs are built pass a slow build.

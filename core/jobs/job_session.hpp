@@ -12,6 +12,7 @@ class JobSession final : public Session {
   struct Terms {
     Seconds timeout{};
     bool rebuild = false;
+    std::uint64_t memory_beside_budget = 0;  // what the machine has left for a device's buffers
   };
 
   // Takes the job's place in the device's queue.
@@ -46,6 +47,7 @@ class JobSession final : public Session {
   ProgramInfo compile(const Program& program, bool from_source);
   bool due_for_rebuild(const Program& program);
   PlanReport run_built(const Plan& plan);
+  Budget::Lease room_for_buffers(const Plan& plan);
   protocol::Answer ask(Socket socket, const protocol::Question& question, bool users_code, Watch watch = {});
   void note_origin(ProgramOrigin origin);
   void note_progress(double fraction);

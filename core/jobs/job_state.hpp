@@ -37,7 +37,7 @@ struct JobState {
   std::optional<double> peak_gbs;  // the device's, if measured
 
   std::shared_ptr<const Outcome> outcome;  // if done
-  bool gave_way = false;                   // its arrays and printed text were dropped for memory
+  bool gave_way = false;                   // its arrays and long texts were dropped for memory
   std::optional<Problem> error;            // if failed or cancelled
   std::string printed_before_failing;
 

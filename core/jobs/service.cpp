@@ -10,8 +10,15 @@ namespace {
 
 Search find_devices(const ServiceOptions& options) {
   Scratch::remove_abandoned(options.cache_dir);
-  return search_for_devices(options.opencl_library, options.cache_dir,
-                            std::max(options.timeout / 3, Seconds(5)));
+  Search search = search_for_devices(options.opencl_library, options.cache_dir,
+                                     std::max(options.timeout / 3, Seconds(5)));
+  // A driver does not know of a container's limit.
+  for (FoundDevice& device : search.devices) {
+    if (!device.facts.unified_memory || !device.remote.empty()) continue;
+    device.facts.global_memory = std::min(device.facts.global_memory, options.machine_memory);
+    device.facts.max_allocation = std::min(device.facts.max_allocation, options.machine_memory);
+  }
+  return search;
 }
 
 }  // namespace
@@ -71,7 +78,14 @@ JobState Service::start(Request request, Arrival arrival) {
 
 std::vector<JobState> Service::jobs(std::size_t limit) const {
   std::vector<JobState> states;
-  for (const auto& job : parts_->history.newest(limit)) states.push_back(job->state());
+  for (const auto& job : parts_->history.newest(limit)) {
+    JobState& state = states.emplace_back(job->state());
+    // Copies of all of these could take as much memory again as the budget allows.
+    std::string().swap(state.printed_before_failing);
+    if (!state.error) continue;
+    std::string().swap(state.error->build_log);
+    std::vector<Diagnostic>().swap(state.error->diagnostics);
+  }
   return states;
 }
 

@@ -17,6 +17,7 @@ struct ServiceOptions {
   std::string opencl_library;
   std::uint64_t max_memory = std::uint64_t{1} << 30;
   std::uint64_t max_array_files = Budget::unlimited;
+  std::uint64_t machine_memory = Budget::unlimited;  // for the daemon and its workers together
   std::uint64_t max_queue = 1024;
   Seconds timeout{30};
   std::function<void(const JobState&)> on_job_end;  // called on the job's thread
@@ -59,7 +60,7 @@ class Service {
   JobState run(Request request, Arrival arrival);
   JobState start(Request request, Arrival arrival);
 
-  // Newest first.
+  // Newest first, and without what a failed one printed or its build logged.
   std::vector<JobState> jobs(std::size_t limit) const;
   // Waits at most `patience` for the job to end.
   JobState job(const std::string& id, Seconds patience = {}) const;

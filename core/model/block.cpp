@@ -125,7 +125,7 @@ void BlockWriter::append(std::string_view bytes) {
 std::shared_ptr<Block> BlockWriter::finish() {
   std::shared_ptr<Block> block(new Block(new_id(), size()));
   if (file_) {
-    write(pending_);
+    write(std::exchange(pending_, {}));
     block->file_lease_ = std::move(file_lease_);
     block->file_ = std::move(file_);
     block->map(block->file_, true);

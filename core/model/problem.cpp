@@ -4,6 +4,17 @@
 #include <new>
 
 namespace clserve {
+namespace {
+
+// A problem can quote a user's source, and a thousand failed jobs are remembered.
+void shorten(std::string& text) {
+  constexpr std::size_t longest = 8192;
+  if (text.size() <= longest) return;
+  text.replace(longest, text.size(), "...");
+  text.shrink_to_fit();
+}
+
+}  // namespace
 
 const CodeFacts& facts_of(Code code) {
   static constexpr std::array<CodeFacts, 20> table{{
@@ -35,7 +46,10 @@ Problem current_problem() {
   try {
     throw;
   } catch (const Problem& problem) {
-    return problem;
+    Problem shortened = problem;
+    shorten(shortened.detail);
+    shorten(shortened.field);
+    return shortened;
   } catch (const std::bad_alloc&) {
     return {Code::OutOfMemory, "The machine ran out of memory. Send less at a time, or lower --max-memory."};
   } catch (const std::exception& error) {

@@ -18,6 +18,16 @@ struct SweepReport {
     std::vector<Define> defines;
     std::optional<double> kernel_us;
     std::optional<Problem> error;  // it did not run, or its outputs were wrong
+
+    // About the memory that it takes.
+    std::uint64_t bytes() const {
+      std::uint64_t total = sizeof *this;
+      for (const Define& define : defines) total += sizeof define + define.name.size() + define.value.size();
+      if (!error) return total;
+      for (const Diagnostic& diagnostic : error->diagnostics)
+        total += sizeof diagnostic + diagnostic.message.size();
+      return total + error->detail.size() + error->field.size();
+    }
   };
   std::vector<Candidate> candidates;
   std::optional<std::size_t> best;

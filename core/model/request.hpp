@@ -69,6 +69,8 @@ struct Request {
   std::optional<KernelRequest> kernel;
   std::optional<std::uint64_t> max_n;
   std::optional<double> seconds;  // for `tune` or `benchmark` to spend
+
+  std::shared_ptr<const Budget::Lease> room;  // for its fields and strings, as long as the job keeps them
 };
 
 }  // namespace clserve

@@ -92,6 +92,14 @@ std::optional<std::uint64_t> local_for(const Request& request, const DeviceFacts
   return local;
 }
 
+std::uint64_t generated_bytes(const BuiltInCall& call) {
+  std::uint64_t bytes = 0;
+  for (const Operand& operand : call.operands) {
+    if (std::holds_alternative<Sequence>(operand.content)) bytes += bytes_of(operand.dtype, operand.shape);
+  }
+  return bytes;
+}
+
 }  // namespace
 
 Task bind_built_in(const BuiltIn& op, const Request& request, const DeviceFacts& device, Budget& budget) {
@@ -114,6 +122,7 @@ Task bind_built_in(const BuiltIn& op, const Request& request, const DeviceFacts&
   const ExecuteOptions options{request.repeat.value_or(0), keep || request.verify, true};
   task.run = [call = std::move(call), local, options, keep, store = request.store,
               with_verify = request.verify](Session& session) {
+    if (with_verify) session.budget().take(generated_bytes(call));  // or it is refused only after the run
     KernelShape shape = usual_shape(*call.op, call.dtype(), session);
     if (local) shape = with_local(shape, *local);
     Execution execution = execute(call, shape, options, session);

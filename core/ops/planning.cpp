@@ -142,8 +142,9 @@ ShapeChoices shape_choices(const BuiltIn& op, DType dtype, KernelShape::Access a
 std::vector<Piece> pieces_of(const BuiltInCall& call, const DeviceFacts& device) {
   constexpr std::uint64_t largest_page = 65536;
   const std::uint64_t buffers = call.operands.size() + (call.op->reduces() ? 0 : 1);
-  const std::uint64_t bytes =
-      std::min({device.max_allocation, device.global_memory / 2 / buffers, largest_piece_bytes(device)});
+  // Half of the host's memory is for the arrays themselves.
+  const std::uint64_t room = device.global_memory / (device.unified_memory ? 4 : 2);
+  const std::uint64_t bytes = std::min({device.max_allocation, room / buffers, largest_piece_bytes(device)});
   const std::uint64_t aligned = std::max(bytes / largest_page * largest_page, largest_page);
   const std::uint64_t most = std::min(aligned / size_of(call.dtype()), most_elements_per_launch);
 

@@ -15,6 +15,8 @@ namespace {
 constexpr std::size_t most_fields = 10'000;
 constexpr std::size_t most_members = 1024;
 constexpr std::size_t longest_key = 256;
+// Of a name or a string: in the tree, in the request, and in the program that is made of it.
+constexpr std::size_t most_copies = 3;
 
 std::optional<std::uint64_t> whole_between(std::string_view numeral, std::uint64_t least,
                                            std::uint64_t most) {
@@ -37,11 +39,20 @@ void check_text_size(std::uint64_t bytes) {
                             str::byte_size(most_text_bytes)));
 }
 
+void check_string_size(std::uint64_t bytes, std::string_view field) {
+  if (bytes <= most_string_bytes) return;
+  throw Problem(Code::TooLarge,
+                str::format("'{}' is longer than the {} that it may have. Shorten it.", field,
+                            str::byte_size(most_string_bytes)),
+                std::string(field));
+}
+
 bool is_special_number(std::string_view text) {
   return text == "NaN" || text == "Infinity" || text == "-Infinity";
 }
 
-void Intake::count_field() {
+void Intake::count_field(std::string_view path) {
+  kept_->resize(kept_bytes_ += sizeof(Field) + most_copies * path.size());
   if (++fields_ <= most_fields) return;
   throw Problem(Code::TooLarge,
                 str::format("One request may hold at most {} fields. Send numbers as a list.", most_fields));
@@ -50,13 +61,8 @@ void Intake::count_field() {
 void Intake::count_text(std::uint64_t bytes) { check_text_size(text_bytes_ += bytes); }
 
 void Intake::count_string(std::uint64_t bytes, std::string_view field) {
-  if (bytes > most_string_bytes) {
-    throw Problem(Code::TooLarge,
-                  str::format("'{}' has {} bytes, and may have at most {}. Shorten it.", field, bytes,
-                              str::byte_size(most_string_bytes)),
-                  std::string(field));
-  }
-  kept_.resize(kept_bytes_ += bytes);
+  check_string_size(bytes, field);
+  kept_->resize(kept_bytes_ += most_copies * bytes);
 }
 
 Field& Field::member(std::string_view key) {
@@ -69,16 +75,20 @@ Field& Field::member(std::string_view key) {
         str::format("'{}' may hold at most {} fields. Send numbers as a list.", name(), most_members),
         name());
   }
-  intake_.count_field();
-  return members_.emplace_back(intake_, prefix().append(key), std::string(key));
+  return add_member(key);
 }
 
 Field& Field::add_item() {
   const std::string key = std::to_string(items_++);
   // A form may have named this item already, as in args.0.in=@x.npy.
   if (members_.size() >= items_) return member(key);
-  intake_.count_field();
-  return members_.emplace_back(intake_, prefix() + key, key);
+  return add_member(key);
+}
+
+Field& Field::add_member(std::string_view key) {
+  std::string path = prefix().append(key);
+  intake_.count_field(path);
+  return members_.emplace_back(intake_, std::move(path), std::string(key));
 }
 
 void Field::set(Value value) {

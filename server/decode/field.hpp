@@ -19,18 +19,20 @@ inline constexpr std::size_t most_string_bytes = 1 << 20;
 // Holds one request to its limits.
 class Intake {
  public:
-  explicit Intake(Budget& budget) : budget_(budget), kept_(budget) {}
+  explicit Intake(Budget& budget) : budget_(budget), kept_(std::make_shared<Budget::Lease>(budget)) {}
 
   Budget& budget() const { return budget_; }
-  void count_field();
+  void count_field(std::string_view path);
   // For JSON or text that is about to be parsed.
   void count_text(std::uint64_t bytes);
   // For a string that the tree keeps.
   void count_string(std::uint64_t bytes, std::string_view field);
+  // What the fields and strings have taken from the budget.
+  std::shared_ptr<const Budget::Lease> room() const { return kept_; }
 
  private:
   Budget& budget_;
-  Budget::Lease kept_;
+  std::shared_ptr<Budget::Lease> kept_;
   std::uint64_t kept_bytes_ = 0;
   std::uint64_t fields_ = 0;
   std::uint64_t text_bytes_ = 0;
@@ -38,6 +40,8 @@ class Intake {
 
 // Throws too_large if one request may not hold this much JSON or text.
 void check_text_size(std::uint64_t bytes);
+// Likewise for one string.
+void check_string_size(std::uint64_t bytes, std::string_view field);
 
 using Names = std::vector<std::string_view>;
 
@@ -111,6 +115,7 @@ class Field {
   Problem refusal(const std::string& detail) const { return invalid(name(), detail); }
 
  private:
+  Field& add_member(std::string_view key);
   void refuse_members();
   std::string describe();
 

@@ -112,13 +112,24 @@ void read_options(Field& job, Request& request) {
   if (Field* seconds = job.find("seconds")) request.seconds = read_seconds(*seconds);
 }
 
+// -F column=volts for -F a.column=volts
+void refuse_misplaced_array_field(Field& job, const OpFields& op) {
+  for (const Field& field : job.members()) {
+    if (op.takes(field.key()) || std::ranges::count(array_fields(), field.key()) == 0) continue;
+    throw field.refusal(
+        str::format("'{0}' is a field of an array, not of the job. Did you mean 'a.{0}'?", field.key()));
+  }
+}
+
 }  // namespace
 
 Request read_job(Field& job, const ArrayStore& arrays) {
   const OpFields& op = read_op(job);
+  if (op.takes("a")) refuse_misplaced_array_field(job, op);
   job.allow_only(op.fields, "the op '" + op.op + "'", job_fields());
   Request request;
   request.op = op.op;
+  request.room = job.intake().room();
   read_options(job, request);
   if (op.takes("source")) request.kernel = read_kernel(job, arrays);
   if (op.takes("a")) {

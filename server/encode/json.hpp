@@ -11,8 +11,11 @@
 namespace clserve {
 
 // Writes a JSON document in order. A large array's data is written only as the response is sent.
+// Throws out_of_memory if too many long documents wait for their clients.
 class Json {
  public:
+  Json();
+
   // A function stands for an object: it writes the fields.
   template <std::invocable Fields>
   void value(const Fields& fields) {
@@ -74,9 +77,11 @@ class Json {
     Array array;
   };
 
+  void make_room(std::size_t more);
   void open(char bracket);
   void close(char bracket);
 
+  Budget::Lease room_;
   std::string text_;
   std::vector<Postponed> postponed_;
   bool needs_comma_ = false;

@@ -10,6 +10,7 @@ namespace clserve::user_kernel {
 namespace {
 
 constexpr std::size_t most_diagnostics = 100;
+constexpr std::size_t longest_message = 1000;  // the log has the rest
 
 struct LogEntry {
   std::string_view file;
@@ -54,7 +55,7 @@ std::optional<LogEntry> parse_log_line(std::string_view text) {
     text.remove_prefix(text.find(">: ") + 1);
   if (!take_prefix(text, ": ")) return std::nullopt;
   if (!severity_first && !take_severity(text, diagnostic.severity)) return std::nullopt;
-  diagnostic.message = str::trim(text);
+  diagnostic.message = str::trim(text).substr(0, longest_message);
   return entry;
 }
 

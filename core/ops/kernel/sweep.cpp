@@ -60,6 +60,7 @@ class Sweeper {
     for (const Extent& local : locals_) {
       SweepReport::Candidate candidate{local, defines};
       candidate.error = variant ? attempt([&] { measure(*variant, candidate); }) : unusable;
+      report_room_.resize(report_bytes_ += candidate.bytes());
       report_.candidates.push_back(std::move(candidate));
     }
   }
@@ -136,6 +137,8 @@ class Sweeper {
   const std::vector<Extent> locals_;
   const double total_;
   SweepReport report_;
+  std::uint64_t report_bytes_ = 0;
+  Budget::Lease report_room_{session_.budget()};
   bool inputs_recorded_ = false;
   Problem first_failure_;
   std::vector<Output> first_outputs_;  // the yardstick, where nothing is expected
