@@ -25,10 +25,14 @@ def connect(daemon, first_bytes=b""):
     return connection
 
 
-def read_response(connection, method="GET", path="/"):
+def receive(connection, method="GET"):
     reply = http.client.HTTPResponse(connection, method=method)
     reply.begin()
-    response = Response(reply.status, reply.headers, reply.read())
+    return Response(reply.status, reply.headers, reply.read())
+
+
+def read_response(connection, method="GET", path="/"):
+    response = receive(connection, method)
     check_response(method, path, response)
     return response
 
