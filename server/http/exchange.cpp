@@ -137,7 +137,7 @@ class Exchange final : public Request {
     return head_.content_length();
   }
 
-  void read_body(const std::function<void(std::string_view)>& take) override {
+  std::uint64_t read_body(const std::function<void(std::string_view)>& take) override {
     const std::uint64_t length = body_length();
     if (!old_client_ && head_.lists("Expect", "100-continue"))
       connection_.write("HTTP/1.1 100 Continue\r\n\r\n");
@@ -152,6 +152,7 @@ class Exchange final : public Request {
     });
     if (!whole) throw why_body_broke_off();
     body_unread_ = false;
+    return received;
   }
 
  private:

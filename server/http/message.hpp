@@ -26,8 +26,8 @@ class Request {
 
   // 0 if unknown. Throws if the head already shows that the body cannot be taken.
   virtual std::uint64_t body_length() const = 0;
-  // Hands over the body as it arrives.
-  virtual void read_body(const std::function<void(std::string_view)>& take) = 0;
+  // Hands over the body as it arrives, and gives its length.
+  virtual std::uint64_t read_body(const std::function<void(std::string_view)>& take) = 0;
 
   std::string method;
   std::string path;  // as it was sent, without the query

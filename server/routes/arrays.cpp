@@ -3,6 +3,7 @@
 #include "server/encode/encode.hpp"
 #include "server/http/form.hpp"
 #include "server/routes/content.hpp"
+#include "server/routes/decoding_turn.hpp"
 #include "system/str.hpp"
 
 namespace clserve {
@@ -26,7 +27,7 @@ ArraySpec receive_array(const Call& call) {
       str::lowercase(request.header("Content-Type")).starts_with("application/x-www-form-urlencoded");
   ArrayDecoder decoder(call.service.budget(), call.service.arrays(), request.query, form_typed,
                        request.body_length());
-  request.read_body([&](std::string_view bytes) { decoder.append(bytes); });
+  const DecodingTurn turn(request.read_body([&](std::string_view bytes) { decoder.append(bytes); }));
   return decoder.finish();
 }
 

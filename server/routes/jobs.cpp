@@ -7,6 +7,7 @@
 #include "server/http/server.hpp"
 #include "server/parse.hpp"
 #include "server/routes/content.hpp"
+#include "server/routes/decoding_turn.hpp"
 #include "system/str.hpp"
 
 namespace clserve {
@@ -79,14 +80,16 @@ std::pair<Request, Arrival> receive_job(const Call& call) {
   const bool is_form = http::is_form(content_type);
   JobDecoder decoder(call.service.budget(), call.service.arrays(), is_form, request.body_length());
   const auto append = std::bind_front(&JobDecoder::append, &decoder);
+  std::uint64_t length = 0;
   if (is_form) {
     http::FormSplitter form(content_type, std::bind_front(&JobDecoder::begin_part, &decoder), append);
-    request.read_body(std::bind_front(&http::FormSplitter::append, &form));
+    length = request.read_body(std::bind_front(&http::FormSplitter::append, &form));
     form.finish();
   } else {
-    request.read_body(append);
+    length = request.read_body(append);
   }
   const Arrival arrival{request.began, Clock::now()};
+  const DecodingTurn turn(length);
   return {decoder.finish(), arrival};
 }
 
