@@ -1,5 +1,9 @@
 #include "model/budget.hpp"
 
+#include <malloc.h>
+
+#include <algorithm>
+
 #include "model/problem.hpp"
 #include "system/str.hpp"
 
@@ -20,6 +24,17 @@ Problem out_of_files(std::uint64_t limit) {
                       limit)};
 }
 
+// glibc keeps the pages of small blocks and texts for itself, while large blocks take their room in the
+// budget.
+void note_freed([[maybe_unused]] std::uint64_t amount, [[maybe_unused]] std::uint64_t limit) {
+#ifdef __GLIBC__
+  static std::atomic<std::uint64_t> since_trim = 0;
+  if ((since_trim += amount) < std::max<std::uint64_t>(limit / 8, 32 << 20)) return;
+  since_trim = 0;
+  ::malloc_trim(0);
+#endif
+}
+
 }  // namespace
 
 Budget::Lease& Budget::Lease::operator=(Lease&& other) noexcept {
@@ -29,7 +44,9 @@ Budget::Lease& Budget::Lease::operator=(Lease&& other) noexcept {
 }
 
 Budget::Lease::~Lease() {
-  if (account_) account_->used -= amount_;
+  if (amount_ == 0) return;
+  account_->used -= amount_;
+  if (account_->resource == Resource::Bytes) note_freed(amount_, account_->limit);
 }
 
 void Budget::Lease::resize(std::uint64_t amount) {

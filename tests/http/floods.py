@@ -131,17 +131,19 @@ def with_long_name(source, **fields):
     return {"op": "kernel", "source": macros + source, **fields}
 
 
+LONG_PARAMETER = with_long_name("kernel void f(int NAME) {}")
+LONG_ERRORS = with_long_name(
+    "kernel void f() { int NAME __attribute__((deprecated)); NAME = 1; NAME = 2; }", options="-Werror"
+)
+
+
 def remembered_logs(daemon, memory):
-    job = with_long_name(
-        "kernel void f() { int NAME __attribute__((deprecated)); NAME = 1; }", options="-Werror"
-    )
-    statuses = [daemon.post(job).status for _ in range(2 * memory // MIB)]
+    statuses = [daemon.post(LONG_ERRORS).status for _ in range(2 * memory // MIB)]
     return statuses + [daemon.get("/v1/jobs?limit=1000").status] + fill_memory(daemon, memory)
 
 
 def remembered_problems(daemon, memory):
-    job = with_long_name("kernel void f(int NAME) {}")
-    statuses = [daemon.post(job).status for _ in range(2 * memory // MIB)]
+    statuses = [daemon.post(LONG_PARAMETER).status for _ in range(2 * memory // MIB)]
     return statuses + [daemon.get("/v1/jobs?limit=1000").status]
 
 
@@ -151,8 +153,7 @@ def remembered_sweeps(daemon, memory):
 
 
 def a_sweep_of_long_errors(daemon, _):
-    source = "kernel void f() { NAME = 1; NAME = 2; NAME = 3; }"
-    return [daemon.post(with_long_name(source, sweep={"local": list(range(1, 1001))})).status]
+    return [daemon.post({**LONG_ERRORS, "sweep": {"local": list(range(1, 1001))}}).status]
 
 
 def deaf_readers_of_a_long_log(daemon, memory):

@@ -83,10 +83,10 @@ def test_a_long_sweep_s_report_gives_way_like_an_output(start):
 
 @pytest.mark.pocl
 def test_a_problem_stays_short_whatever_it_quotes(daemon):
-    missing = daemon.post(floods.with_long_name("kernel void f(int NAME) {}")).problem(422, "invalid")
+    missing = daemon.post(floods.LONG_PARAMETER).problem(422, "invalid")
     assert len(missing["detail"]) + len(missing["field"]) < 20_000
-    unknown = daemon.post(floods.with_long_name("kernel void f() { NAME = 1; }")).problem(422, "build_failed")
-    assert len(unknown["diagnostics"][0]["message"]) <= 1000
+    failed = daemon.post(floods.LONG_ERRORS).problem(422, "build_failed")
+    assert len(failed["diagnostics"][0]["message"]) <= 1000
 
 
 @pytest.mark.pocl
