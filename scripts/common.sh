@@ -54,6 +54,7 @@ need_test_packages() {
   need_packages catch2 pocl-opencl-icd ocl-icd-libopencl1 oclgrind python3-pytest python3-numpy \
     python3-pytest-xdist python3-jsonschema curl procps iproute2
   need_promtool
+  need_node_modules
 }
 
 # A compiler can take a gigabyte, and a board may have more cores than gigabytes.
