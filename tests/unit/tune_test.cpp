@@ -1,35 +1,21 @@
-// The decisions of `tune` and `benchmark`, and the file in which their results last.
+// The decisions of `tune`.
+#include "ops/measure/tune.hpp"
+
 #include <algorithm>
 #include <cstring>
 #include <random>
 #include <set>
-#include <thread>
 
 #include "catch.hpp"
-#include "ops/measure/benchmark.hpp"
-#include "ops/measure/fit.hpp"
 #include "ops/measure/rematch.hpp"
 #include "ops/measure/sample.hpp"
-#include "ops/measure/tune.hpp"
 #include "ops/planning.hpp"
 #include "ops/tuning.hpp"
 #include "problems.hpp"
-#include "system/files.hpp"
+#include "tuned_gpu.hpp"
 
 namespace clserve {
 namespace {
-
-DeviceFacts tuned_gpu() {
-  return {.name = "Example GPU",
-          .type = DeviceType::Gpu,
-          .driver_version = "1.2.3",
-          .platform = {.name = "Example", .version = "OpenCL 3.0"},
-          .compute_units = 4,
-          .global_memory = 4 << 20,
-          .local_memory = 32 << 10,
-          .max_allocation = 1 << 20,
-          .max_work_group_size = 1024};
-}
 
 struct FakeLaunch {
   std::uint64_t local = 0;
@@ -97,23 +83,6 @@ class AddingSession final : public Session {
 };
 
 double quick_at_64(const FakeLaunch& launch) { return launch.local == 64 ? 50 : 100; }
-
-class TuningFolder {
- public:
-  TuningFolder() { REQUIRE(::mkdtemp(path.data())); }
-  ~TuningFolder() { remove_tree(path); }
-
-  std::string file() const { return path + "/tuning/" + tuning_file_name(tuned_gpu()); }
-
-  std::string path = "/tmp/clserve-tuning-XXXXXX";
-};
-
-// As the first release wrote it. This must stay readable.
-const std::string version_1_file =
-    "clserve tuning 1\ndevice Example GPU\nplatform Example, OpenCL 3.0\ndriver 1.2.3\n"
-    "peak gbs=24.5 check=4e4d58f9\n"
-    "shape op=sum dtype=float32 local=128 vector_bytes=16 loads_per_step=4 groups_per_unit=8 "
-    "access=strided kernels=0123abcd check=df35a984\n";
 
 TEST_CASE("tune finds a shape that is several changes from the default") {
   AddingSession session;
@@ -258,6 +227,12 @@ TEST_CASE("a tune with no time still lets an earlier winner defend its place") {
   CHECK(session.kept() == earlier);
 }
 
+TEST_CASE("a kept shape that the device does not allow is not used") {
+  AddingSession session;
+  session.tuning().keep_shapes({{"vector_add", DType::Int32, KernelShape{.local = 2048}}});
+  CHECK(usual_shape(vector_add_op, DType::Int32, session) == session.standard);
+}
+
 TEST_CASE("losing any one element of a sample changes its sum and its mean") {
   AddingSession session;
   for (const DTypeFacts& facts : dtype_table) {
@@ -292,110 +267,6 @@ TEST_CASE("samples hide each extreme at both ends") {
     CHECK(index(argmax_op, LastAndFirst) == 500);
     CHECK(index(argmin_op, LastAndFirst) == 0);
   }
-}
-
-TEST_CASE("a crossover is the size from which the device wins at every size") {
-  const auto crossover = [](const std::vector<double>& kernel_us) {
-    std::vector<BenchmarkReport::Size> sizes;
-    std::uint64_t n = 0;
-    for (const double us : kernel_us) {
-      sizes.push_back({"sum", ++n, 10, us, us + 5});
-      sizes.push_back({"max", n, 10, 99, 99});
-    }
-    const auto found = crossover_of("sum", sizes);
-    return std::vector{found.resident_n.value_or(0), found.end_to_end_n.value_or(0)};
-  };
-  using Sizes = std::vector<std::uint64_t>;
-  CHECK(crossover({20, 8, 2}) == Sizes{2, 3});
-  CHECK(crossover({1, 1, 1}) == Sizes{1, 1});
-  CHECK(crossover({1, 20, 8, 8}) == Sizes{3, 0});
-  CHECK(crossover({1, 1, 10}) == Sizes{0, 0});
-  CHECK(crossover({0, 8}) == Sizes{2, 0});
-  CHECK(benchmark_sizes(4096) == Sizes{1024, 2048, 4096});
-  CHECK(benchmark_sizes(3000) == Sizes{1024, 2048, 3000});
-  CHECK(benchmark_sizes(1) == Sizes{1});
-}
-
-TEST_CASE("measurements fit the device and the memory that is left") {
-  DeviceFacts device = tuned_gpu();
-  CHECK(bytes_past_caches(device) == 1 << 20);
-  device.global_memory = 16ULL << 30;
-  device.global_cache = 200 << 20;
-  CHECK(bytes_past_caches(device) == 1600 << 20);
-
-  Budget budget(64 << 20);
-  CHECK(host_room(budget, 1000) == 1000);
-  CHECK(host_room(budget, 1 << 30) == 32 << 20);
-  Budget::Lease held = budget.take(59 << 20);
-  CHECK(host_room(budget, 1 << 30) == 4 << 20);
-  held.resize(64 << 20);
-  CHECK(problem_from([&] { host_room(budget, 1 << 30); }).code == Code::OutOfMemory);
-}
-
-TEST_CASE("the tuning file of version 1 reads and writes") {
-  const Measurements expected{24.5, {{{"sum", DType::Float32}, {{128, 16, 4, 8}, "0123abcd"}}}};
-  CHECK(read_tuning_file(tuned_gpu(), version_1_file) == expected);
-  CHECK(write_tuning_file(tuned_gpu(), expected) == version_1_file);
-  CHECK(tuning_file_name(tuned_gpu()) == "783d014b.txt");
-}
-
-TEST_CASE("damage to a tuning file loses entries, and never changes one") {
-  const Measurements whole = read_tuning_file(tuned_gpu(), version_1_file);
-  for (std::size_t at = 0; at + 1 < version_1_file.size(); ++at) {
-    std::string altered = version_1_file;
-    altered[at] ^= 3;  // also turns version 1 into 2
-    for (const std::string& text : {altered, version_1_file.substr(0, at)}) {
-      const Measurements read = read_tuning_file(tuned_gpu(), text);
-      INFO(text);
-      CHECK_FALSE(read == whole);
-      CHECK((!read.peak_gbs || read.peak_gbs == whole.peak_gbs));
-      CHECK((read.winners.empty() || read.winners == whole.winners));
-    }
-  }
-  DeviceFacts updated = tuned_gpu();
-  updated.driver_version = "1.2";
-  CHECK(read_tuning_file(updated, version_1_file) == Measurements{});
-}
-
-TEST_CASE("a winner does not outlive the kernels that it won with") {
-  const TuningFolder folder;
-  REQUIRE(replace_file(folder.file(), version_1_file));
-  const Tuning tuning(folder.path, tuned_gpu());
-  CHECK(tuning.peak_gbs() == 24.5);
-  CHECK_FALSE(tuning.shape("sum", DType::Float32));
-}
-
-TEST_CASE("a kept shape that the device does not allow is not used") {
-  AddingSession session;
-  session.tuning().keep_shapes({{"vector_add", DType::Int32, KernelShape{.local = 2048}}});
-  CHECK(usual_shape(vector_add_op, DType::Int32, session) == session.standard);
-}
-
-TEST_CASE("tunings that share a folder keep each other's winners") {
-  const TuningFolder folder;
-  std::vector<std::thread> threads;
-  threads.reserve(dtype_table.size());
-  for (const DTypeFacts& facts : dtype_table) {
-    threads.emplace_back([&] {
-      Tuning tuning(folder.path, tuned_gpu());
-      for (const BuiltIn* op : built_ins())
-        tuning.keep_shapes({{std::string(op->name), facts.dtype, KernelShape{.local = facts.size}}});
-    });
-  }
-  for (std::thread& thread : threads) thread.join();
-  const Tuning tuning(folder.path, tuned_gpu());
-  for (const DTypeFacts& facts : dtype_table) {
-    for (const BuiltIn* op : built_ins())
-      CHECK(tuning.shape(std::string(op->name), facts.dtype) == KernelShape{.local = facts.size});
-  }
-}
-
-TEST_CASE("tuning lasts in memory where it cannot be saved") {
-  Tuning tuning("/dev/null/cache", tuned_gpu());
-  tuning.keep_shapes({{"sum", DType::Int8, KernelShape{}}});
-  tuning.keep_peak_gbs(3);
-  CHECK(tuning.shape("sum", DType::Int8) == KernelShape{});
-  CHECK(tuning.peak_gbs() == 3);
 }
 
 }  // namespace
