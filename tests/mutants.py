@@ -1,0 +1,131 @@
+"""Shows that the tests of the built-ins can fail: python3 tests/mutants.py [WORD]
+
+Breaks the rounding, a tail or a barrier in a scratch copy of build/release/clserve, one at a time, and runs
+the test of tests/http that should notice. The exit status is 0 if each does, and passes on the unbroken copy.
+WORD picks the mutants that have it in their names.
+"""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness import ROOT
+
+BUILD = ROOT / "build/release"
+EXACT_CPU = "test_exactness.py::test_sums_and_means_are_exact"
+EXACT_GPU = "test_exactness.py::test_sums_and_means_are_exact_in_a_gpus_shape"
+RACES_GPU = "test_oclgrind.py::test_every_kernel_in_its_default_shape[gpu]"
+RACES_CPU = "test_oclgrind.py::test_every_kernel_in_its_default_shape[cpu]"
+# A test must fail for the right reason, and not because a mutant does not build.
+SYMPTOMS = r"case \d+ on device .*, not b.[^{].*|\S+ data race at .*"
+BARRIER = "barrier(CLK_LOCAL_MEM_FENCE);"
+
+
+@dataclass
+class Mutant:
+    name: str
+    test: str
+    file: str
+    old: str
+    new: str
+
+    def applied_to(self, text):
+        assert text.count(self.old) == 1, f"{self.file} no longer has just one {self.old!r}"
+        return text.replace(self.old, self.new.ljust(len(self.old)))
+
+
+def without_barrier(name, test, file, follows):
+    return Mutant(f"barrier: none {name}", test, file, BARRIER + follows, " " * len(BARRIER) + follows)
+
+
+EXACT, WALK, REDUCE, BINS = (
+    "core/ops/exact.cpp",
+    "kernels/walk.cl",
+    "kernels/reduce.cl",
+    "kernels/sum_exact.cl",
+)
+MUTANTS = [
+    Mutant("rounding: ties go away from zero", EXACT_CPU, EXACT, "- (kept & 1)", "- 1"),
+    Mutant("rounding: bits past the first 64 are lost", EXACT_CPU, EXACT, "(more ? 1 : 0)", "(more ? 0 : 0)"),
+    Mutant("rounding: nothing rounds up to a denormal", EXACT_CPU, EXACT, "dropped > 64", "dropped > 63"),
+    Mutant("tail: the last leftover is lost", EXACT_CPU, WALK, "i < (n);", "i+1<(n);"),
+    Mutant("tail: the last run's steps are lost", EXACT_CPU, WALK, "+ ALL_WORKERS - 1)", ")"),
+    Mutant("tail: leftovers are also stepped over", EXACT_GPU, WALK, "STEPPED(n) / LANES; ", "n / LANES;"),
+    without_barrier("after gathering", RACES_CPU, REDUCE, "\n\n  // Two rounds"),
+    without_barrier("between the two rounds", RACES_GPU, REDUCE, "\n\n  if (item == 0)"),
+    without_barrier("after clearing", RACES_CPU, BINS, "\n}"),
+    without_barrier("after sampling", RACES_GPU, BINS, "\n  const uint highest"),
+    without_barrier("after filling the bins", RACES_CPU, BINS, "\n\n  // Sixteen"),
+    without_barrier("before writing", RACES_GPU, BINS, "\n  global uint* own"),
+]
+
+
+def patch_kernel(mutant, binary):
+    """Kernels lie in the binary as text."""
+    text = (ROOT / mutant.file).read_text()
+    sound, broken = text.encode(), mutant.applied_to(text).encode()
+    program = (BUILD / "clserve").read_bytes()
+    assert program.count(sound) == 1 and len(broken) == len(sound), "build the target clserve"
+    binary.write_bytes(program.replace(sound, broken))
+
+
+def relink(mutant, binary):
+    """The broken source comes first in the build's own link command, so its functions are the ones kept."""
+    source = binary.with_suffix(".cpp")
+    source.write_text(mutant.applied_to((ROOT / mutant.file).read_text()))
+    commands = subprocess.check_output(["ninja", "-t", "commands", "-s", "clserve"], cwd=BUILD, text=True)
+    compiler, *link = shlex.split(commands.split("&&")[1])
+    link = [word for word in link if "--dependency-file" not in word]
+    link[link.index("-o") + 1] = binary
+    first = ["-std=c++20", f"-I{ROOT}/core", source, "-Wl,--allow-multiple-definition"]
+    subprocess.run([compiler, *first, *link], cwd=BUILD, check=True)
+
+
+def run_tests(binary, *tests):
+    return subprocess.run(
+        [
+            sys.executable,
+            "-m",
+            "pytest",
+            "-qx",
+            "-p",
+            "no:cacheprovider",
+            *(f"tests/http/{t}" for t in tests),
+        ],
+        cwd=ROOT,
+        env={**os.environ, "TEST_BINARY": str(binary)},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+
+
+def main(word=""):
+    chosen = [mutant for mutant in MUTANTS if word in mutant.name]
+    missed = 0
+    with tempfile.TemporaryDirectory() as folder:
+        binary = Path(folder, "clserve")
+        binary.write_bytes((BUILD / "clserve").read_bytes())
+        binary.chmod(0o755)
+        unbroken = run_tests(binary, *sorted({mutant.test for mutant in chosen}))
+        if unbroken.returncode != 0:
+            sys.exit(f"{unbroken.stdout}The tests fail on the unbroken binary.")
+        print("The unbroken binary passes.", flush=True)
+
+        for mutant in chosen:
+            (patch_kernel if mutant.file.endswith(".cl") else relink)(mutant, binary)
+            result = run_tests(binary, mutant.test)
+            symptom = re.search(rf"(?m)^E .*?({SYMPTOMS})", result.stdout) if result.returncode == 1 else None
+            missed += symptom is None
+            print(f"{mutant.name}\n    {symptom[1][:100] if symptom else 'NOT CAUGHT'}", flush=True)
+    print(f"{len(chosen) - missed} of {len(chosen)} mutants were caught.")
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
