@@ -66,6 +66,8 @@ void wrap_queries(cl_icd_dispatch& table);
 void wrap_compiler(cl_icd_dispatch& table);
 void wrap_memory(cl_icd_dispatch& table);
 void wrap_launches(cl_icd_dispatch& table);
-void wrap_failures(cl_icd_dispatch& table);  // last, as it wraps the wrappers
+// These two go around the others' wrappers.
+void wrap_failures(cl_icd_dispatch& table);
+void wrap_turns(cl_icd_dispatch& table);
 
 }  // namespace test_driver

@@ -50,6 +50,7 @@ Wrapped wrap_driver() {
   wrap_memory(*made.table);
   wrap_launches(*made.table);
   wrap_failures(*made.table);
+  wrap_turns(*made.table);
   if (pose().vendor == "ARM") std::puts("arm_release_ver: a banner, as libmali prints one");
   return made;
 }

@@ -48,7 +48,7 @@ SETTINGS = {
     "trace",  # a file that gets a line, such as "write-pinned 4096", for each allocation and transfer
     "launches",  # a folder that gets a file for each kernel launched: its name, its options and its source
     "failure",  # a file through which a test makes one call fail; see tests/driver/failures.cpp
-    "wraps",  # another driver than PoCL
+    "wraps",  # another driver than PoCL, which then gets one call at a time
 }
 
 

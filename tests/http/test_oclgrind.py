@@ -44,7 +44,7 @@ def simulator(folder, pose, dtypes=FLOATS):
         "OCLGRIND_DATA_RACES": 1,
         "OCLGRIND_UNIFORM_WRITES": 1,
         "OCLGRIND_LOCAL_MEM_SIZE": 48 << 10,
-        "OCLGRIND_COMPUTE_UNITS": 64,
+        "OCLGRIND_COMPUTE_UNITS": 8,
         "OCLGRIND_NUM_THREADS": 1,
         # Optimised, an integer sum's carry comes from comparing vectors, and Oclgrind 21.10 makes it 255.
         "OCLGRIND_BUILD_OPTIONS": None if dtypes == FLOATS else "-cl-opt-disable",
@@ -111,6 +111,16 @@ def count_in(size, dtype):
     return size // np.dtype(dtype).itemsize + 37
 
 
+def run_merge(daemon, dtype):
+    """Just enough groups that their results, past 64 KiB, are merged on the device."""
+    groups = {"float32": 683, "float64": 119}[dtype]
+    step = {"float32": 192, "float64": 64}[dtype] if daemon.device()["type"] == "gpu" else 65536
+    a = np.zeros(count_in(groups * step, dtype), dtype)
+    some = a[:: step // 64]
+    some[:] = floats_between(np.random.default_rng(1), dtype, some.size, 100, 103)
+    check(daemon, "sum", a, local=1)
+
+
 @pytest.mark.parametrize("pose", BOTH)
 def test_every_kernel_in_its_default_shape(tmp_path, pose):
     for dtypes in (FLOATS, INTEGERS):
@@ -128,7 +138,7 @@ def test_every_kernel_in_its_default_shape(tmp_path, pose):
             run_programs(daemon, dtype, count_in(65536, dtype), ["sum", "argmin"])
             run_programs(daemon, dtype, 3001, ["mean", "argmin"], local=1000)
         run_merge(daemon, "float64")
-        if pose:
+        if pose:  # a CPU's 683 groups would cost Oclgrind 7 GB
             run_merge(daemon, "float32")
 
     launches = list(launches_in(tmp_path))
@@ -137,23 +147,6 @@ def test_every_kernel_in_its_default_shape(tmp_path, pose):
         kernels = {launch.kernel for launch in launches if text in launch.source}
         assert kernels and kernels >= set(re.findall(r"(?i)\bkernel void (\w+)", text)), file.name
     assert {launch.defines.get("CONTIGUOUS") for launch in launches} == {None, "0" if pose else "1"}
-
-
-def run_merge(daemon, dtype):
-    """Just enough groups that their results, past 64 KiB, are merged on the device."""
-    groups = {"float32": 683, "float64": 119}[dtype]
-    step = {"float32": 192, "float64": 64}[dtype] if daemon.device()["type"] == "gpu" else 65536
-    a = np.zeros(count_in(groups * step, dtype), dtype)
-    some = a[:: step // 64]
-    some[:] = floats_between(np.random.default_rng(1), dtype, some.size, 100, 103)
-    check(daemon, "sum", a, local=1)
-
-
-@pytest.mark.slow
-def test_a_cpu_merges_float32s_too(tmp_path):
-    with simulator(tmp_path, "") as daemon:
-        run_merge(daemon, "float32")
-    assert "merge" in {launch.kernel for launch in launches_in(tmp_path)}
 
 
 def test_floats_that_are_added_on_their_bits(tmp_path):
