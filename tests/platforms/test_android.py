@@ -12,7 +12,7 @@ from tools import need_packages, run
 INTRODUCED = {
     21: """
         _Exit _exit __cxa_atexit __cxa_finalize __stack_chk_fail abort accept accept4 access atoi bind
-        calloc clock_gettime close closedir connect dirfd dup dup2 environ eventfd fclose fcntl fflush
+        calloc clock_gettime close closedir connect dirfd dup dup2 environ eventfd fclose fcntl fdatasync fflush
         fileno flock fprintf fputc fputs free freeaddrinfo fstat fstatat fsync ftruncate futimens fwrite
         gai_strerror getaddrinfo getenv geteuid getnameinfo getpagesize getpeername getpid getrlimit
         getsockname getsockopt gmtime_r inet_ntop inet_pton ioctl isalnum isalpha isdigit isspace isxdigit
