@@ -36,9 +36,10 @@ def users_kernel(a):
 class Failing:
     """A daemon whose driver fails on request."""
 
-    def __init__(self, start, folder, pose):
+    def __init__(self, start, folder, pose, **options):
         self.request = folder / "failure"
-        self.daemon = start(*DIRECT, env=posing(pose, failure=self.request))
+        self.daemon = start(*DIRECT, env=posing(pose, failure=self.request), **options)
+        self.daemon.check = None  # which takes every 500 for a bug of ours
 
     def attempt(self, job, call, status, passes=0):
         """The response to a job in which `call` fails after so many passes; None if there are fewer."""
@@ -60,6 +61,8 @@ class Failing:
     "status", [OUT_OF_HOST_MEMORY, pytest.param(OUT_OF_RESOURCES, marks=pytest.mark.slow)]
 )
 def test_each_call_of_a_run_fails_in_turn(start, tmp_path, pose, make, status):
+    with start(*DIRECT, env=posing(pose)) as first:  # saves the program, or every new worker would build it
+        first.compute(**make(LARGE))
     failing = Failing(start, tmp_path, pose)
     calls = ["CreateBuffer", "CreateSubBuffer", "SetKernelArg", "Flush", "Finish", "WaitForEvents"]
     calls += [f"Enqueue{what}Buffer" for what in ("Write", "Read", "Copy", "Map")]
@@ -105,7 +108,7 @@ def test_a_buffer_that_is_refused_at_its_first_use_is_tried_again(start, tmp_pat
 
 
 def test_a_passing_shortage_does_not_cost_a_kernel_its_signature(start, tmp_path):
-    failing = Failing(start, tmp_path, "")
+    failing = Failing(start, tmp_path, "", cache_dir=tmp_path)
     job = {**users_kernel(SMALL), "rebuild": True}
     failing.attempt(job, "clGetKernelArgInfo", OUT_OF_HOST_MEMORY).problem(507, "out_of_memory")
     failing.check(users_kernel(SMALL), SMALL)
