@@ -102,7 +102,7 @@ def main():
     only = parser.parse_args().only
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     cases = [(excess.name, refusing(excess)) for excess in EXCESSES + LARGE_EXCESSES]
-    cases += [(flood.__name__.replace("_", " "), enduring(flood)) for flood in FLOODS]
+    cases += [("flood: " + flood.__name__.replace("_", " "), enduring(flood)) for flood in FLOODS]
 
     with tempfile.TemporaryDirectory() as cache:
         with Daemon("--device", "cpu", cache_dir=cache) as daemon:  # so that no refusal waits for a build

@@ -36,6 +36,13 @@ def at_once(daemon, request, count):
         return list(pool.map(lambda _: attempt(daemon, request).response.status, range(count)))
 
 
+def status_read_by(client):
+    try:
+        return int(client.recv(12)[9:] or 0)
+    except ConnectionError:
+        return 0
+
+
 def held_open(daemon, sent, count):
     """Clients that send this much, and then neither send nor read. 0 stands for no answer."""
     with contextlib.ExitStack() as stack:
@@ -48,13 +55,13 @@ def held_open(daemon, sent, count):
         while True:
             before = sum(map(len, unsent.values())), len(waiting.poll(0))
             for client, rest in unsent.items():
-                with contextlib.suppress(BlockingIOError):
+                with contextlib.suppress(BlockingIOError, ConnectionError):
                     unsent[client] = rest[client.send(rest) :]
             select.select([], [], [], 0.5)
             if before == (sum(map(len, unsent.values())), len(waiting.poll(0))):
                 break
         answered = {descriptor for descriptor, _ in waiting.poll(0)}
-        return [int(client.recv(12)[9:] or 0) if client.fileno() in answered else 0 for client in clients]
+        return [status_read_by(client) if client.fileno() in answered else 0 for client in clients]
 
 
 def fill_memory(daemon, memory):
