@@ -183,7 +183,8 @@ def buffers_beyond_the_machine(daemon, memory):
 
 def everything_inline(daemon, memory):
     job = json.dumps({"op": "vector_add", "a": fill(memory // 8), "b": 1, "inline": 10**18}).encode()
-    return held_open(daemon, b"".join(post(job)), 8)
+    with contextlib.ExitStack() as stack:
+        return [status_read_by(stack.enter_context(connect(daemon, b"".join(post(job))))) for _ in range(4)]
 
 
 FLOODS = [
