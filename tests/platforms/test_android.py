@@ -12,7 +12,7 @@ from tools import need_packages, run
 INTRODUCED = {
     21: """
         _Exit _exit __cxa_atexit __cxa_finalize __stack_chk_fail abort accept accept4 access atoi bind
-        calloc clock_gettime close closedir connect dirfd dup dup2 environ eventfd fclose fcntl fdatasync fflush
+        calloc clock_gettime close closedir connect dirfd dup dup2 environ eventfd fclose fcntl fdatasync
         fileno flock fprintf fputc fputs free freeaddrinfo fstat fstatat fsync ftruncate futimens fwrite
         gai_strerror getaddrinfo getenv geteuid getnameinfo getpagesize getpeername getpid getrlimit
         getsockname getsockopt gmtime_r inet_ntop inet_pton ioctl isalnum isalpha isdigit isspace isxdigit
@@ -26,7 +26,7 @@ INTRODUCED = {
         socketpair stat statvfs strchr strcmp strcspn strerror strftime strlen strncmp strrchr strsignal
         strtod strtof strtol strtold strtoll strtoul strtoull syscall sysconf time timegm tolower toupper
         towlower towupper uname unlink unlinkat uselocale utimensat vsnprintf waitpid wcslen wmemcmp wmemcpy
-        write writev
+        fflush iscntrl write writev
         nftw remove dlerror dlopen dlsym
         ceil exp2 floor fmod frexp ilogb ldexp llround log log2 lround nearbyint nextafter pow round
         sqrt trunc
@@ -43,11 +43,12 @@ INTRODUCED = {
 }
 # Called by glibc's and libstdc++'s own headers, which the NDK replaces.
 NOT_OURS = {"__errno_location", "__libc_single_threaded", "__libc_start_main", "pthread_cond_clockwait"}
+ONLY_WITH_GLIBC = {"malloc_trim"}
 
 
 def called_functions():
     need_packages("binutils")
-    names = set(re.findall(r" (\w+)@GLIBC_", run("nm", "--dynamic", BINARY))) - NOT_OURS
+    names = set(re.findall(r" (\w+)@GLIBC_", run("nm", "--dynamic", BINARY))) - NOT_OURS - ONLY_WITH_GLIBC
     glibc_spelling = r"^__isoc\d\d_|^_+(?=environ|res_init)|^__(?=\w+_chk$)|_chk$|64$"
     return {re.sub(glibc_spelling, "", name) for name in names}
 
