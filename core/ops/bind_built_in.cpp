@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "ops/execute.hpp"
 #include "ops/ops.hpp"
 #include "ops/planning.hpp"
 #include "ops/sources.hpp"
+#include "ops/verify.hpp"
 #include "system/overloaded.hpp"
 #include "system/str.hpp"
 
@@ -124,8 +124,14 @@ Task bind_built_in(const BuiltIn& op, const Request& request, const DeviceFacts&
               with_verify = request.verify](Session& session) {
     if (with_verify) session.budget().take(generated_bytes(call));  // or it is refused only after the run
     KernelShape shape = usual_shape(*call.op, call.dtype(), session);
-    if (local) shape = with_local(shape, *local);
-    Execution execution = execute(call, shape, options, session);
+    Execution execution;
+    const auto run = [&](const KernelShape& chosen) { execution = execute(call, chosen, options, session); };
+    if (local) {
+      shape = with_local(shape, *local);
+      run(shape);
+    } else {
+      shape = halving_if_refused(shape, run);
+    }
 
     Outcome outcome{.profile = execution.profile};
     if (with_verify) outcome.verification = verify(call, shape, execution, session);

@@ -1,4 +1,4 @@
-// Runs a built-in on a device, and on the host to compare.
+// Runs a built-in on a device.
 #pragma once
 
 #include "ops/built_in.hpp"
@@ -22,20 +22,17 @@ struct Execution {
   double end_to_end_us() const { return upload_us + profile.median_us + download_us; }
 };
 
+// Without its block.
+Array result_of(const BuiltInCall& call);
+
 // The tuned shape if there is one, else the default.
 KernelShape usual_shape(const BuiltIn& op, DType dtype, Session& session);
 
+// A kernel that needs many registers may not take a work-group that its device allows, and only a launch
+// tells for sure. Gives the shape in which `attempt` succeeded.
+KernelShape halving_if_refused(KernelShape shape, const std::function<void(const KernelShape&)>& attempt);
+
 Execution execute(const BuiltInCall& call, const KernelShape& shape, const ExecuteOptions& options,
                   Session& session);
-
-// Brings the operands to the host, for BuiltIn::reference and time_host_loop.
-HostCall on_host(const BuiltInCall& call, Budget& budget);
-
-// The median microseconds of the op's host loop, once warm. It spoils `host.result`.
-double time_host_loop(const BuiltIn& op, const HostCall& host);
-
-// Compares an execution in this shape with the host's result and speed.
-Verification verify(const BuiltInCall& call, const KernelShape& shape, const Execution& execution,
-                    Session& session);
 
 }  // namespace clserve

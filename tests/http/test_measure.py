@@ -148,6 +148,19 @@ def test_a_candidate_that_the_driver_refuses_is_skipped(start, cache, fault):
 
 
 @pytest.mark.pocl
+def test_a_default_work_group_that_the_driver_refuses_is_halved(start, cache):
+    daemon = start(
+        *DIRECT, *SMALL, cache_dir=cache, env=posing("discrete", memory=64 << 20, refuse_local=128)
+    )
+    job = {"op": "sum", "a": [0.5] * 3001, "dtype": "float32", "verify": True}
+    done = daemon.run(**job)
+    assert (done["result"]["data"], done["profile"]["local"]) == (1500.5, [64])
+    assert daemon.post(job | {"local": 128}).problem(422, "invalid")["opencl_error"] == "CL_OUT_OF_RESOURCES"
+    sizes = daemon.run(op="benchmark", max_n=1024, seconds=1)["report"]["sizes"]
+    assert "sum" in {size["op"] for size in sizes}
+
+
+@pytest.mark.pocl
 @pytest.mark.parametrize("op", ["benchmark", "tune"])
 def test_a_default_that_fails_fails_the_job(start, cache, op):
     daemon = start(*DIRECT, *SMALL, cache_dir=cache, env=posing("discrete", memory=64 << 20, fail_local=256))

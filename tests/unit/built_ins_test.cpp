@@ -5,9 +5,9 @@
 
 #include "catch.hpp"
 #include "ops/exact.hpp"
-#include "ops/execute.hpp"
 #include "ops/float_range.hpp"
 #include "ops/planning.hpp"
+#include "ops/verify.hpp"
 
 namespace clserve {
 namespace {

@@ -7,6 +7,7 @@
 #include "ops/measure/sample.hpp"
 #include "ops/statistics.hpp"
 #include "ops/tuning.hpp"
+#include "ops/verify.hpp"
 
 namespace clserve {
 namespace {
@@ -32,7 +33,7 @@ BenchmarkReport::Size compare_at(const BuiltIn& op, std::uint64_t n, Seconds tim
   constexpr std::size_t most_rounds = 25;
   const Time enough = after(time);
   const Sample sample(op, compared_dtype, {n}, session);
-  const KernelShape shape = usual_shape(op, compared_dtype, session);
+  const KernelShape shape = launchable(usual_shape(op, compared_dtype, session), op, compared_dtype, session);
   BuiltInCall from_host = sample.call;
   for (Operand& operand : from_host.operands) operand.stored = false;
 

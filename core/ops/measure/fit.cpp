@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ops/execute.hpp"
+
 namespace clserve {
 
 std::uint64_t device_room(const DeviceFacts& device) { return device.global_memory / 4; }
@@ -35,6 +37,12 @@ std::vector<std::uint64_t> rungs_up_to(std::uint64_t largest) {
 
 std::uint32_t passes_within(double total_us, double each_us) {
   return static_cast<std::uint32_t>(std::clamp(total_us / std::max(each_us, 1.0), 3.0, 50.0));
+}
+
+KernelShape launchable(const KernelShape& shape, const BuiltIn& op, DType dtype, Session& session) {
+  const Operand zero{"a", dtype, {1}, BlockPtr(Block::create(session.budget(), size_of(dtype)))};
+  const BuiltInCall call{&op, std::vector(op.arity, zero)};
+  return halving_if_refused(shape, [&](const KernelShape& tried) { execute(call, tried, {}, session); });
 }
 
 }  // namespace clserve

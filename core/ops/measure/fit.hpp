@@ -1,9 +1,10 @@
-// How much data, and how much time, a measurement may take.
+// How much data, how much time and how large a work-group a measurement may take.
 #pragma once
 
 #include "model/budget.hpp"
 #include "model/device.hpp"
 #include "ops/built_in.hpp"
+#include "ops/session.hpp"
 
 namespace clserve {
 
@@ -29,5 +30,8 @@ std::vector<std::uint64_t> rungs_up_to(std::uint64_t largest);
 
 // How many passes of `each_us` to time, so that together they take about `total_us`.
 std::uint32_t passes_within(double total_us, double each_us);
+
+// `shape`, with a smaller work-group if the device refuses its own for this op.
+KernelShape launchable(const KernelShape& shape, const BuiltIn& op, DType dtype, Session& session);
 
 }  // namespace clserve

@@ -31,7 +31,7 @@ void check_on_range(const BuiltInCall& call, const Array& result) {
 
 double best_gbs_of(const BuiltIn& op, Session& session) {
   const DeviceFacts& device = session.device();
-  const KernelShape shape = usual_shape(op, DType::UInt32, session);
+  const KernelShape shape = launchable(usual_shape(op, DType::UInt32, session), op, DType::UInt32, session);
   const auto run = [&](std::uint64_t count, std::uint32_t passes) {
     const BuiltInCall call = call_on_range(op, count);
     const Execution execution =
@@ -100,7 +100,8 @@ TransferRates measure_transfers(Session& session) {
 
 double measure_launch_us(Session& session) {
   const Sample sample(vector_add_op, DType::Float32, {.count = 1}, session);
-  const KernelShape shape = usual_shape(vector_add_op, DType::Float32, session);
+  const KernelShape shape =
+      launchable(usual_shape(vector_add_op, DType::Float32, session), vector_add_op, DType::Float32, session);
   const Plan plan = plan_piece(sample.call, shape, {0, 1}, session.device());
   std::vector<double> times(101);
   for (double& us : times) {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "ops/exact.hpp"
+#include "ops/verify.hpp"
 #include "system/str.hpp"
 
 namespace clserve {

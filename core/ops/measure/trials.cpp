@@ -4,6 +4,7 @@
 
 #include "ops/measure/fit.hpp"
 #include "ops/planning.hpp"
+#include "ops/verify.hpp"
 
 namespace clserve {
 namespace {
@@ -33,7 +34,8 @@ std::vector<SampleLayout> layouts_for(std::uint64_t count, std::uint64_t largest
 }  // namespace
 
 Trials::Trials(const BuiltIn& op, DType dtype, Session& session)
-    : session_(session), standard_(default_shape(op, dtype, session.device())) {
+    : session_(session),
+      standard_(launchable(default_shape(op, dtype, session.device()), op, dtype, session)) {
   const std::uint64_t largest = largest_sample(op, dtype, session);
   for (const std::uint64_t count : rungs_up_to(largest)) {
     Rung& rung = rungs_.emplace_back();
