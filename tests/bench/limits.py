@@ -18,7 +18,17 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "http"))
 
 import numpy as np
-from excess import EXCESSES, GIB, KERNEL, LARGE_EXCESSES, MAX_MEMORY, MIB, attempt, check_refusal
+from excess import (
+    EXCESSES,
+    GIB,
+    KERNEL,
+    LARGE_EXCESSES,
+    MAX_MEMORY,
+    MIB,
+    TOO_MANY_NUMBERS,
+    attempt,
+    check_refusal,
+)
 from floods import FLOODS
 from harness import Daemon, wait_until
 
@@ -79,11 +89,11 @@ def measure(name, act, cache):
     return not fault
 
 
-def refusing(excess):
+def refusing(excess, within):
     def act(daemon):
         attempted = attempt(daemon, excess.request, excess.passed_at)
         check_refusal(excess, attempted)
-        return f"{1000 * attempted.seconds:6.0f} ms  {excess.code}", attempted.seconds < 1
+        return f"{1000 * attempted.seconds:6.0f} ms  {excess.code}", attempted.seconds < within
 
     return act
 
@@ -101,7 +111,8 @@ def main():
     parser.add_argument("only", nargs="?", default="", help="a regular expression for the cases' names")
     only = parser.parse_args().only
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
-    cases = [(excess.name, refusing(excess)) for excess in EXCESSES + LARGE_EXCESSES]
+    cases = [(excess.name, refusing(excess, within=1)) for excess in EXCESSES + LARGE_EXCESSES]
+    cases += [("parsed: " + excess.name, refusing(excess, within=10)) for excess in TOO_MANY_NUMBERS]
     cases += [("flood: " + flood.__name__.replace("_", " "), enduring(flood)) for flood in FLOODS]
 
     with tempfile.TemporaryDirectory() as cache:

@@ -204,11 +204,15 @@ LARGE_EXCESSES = excesses(
     ("an endless line of text", unsized("PUT", ARRAY, endless(b"1")), "too_large", "256 MiB", MAX_TEXT),
     ("256 MiB of spaces", post(Repeated(b"  ", HALF_TEXT), b"{"), "too_large", "1 MiB"),
     ("256 MiB of empty lists", post(SUM, b"[", Repeated(b"[],", HALF_TEXT // 3 * 2)), "too_large", "stretch"),
-    ("256 MiB of JSON that make 1 GiB", post(SUM, b"[", Repeated(b"1,", HALF_TEXT), b"1]}"), "out_of_memory",
-     "--max-memory"),
     ("a word of 256 MiB", put(Repeated(b"aa", HALF_TEXT)), "invalid", "no numbers"),
     ("a numeral of 256 MiB", put(Repeated(b"11", HALF_TEXT)), "invalid", "111..."),
     ("a header of 256 MiB", put(Repeated(b"aa", HALF_TEXT), b"\n1\nx\n"), "invalid", "not a number"),
+)
+
+# These keep every limit on a request. Only once they are parsed does it show that their arrays do not fit.
+TOO_MANY_NUMBERS = excesses(
+    ("134 million numbers in JSON", post(SUM, b"[", Repeated(b"1,", HALF_TEXT), b"1]}"), "out_of_memory",
+     "--max-memory"),
     ("134 million columns", put(Repeated(b"1,", HALF_TEXT), b"1"), "out_of_memory", "--max-memory"),
     ("134 million rows", put(Repeated(b"1\n", HALF_TEXT)), "out_of_memory", "--max-memory"),
 )
