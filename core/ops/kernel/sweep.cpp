@@ -13,7 +13,6 @@ namespace {
 constexpr std::uint64_t most_candidates = 1000;
 constexpr std::uint64_t most_define_bytes = 4096;  // the report repeats them for each candidate
 constexpr std::uint32_t default_timed_launches = 3;
-constexpr std::size_t diagnostics_per_candidate = 3;
 
 std::uint64_t define_set_count(const Sweep& sweep) {
   Shape choices;
@@ -95,8 +94,6 @@ class Sweeper {
       if (report_.candidates.empty()) first_failure_ = problem;
       Problem brief(problem.code, problem.detail, problem.field);
       brief.opencl_error = problem.opencl_error;
-      const std::size_t kept = std::min(problem.diagnostics.size(), diagnostics_per_candidate);
-      brief.diagnostics.assign(problem.diagnostics.begin(), problem.diagnostics.begin() + kept);
       return brief;
     }
   }
