@@ -102,6 +102,12 @@ def test_an_unfit_reference_is_refused(daemon, reference):
     assert daemon.post(squares(0, reference=reference)).problem(422, "invalid")["field"] == "reference"
 
 
+def test_two_kernels_that_both_seem_to_be_the_reference(daemon):
+    source = "kernel void f(global int* y) {} kernel void _cl_f(global int* y) {}"
+    job = {"op": "kernel", "source": source, "reference": "f", "global": 1, "args": {"y": {"out": 1}}}
+    assert "against itself" in daemon.post(job).problem(422, "invalid")["detail"]
+
+
 def test_a_reference_follows_the_work_group_size_in_a_sweep(daemon):
     source = """kernel void k(global int* y) { y[get_global_id(0)] = get_group_id(0) + 1; }
     kernel void plain(global int* y) { y[get_global_id(0)] = get_global_id(0) / get_local_size(0) + 1; }"""
