@@ -22,3 +22,5 @@ if(CMAKE_CXX_FLAGS MATCHES "sanitize=address")
   target_sources(clserve PRIVATE sanitizers/leaks_at_exit.cpp)
   target_link_options(clserve PRIVATE LINKER:--wrap=_exit)
 endif()
+
+add_subdirectory(fuzz EXCLUDE_FROM_ALL)

@@ -1,0 +1,31 @@
+# Only the `fuzz` preset can link this. Elsewhere it is there for clang-tidy.
+
+# Of the outer layers, only what the targets reach: cpp-httplib alone would double the build's time.
+function(add_fuzzed_part name)
+  list(TRANSFORM ARGN PREPEND "${PROJECT_SOURCE_DIR}/")
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  add_library(${name} STATIC ${sources})
+  target_include_directories(${name} PUBLIC "${PROJECT_SOURCE_DIR}")
+  target_link_libraries(${name} PUBLIC clserve_ops clserve_protocol)
+  set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+endfunction()
+
+add_fuzzed_part(fuzzed_server server/decode.cpp server/decode/*.cpp server/encode/*.cpp server/http/form.cpp
+                server/machine.cpp server/parse.cpp)
+# Without supervision/child.cpp, which damaged_worker.cpp stands in for.
+add_fuzzed_part(fuzzed_core core/opencl/program_file.cpp core/jobs/array_store.cpp core/jobs/device.cpp
+                core/jobs/job.cpp core/jobs/job_session.cpp core/jobs/line.cpp
+                core/jobs/supervision/[dsw]*.cpp)
+
+file(GLOB fuzzer_sources CONFIGURE_DEPENDS *.cpp)
+add_executable(fuzzer ${fuzzer_sources})
+target_link_libraries(fuzzer PRIVATE fuzzed_server fuzzed_core)
+target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+
+if(CMAKE_CXX_FLAGS MATCHES "fuzzer")
+  # The fuzzer is to explore the product, not these files or fmt. The log is off, and slow to compile.
+  target_compile_options(fuzzer PRIVATE -fno-sanitize=fuzzer-no-link)
+  target_compile_options(clserve_system PRIVATE -fno-sanitize=fuzzer-no-link)
+  set_source_files_properties("${PROJECT_SOURCE_DIR}/core/system/log.cpp" TARGET_DIRECTORY clserve_system
+                              PROPERTIES COMPILE_OPTIONS "-O0;-fno-sanitize=all")
+endif()
