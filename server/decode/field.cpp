@@ -5,7 +5,7 @@
 
 #include "formats/decimal.hpp"
 #include "formats/numerals.hpp"
-#include "server/decode.hpp"
+#include "server/decode/decoder.hpp"
 #include "server/decode/json.hpp"
 #include "system/str.hpp"
 

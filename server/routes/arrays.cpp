@@ -1,5 +1,5 @@
 #include "ops/operand.hpp"
-#include "server/decode.hpp"
+#include "server/decode/decoder.hpp"
 #include "server/encode/encode.hpp"
 #include "server/http/form.hpp"
 #include "server/routes/content.hpp"

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <atomic>
 
-#include "server/decode.hpp"
+#include "server/decode/decoder.hpp"
 #include "server/encode/encode.hpp"
 #include "server/http/form.hpp"
 #include "server/http/server.hpp"

@@ -10,7 +10,7 @@ function(add_fuzzed_part name)
   set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endfunction()
 
-add_fuzzed_part(fuzzed_server server/decode.cpp server/decode/*.cpp server/encode/*.cpp server/http/form.cpp
+add_fuzzed_part(fuzzed_server server/decode/*.cpp server/encode/*.cpp server/http/form.cpp
                 server/machine.cpp server/parse.cpp)
 # Without supervision/child.cpp, which damaged_worker.cpp stands in for.
 add_fuzzed_part(fuzzed_core core/opencl/program_file.cpp core/jobs/array_store.cpp core/jobs/device.cpp

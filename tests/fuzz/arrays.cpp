@@ -9,7 +9,7 @@
 #include "formats/numerals.hpp"
 #include "formats/writer.hpp"
 #include "ops/operand.hpp"
-#include "server/decode.hpp"
+#include "server/decode/decoder.hpp"
 #include "system/str.hpp"
 #include "targets.hpp"
 

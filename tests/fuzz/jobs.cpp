@@ -5,7 +5,7 @@
 #include "ops/kernel/compile.hpp"
 #include "ops/ops.hpp"
 #include "pretend_device.hpp"
-#include "server/decode.hpp"
+#include "server/decode/decoder.hpp"
 #include "server/http/form.hpp"
 #include "targets.hpp"
 

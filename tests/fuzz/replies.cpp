@@ -4,7 +4,7 @@
 #include "jobs/job_session.hpp"
 #include "ops/ops.hpp"
 #include "pretend_device.hpp"
-#include "server/decode.hpp"
+#include "server/decode/decoder.hpp"
 #include "targets.hpp"
 
 namespace clserve::fuzz {

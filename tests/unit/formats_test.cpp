@@ -6,7 +6,7 @@
 #include "formats/upload.hpp"
 #include "formats/writer.hpp"
 #include "problems.hpp"
-#include "server/decode.hpp"
+#include "server/decode/decoder.hpp"
 
 namespace clserve {
 namespace {

@@ -1,4 +1,4 @@
-#include "server/decode.hpp"
+#include "server/decode/decoder.hpp"
 
 #include <algorithm>
 
