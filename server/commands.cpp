@@ -81,7 +81,11 @@ int doctor(const Settings& settings, bool as_json) {
   if (settings.log_level != log::Level::Debug) log::set_level(log::Level::Off);
   const Diagnosis diagnosis = Service(service_options(settings)).diagnose();
   if (as_json) {
-    std::fputs(diagnosis_response(diagnosis).body.c_str(), stdout);
+    const http::Response json = diagnosis_response(diagnosis);
+    const auto print = [](std::string_view text) {
+      return std::fwrite(text.data(), 1, text.size(), stdout) == text.size();
+    };
+    json.producer ? json.producer(print) : print(json.body);
   } else {
     for (const Finding& finding : diagnosis.findings) {
       std::printf("%-8s %s\n", std::string(name_of(finding.level)).append(":").c_str(),

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "ops/kernel/arguments.hpp"
 #include "server/decode/decoder.hpp"
 #include "server/encode/encode.hpp"
 #include "server/http/form.hpp"
@@ -48,11 +49,8 @@ http::Response output_response(const Call& call, const JobState& job, const Outp
 }
 
 std::size_t count_outputs(const Request& request) {
-  using enum ArgumentSpec::Role;
   if (!request.kernel) return request.a ? 1 : 0;
-  return std::ranges::count_if(request.kernel->args, [](const ArgumentSpec& argument) {
-    return argument.role == Out || argument.role == InOut;
-  });
+  return std::ranges::count_if(request.kernel->args, user_kernel::is_output);
 }
 
 void check_only_output(const Request& request) {
@@ -104,10 +102,27 @@ http::Response only_output_response(const Call& call, const JobState& job) {
       &job);
 }
 
+// Its client must not take this for a refusal, and run the job again.
+http::Response unsendable_job_response(JobState job) {
+  job.printed_before_failing.clear();
+  return problem_response(
+      {Code::OutOfMemory,
+       str::format("The job has ended as '{}', but too many long responses are waiting for "
+                   "their clients. Do not send it again: GET {} shortly.",
+                   name_of(job.status), job_url(job))},
+      &job);
+}
+
 http::Response ended_job_response(const Call& call, const JobState& job, bool only_output) {
-  http::Response response = job.error     ? problem_response(*job.error, &job)
-                            : only_output ? only_output_response(call, job)
-                                          : job_response(job);
+  http::Response response;
+  try {
+    response = job.error     ? problem_response(*job.error, &job)
+               : only_output ? only_output_response(call, job)
+                             : job_response(job);
+  } catch (const Problem& problem) {
+    if (problem.code != Code::OutOfMemory) throw;
+    response = unsendable_job_response(job);
+  }
   response.headers.emplace_back("Server-Timing", server_timing(job));
   return response;
 }

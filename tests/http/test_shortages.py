@@ -1,12 +1,16 @@
-"""A machine that runs out of disk or of descriptors."""
+"""A machine that runs out of disk, descriptors or memory."""
 
+import contextlib
 import os
+import select
 import signal
+import socket
 
 import pytest
 from disks import as_seen_by, fill_disk, on_small_disks
+from floods import PRINTS_CONTROL_BYTES
 from harness import wait_until
-from wire import SMALL_JOB
+from wire import NO_DEVICE, SMALL_JOB, connect, head
 
 LARGE_JOB = {"op": "vector_add", "a": {"generate": "fill", "n": 20_000, "value": 1}, "b": 1}
 FEW_DESCRIPTORS = ("prlimit", "--nofile=128")
@@ -75,3 +79,44 @@ def test_stored_arrays_leave_descriptors_for_clients_and_a_new_worker(start):
     assert "ulimit" in answers[-1].problem(507, "out_of_memory")["detail"]
     os.kill(daemon.workers()[0], signal.SIGKILL)
     assert daemon.run(op="max", a={"array": "a0"})["result"]["data"] == 0
+
+
+def told_its_memory(mebibytes):
+    """A launcher under which the control group, of either version, seems to have this limit."""
+    script = f"""mount -t tmpfs tmpfs /sys/fs/cgroup; mkdir /sys/fs/cgroup/memory
+        echo {mebibytes << 20} | tee /sys/fs/cgroup/memory.max >/sys/fs/cgroup/memory/memory.limit_in_bytes
+        exec "$0" "$@" """
+    return ("unshare", "--map-root-user", "--mount", "sh", "-ec", script)
+
+
+def test_a_small_machine_keeps_few_connections(start):
+    daemon = start(*NO_DEVICE, "--client-timeout", 1000, launcher=told_its_memory(128))
+    with contextlib.ExitStack() as stack:
+        idle = [stack.enter_context(connect(daemon)) for _ in range(64)]
+        daemon.get("/healthz").ok()
+        assert b"" in (connection.recv(1) for connection in select.select(idle, [], [], 60)[0])
+
+
+@pytest.mark.pocl
+def test_a_kernel_s_buffers_must_fit_a_small_machine_beside_the_arrays(start):
+    daemon = start(launcher=told_its_memory(256))
+    too_large = new_kernel(1) | {"args": {"x": {"out": 60 << 20}}, "keep": False}
+    assert "this machine's memory" in daemon.post(too_large).problem(507, "out_of_memory")["detail"]
+    assert_builds(daemon, 1)
+
+
+@pytest.mark.pocl
+def test_a_job_whose_long_answer_finds_no_room_is_named_and_can_be_fetched(start):
+    daemon = start(launcher=told_its_memory(256))
+    job = {"op": "kernel", "source": PRINTS_CONTROL_BYTES}
+    first = daemon.run(**job)
+    with contextlib.ExitStack() as stack:
+        for _ in range(8):
+            deaf = stack.enter_context(socket.socket())
+            deaf.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+            deaf.connect(("127.0.0.1", daemon.port))
+            deaf.sendall(head("GET", f"/v1/jobs/{first['id']}"))
+            deaf.recv(1)
+        url = "/v1/jobs/" + daemon.post(job).problem(507, "out_of_memory")["job"]
+    wait_until(lambda: daemon.get(url).status == 200)
+    assert daemon.get(url).ok()["stdout"] == first["stdout"]
