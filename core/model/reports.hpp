@@ -23,10 +23,7 @@ struct SweepReport {
     std::uint64_t bytes() const {
       std::uint64_t total = sizeof *this;
       for (const Define& define : defines) total += sizeof define + define.name.size() + define.value.size();
-      if (!error) return total;
-      for (const Diagnostic& diagnostic : error->diagnostics)
-        total += sizeof diagnostic + diagnostic.message.size();
-      return total + error->detail.size() + error->field.size();
+      return error ? total + error->detail.size() + error->field.size() : total;
     }
   };
   std::vector<Candidate> candidates;
