@@ -11,7 +11,7 @@ function(add_fuzzed_part name)
 endfunction()
 
 add_fuzzed_part(fuzzed_server server/decode/*.cpp server/encode/*.cpp server/http/form.cpp
-                server/machine.cpp server/parse.cpp)
+                server/http/connection.cpp server/http/head.cpp server/machine.cpp server/parse.cpp)
 # Without supervision/child.cpp, which damaged_worker.cpp stands in for.
 add_fuzzed_part(fuzzed_core core/opencl/program_file.cpp core/jobs/array_store.cpp core/jobs/device.cpp
                 core/jobs/job.cpp core/jobs/job_session.cpp core/jobs/line.cpp

@@ -6,6 +6,7 @@
 
 namespace clserve::fuzz {
 
+void head_target(std::string_view input);
 void npy_target(std::string_view input);
 void text_target(std::string_view input);
 void job_target(std::string_view input);
