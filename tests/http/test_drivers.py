@@ -135,3 +135,14 @@ def test_jobs_leave_no_descriptors_behind(start):
         assert adds(daemon)
         daemon.run(**ADD | large)
     wait_until(lambda: len(os.listdir(descriptors)) <= before)
+
+
+def test_a_worker_is_replaced_after_a_thousand_builds(start):
+    daemon = start()
+    at_once_refused = kernel("", options="-cl-no-such-option")
+    for _ in range(999):
+        daemon.post(at_once_refused).problem(422, "build_failed")
+    assert daemon.device()["restarts"] == 0
+    assert adds(daemon)
+    wait_until(lambda: daemon.device()["restarts"] == 1)
+    assert adds(daemon)

@@ -12,6 +12,8 @@ constexpr auto round_interval = std::chrono::milliseconds(200);
 constexpr Seconds healthy_life{10};
 constexpr std::uint32_t free_setbacks = 3;  // tried again at once
 constexpr Seconds longest_back_off{60};
+// PoCL keeps a few mappings for every program that it has run, and a process may have only some 65,000.
+constexpr std::uint64_t builds_in_a_life = 1000;
 
 }  // namespace
 
@@ -154,7 +156,11 @@ void Supervisor::look_after_worker(Lock& lock) {
     }
     worker_.reset();
   }
+  // Under the lock, so that no job takes it meanwhile.
+  const bool worn_out = worker_.use_count() == 2 && worker->builds() >= builds_in_a_life;
+  if (worn_out) worker->kill();
   lock.unlock();
+  if (worn_out) replace(worker, "has built so many programs that its driver may have grown");
   worker->drain_errors();
   if (!gone.blocks.empty()) worker->tell(gone);
   if (worker->scratch().has_run_out()) replace(worker, "has no room left on the disk that it compiles on");

@@ -56,6 +56,7 @@ class WorkerProcess {
   // Lets it save its programs and exit.
   void stop();
   bool alive() { return !killed_ && !child_->wait(); }
+  std::uint64_t builds() const { return builds_; }
   const Scratch& scratch() const { return scratch_; }
   // Logs what the driver wrote to standard error, which must never fill its pipe.
   void drain_errors();
@@ -76,6 +77,7 @@ class WorkerProcess {
   std::optional<Child> child_;
   std::atomic<bool> killed_ = false;
   std::atomic<std::uint64_t> guest_ = 0;
+  std::atomic<std::uint64_t> builds_ = 0;
   std::mutex control_mutex_;
   std::mutex errors_mutex_;
   std::string last_error_line_;
