@@ -12,7 +12,7 @@ from soak.run import Soak, short_of_everything
 
 SAMPLES = 300
 # Between the second fifth of the run and the last: (in proportion, and beyond that).
-MOST_GROWTH = {"KiB": (1.1, 2048), "descriptors": (1.1, 8), "threads": (1.1, 8)}
+MOST_GROWTH = {"KiB": (1, 2048), "descriptors": (1.1, 8), "threads": (1.1, 8)}
 
 
 def report_growth(name, samples):

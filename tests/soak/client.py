@@ -115,8 +115,11 @@ class Client:
         job = self.daemon.get(f"/v1/jobs/{job_id}")  # forgotten, if it had ended first
         assert job.status == 404 or job.ok()["status"] in ("cancelled", "done", "failed")
 
-    def kernel(self, factor=3):
-        x, device = self.integers(20_000), self.some_device()
+    def kernel(self):
+        self.scale(3, self.some_device())
+
+    def scale(self, factor, device):
+        x = self.integers(20_000)
         job = {
             "op": "kernel",
             "source": scaling_kernel(factor),
@@ -128,7 +131,8 @@ class Client:
         assert_same_bits(self.granted(response, device).array(), x * np.int32(factor))
 
     def new_kernel(self):
-        self.kernel(int(self.rng.integers(4, 1000)))
+        """Not on the spared device, whose memory would rise as its cache of programs fills."""
+        self.scale(int(self.rng.integers(4, 1000)), HARRIED)
 
     def faulting_kernel(self):
         codes = [("out_of_bounds", {"y_at": 4}), ("crashed", {"y_at": FAR}), ("timed_out", {"spin": 1})]

@@ -58,6 +58,7 @@ class Soak:
         self.over = threading.Event()
         harried = daemon.workers()
         daemon.run(op="vector_add", a=[1], b=1, dtype="int32", device=SPARED)
+        daemon.run(op="kernel", source="kernel void f() {}", device=SPARED)  # loads its compiler
         (self.spared_worker,) = set(daemon.workers()) - set(harried)
 
     def run(self, seconds, pause, between_misfortunes, watch=None):
