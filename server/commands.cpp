@@ -46,6 +46,12 @@ void announce(const Settings& settings, const http::Listener& listener, const To
   std::fflush(stdout);
 }
 
+const char* verdict(const Diagnosis& diagnosis) {
+  if (diagnosis.ok) return "OpenCL works: a kernel ran.";
+  return diagnosis.kernel_ran ? "OpenCL works, but --device matches no device."
+                              : "OpenCL does not work: no kernel ran.";
+}
+
 }  // namespace
 
 int serve(const Settings& settings) {
@@ -92,7 +98,7 @@ int doctor(const Settings& settings, bool as_json) {
                   finding.message.c_str());
       if (!finding.fix.empty()) std::printf("%-8s %s\n", "  fix:", finding.fix.c_str());
     }
-    std::puts(diagnosis.ok ? "OpenCL works: a kernel ran." : "OpenCL does not work: no kernel ran.");
+    std::puts(verdict(diagnosis));
   }
   return diagnosis.ok ? 0 : 1;
 }

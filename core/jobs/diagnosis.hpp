@@ -19,7 +19,8 @@ constexpr std::string_view name_of(Finding::Level level) {
 }
 
 struct Diagnosis {
-  bool ok = false;  // a kernel ran
+  bool kernel_ran = false;
+  bool ok = false;  // and --device matches a device
   std::vector<Finding> findings;
 };
 

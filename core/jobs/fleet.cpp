@@ -72,7 +72,7 @@ Diagnosis Fleet::diagnose() const {
   for (const auto& device : devices_)
     starts.push_back(std::async(std::launch::async, &Device::works, device.get()));
   const auto working = std::ranges::count_if(starts, [](std::future<bool>& works) { return works.get(); });
-  return {working > 0 && default_ != nullptr, findings()};
+  return {.kernel_ran = working > 0, .ok = working > 0 && default_ != nullptr, .findings = findings()};
 }
 
 std::vector<Device*> Fleet::matching(const std::string& name) const {

@@ -87,6 +87,12 @@ def test_the_doctor_exits_0_only_if_a_kernel_ran(daemon):
     assert any(finding["level"] == "error" and finding["fix"] for finding in diagnosis["findings"])
 
 
+def test_the_doctor_does_not_blame_opencl_for_an_absent_device():
+    told = clserve("doctor", "--device", "no such card")
+    assert told.returncode == 1
+    assert told.stdout.splitlines()[-1] == "OpenCL works, but --device matches no device."
+
+
 def test_devices(daemon):
     device = daemon.device()
     assert daemon.get(f"/v1/devices/{device['id']}").ok()["name"] == device["name"]

@@ -36,7 +36,7 @@ const std::vector<GpuFamily>& gpu_families() {
        {"kfd"},
        "sudo apt install mesa-opencl-icd, and set RUSTICL_ENABLE=radeonsi; or install ROCm's OpenCL.",
        "docker run --device /dev/kfd --device /dev/dri --group-add \"$(stat -c %g /dev/dri/renderD128)\"",
-       "docker build --build-arg DRIVER=mesa"},
+       "docker build --build-arg DRIVER=mesa --build-arg BASE=debian:trixie-slim"},
       {"an Intel GPU",
        "0x8086",
        {"i915", "xe"},
