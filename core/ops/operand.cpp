@@ -1,43 +1,11 @@
 #include "ops/operand.hpp"
 
-#include <bit>
-#include <cmath>
-#include <cstring>
-
 #include "formats/convert.hpp"
 #include "formats/numerals.hpp"
 #include "model/problem.hpp"
-#include "ops/exact.hpp"
 #include "system/str.hpp"
 
 namespace clserve {
-namespace {
-
-bool holds_exactly(DType float_dtype, const std::string& integer) {
-  const auto value = std::bit_cast<double>(to_bits(integer, DType::Float64, {}));
-  return std::abs(value) <= std::ldexp(1, FloatFormat(float_dtype).mantissa_bits);
-}
-
-// Still a sequence wherever the device can make the converted values, since that takes no memory.
-Operand convert_generated(const Generator& generator, const Operand& own, DType dtype, Budget& budget) {
-  const auto converted = [&](const Shape& shape) {
-    return convert(materialize({own.field, own.dtype, shape, own.content}, budget), dtype, own.field, budget)
-        .block;
-  };
-  if (generator.kind == Generator::Kind::Fill) {
-    Sequence fill{generator.kind};
-    std::memcpy(&fill.start, converted({1})->data(), size_of(dtype));
-    return {own.field, dtype, own.shape, fill};
-  }
-  const bool same_values =
-      !is_float(own.dtype) &&
-      (!is_float(dtype) || (generator.kind == Generator::Kind::Range &&
-                            holds_exactly(dtype, generator.start) && holds_exactly(dtype, generator.step)));
-  if (same_values) return {own.field, dtype, own.shape, bind_sequence(generator, dtype, own.field)};
-  return {own.field, dtype, own.shape, converted(own.shape)};
-}
-
-}  // namespace
 
 std::optional<DType> own_dtype(const ArraySpec& spec) {
   if (spec.dtype) return spec.dtype;
@@ -53,13 +21,11 @@ DType natural_dtype(const ArraySpec& spec) {
 }
 
 Operand bind_operand(const ArraySpec& spec, DType dtype, Budget& budget) {
+  if (const auto* generator = std::get_if<Generator>(&spec.content)) {
+    return {spec.field, dtype, {generator->n}, bind_sequence(*generator, dtype, spec.field)};
+  }
   // An array with a dtype beside it is of that dtype first.
   const DType declared = spec.dtype.value_or(dtype);
-  if (const auto* generator = std::get_if<Generator>(&spec.content)) {
-    const Operand generated{
-        spec.field, declared, {generator->n}, bind_sequence(*generator, declared, spec.field)};
-    return declared == dtype ? generated : convert_generated(*generator, generated, dtype, budget);
-  }
   const auto* given = std::get_if<Array>(&spec.content);
   const Array own = given ? convert(*given, declared, spec.field, budget)
                           : to_array(std::get<Numerals>(spec.content), declared, spec.field, budget);

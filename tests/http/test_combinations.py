@@ -3,7 +3,6 @@
 import json
 import re
 
-import numpy as np
 import pytest
 from contract import is_described
 from harness import ROOT, File
@@ -36,38 +35,6 @@ def test_a_result_that_is_stored_but_not_kept(daemon):
     assert job["result"] == {"dtype": "int64", "shape": [2]}
     assert daemon.get("/v1/arrays/unkept").ok()["data"] == [2, 3]
     daemon.delete("/v1/arrays/unkept")
-
-
-@pytest.mark.parametrize(
-    "generated",
-    [
-        {"generate": "random", "n": 5, "dtype": "int32"},
-        {"generate": "random", "n": 5, "dtype": "float32"},
-        {"generate": "range", "n": 5, "step": 0.1, "dtype": "float16"},
-        {"generate": "fill", "n": 5, "value": 0.1, "dtype": "float32"},
-        {"generate": "fill", "n": 5, "value": -3, "dtype": "int8"},
-        {"generate": "range", "n": 5, "start": 4, "step": -3, "dtype": "int32"},
-        {"generate": "range", "n": 5, "start": 2**53 + 1, "step": 1, "dtype": "int64"},
-    ],
-)
-def test_the_job_s_dtype_converts_a_generated_array_of_another(daemon, generated):
-    own = daemon.compute(op="vector_add", a=generated, b=0)
-    converted = daemon.compute(op="vector_add", a=generated, b=0, dtype="float64")
-    np.testing.assert_array_equal(converted, own.astype(np.float64))
-
-
-@pytest.mark.parametrize(
-    ("generated", "dtype", "largest"),
-    [
-        ({"generate": "fill", "value": -2, "dtype": "float32"}, "int64", -2),
-        ({"generate": "range", "dtype": "int32"}, "int64", 10**6 - 1),
-        ({"generate": "range", "dtype": "int32"}, "float64", 10**6 - 1),
-        ({"generate": "random", "dtype": "int32"}, "int64", 99),
-    ],
-)
-def test_a_converted_generated_array_takes_no_memory_if_it_need_not(start, generated, dtype, largest):
-    daemon = start("--max-memory", "2MiB")
-    assert daemon.run(op="max", a={**generated, "n": 10**6}, dtype=dtype)["result"]["data"] == largest
 
 
 def test_an_array_s_field_on_the_job_is_pointed_to_its_place(daemon):

@@ -53,6 +53,12 @@ def test_random(daemon, dtype):
         assert 0 <= values.min() < values.max() < (1 if dtype in FLOATS else 100)
 
 
+def test_an_array_is_generated_in_the_job_s_dtype_whatever_its_own(daemon):
+    generator = {"generate": "random", "n": 50, "seed": 7, "dtype": "int32"}
+    values = daemon.compute(op="vector_add", a=generator, b=0, dtype="float64")
+    assert_same_bits(values, random_values(7, 50, "float64"))
+
+
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_fill(daemon, dtype):
     assert_same_bits(generated(daemon, dtype, generate="fill", n=300, value=101), np.full(300, 101, dtype))
