@@ -17,18 +17,30 @@ namespace {
 constexpr std::uint64_t default_job_limit = 50;
 constexpr double longest_wait = 60;
 
-// Counts the requests that wait for a job, which must leave most threads to others.
+// Requests that wait for a job hold a connection each, and must leave some for a DELETE or a health check.
 class Waiter {
  public:
-  Waiter() : may_wait_(++count_ <= http::Server::most_connections() / 4) {}
+  enum class In { Post, Poll };
+
+  explicit Waiter(In in) : in_(in) {
+    const std::size_t connections = http::Server::most_connections();
+    const bool within_all = ++all_ <= connections - connections / 16;
+    const bool within_polls = in_ != In::Poll || ++polls_ <= connections / 4;
+    may_wait_ = within_all && within_polls;
+  }
   Waiter(const Waiter&) = delete;
-  ~Waiter() { --count_; }
+  ~Waiter() {
+    --all_;
+    if (in_ == In::Poll) --polls_;
+  }
 
   bool may_wait() const { return may_wait_; }
 
  private:
-  static inline std::atomic<std::size_t> count_ = 0;
-  bool may_wait_;
+  static inline std::atomic<std::size_t> all_ = 0;
+  static inline std::atomic<std::size_t> polls_ = 0;
+  In in_;
+  bool may_wait_ = false;
 };
 
 http::Response job_response(const JobState& job) {
@@ -134,6 +146,16 @@ http::Response queued_job_response(const JobState& job) {
   return response;
 }
 
+JobState run_job(const Call& call, Request request, Arrival arrival) {
+  const Waiter waiter(Waiter::In::Post);
+  if (!waiter.may_wait()) {
+    throw Problem(Code::QueueFull,
+                  "Nearly every connection already waits for a job. Try again shortly, or send "
+                  "'Prefer: respond-async'.");
+  }
+  return call.service.run(std::move(request), arrival);
+}
+
 http::Response post_job(const Call& call) {
   const bool async = prefers_async(call.request);
   if (async && call.parameter("format")) {
@@ -150,7 +172,7 @@ http::Response post_job(const Call& call) {
   if (only_output) check_only_output(request);
 
   const JobState job =
-      async ? call.service.start(std::move(request), arrival) : call.service.run(std::move(request), arrival);
+      async ? call.service.start(std::move(request), arrival) : run_job(call, std::move(request), arrival);
   http::Response response = async ? queued_job_response(job) : ended_job_response(call, job, only_output);
   response.headers.emplace_back("Location", job_url(job));
   response.remark = str::format("{} {} {}", job.op, job.id, response.remark);
@@ -172,7 +194,7 @@ http::Response get_job(const Call& call) {
     throw invalid("wait",
                   str::format("'wait' must be a number of seconds from 0 to 60, not {}.", str::quote(wait)));
   }
-  const Waiter waiter;
+  const Waiter waiter(Waiter::In::Poll);
   const JobState job =
       call.service.job(call.arguments[0], Seconds(waiter.may_wait() ? std::min(*seconds, longest_wait) : 0));
   http::Response response = job_response(job);

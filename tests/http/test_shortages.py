@@ -1,6 +1,7 @@
 """A machine that runs out of disk, descriptors or memory."""
 
 import contextlib
+import json
 import os
 import select
 import signal
@@ -10,7 +11,7 @@ import pytest
 from disks import as_seen_by, fill_disk, on_small_disks
 from floods import PRINTS_CONTROL_BYTES
 from harness import wait_until
-from wire import NO_DEVICE, SMALL_JOB, connect, head
+from wire import NO_DEVICE, SMALL_JOB, connect, head, paused, receive
 
 LARGE_JOB = {"op": "vector_add", "a": {"generate": "fill", "n": 20_000, "value": 1}, "b": 1}
 FEW_DESCRIPTORS = ("prlimit", "--nofile=128")
@@ -95,6 +96,19 @@ def test_a_small_machine_keeps_few_connections(start):
         idle = [stack.enter_context(connect(daemon)) for _ in range(64)]
         daemon.get("/healthz").ok()
         assert b"" in (connection.recv(1) for connection in select.select(idle, [], [], 60)[0])
+
+
+def test_waiting_jobs_leave_a_small_machine_connections_for_other_requests(start):
+    daemon = start("--timeout", 1000, launcher=told_its_memory(128))
+    daemon.run(**SMALL_JOB)
+    body = json.dumps(SMALL_JOB).encode()
+    request = head("POST", "/v1/jobs", f"Content-Length: {len(body)}") + body
+    with contextlib.ExitStack() as stack:
+        with paused(daemon):
+            waiting = [stack.enter_context(connect(daemon, request)) for _ in range(60)]
+            wait_until(lambda: len(daemon.get("/v1/jobs?limit=100").ok()["jobs"]) == 61)
+            assert "respond-async" in daemon.post(SMALL_JOB).problem(429, "queue_full")["detail"]
+        assert [receive(connection).status for connection in waiting] == [200] * 60
 
 
 @pytest.mark.pocl
