@@ -146,3 +146,17 @@ def test_a_worker_is_replaced_after_a_thousand_builds(start):
     assert adds(daemon)
     wait_until(lambda: daemon.device()["restarts"] == 1)
     assert adds(daemon)
+
+
+def test_a_worker_that_never_rests_is_replaced_after_two_thousand_builds(start):
+    daemon = start("--timeout", 1000)
+    endless = kernel("volatile int spin = 1; while (spin) {}")
+    url = daemon.post(endless, headers={"Prefer": "respond-async"}).headers["Location"]
+    wait_until(lambda: daemon.get(url).ok()["status"] == "running")
+    at_once_refused = kernel("", options="-cl-no-such-option", rebuild=True)
+    for _ in range(1998):
+        daemon.post(at_once_refused).problem(422, "build_failed")
+    assert daemon.device()["restarts"] == 0
+    daemon.post(at_once_refused).problem(422, "build_failed")
+    wait_until(lambda: daemon.device()["restarts"] == 1)
+    assert daemon.get(url).ok()["status"] == "running"

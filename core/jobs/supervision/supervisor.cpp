@@ -14,6 +14,7 @@ constexpr std::uint32_t free_setbacks = 3;  // tried again at once
 constexpr Seconds longest_back_off{60};
 // PoCL keeps a few mappings for every program that it has run, and a process may have only some 65,000.
 constexpr std::uint64_t builds_in_a_life = 1000;
+constexpr std::uint64_t builds_in_a_life_without_rest = 2000;  // its jobs then run again
 
 }  // namespace
 
@@ -157,7 +158,9 @@ void Supervisor::look_after_worker(Lock& lock) {
     worker_.reset();
   }
   // Under the lock, so that no job takes it meanwhile.
-  const bool worn_out = worker_.use_count() == 2 && worker->builds() >= builds_in_a_life;
+  const bool resting = worker_.use_count() == 2;
+  const bool worn_out =
+      worker_ && worker->builds() >= (resting ? builds_in_a_life : builds_in_a_life_without_rest);
   if (worn_out) worker->kill();
   lock.unlock();
   if (worn_out) replace(worker, "has built so many programs that its driver may have grown");
