@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "model/problem.hpp"
+#include "opencl/error.hpp"
 
 namespace clserve::cl {
 namespace {
@@ -67,6 +68,8 @@ std::unique_ptr<Allocation> DeviceMemory::allocate(std::uint64_t bytes) {
   auto allocation = std::make_unique<Allocation>();
   try {
     *allocation = Allocation::fresh(device_, bytes);
+  } catch (const QueueFailure&) {
+    throw;
   } catch (const Problem& problem) {
     if (problem.code != Code::OutOfMemory) throw;
     while (drop_oldest_above(0)) continue;  // other programs use the device too

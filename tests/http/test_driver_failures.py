@@ -107,6 +107,13 @@ def test_a_buffer_that_is_refused_at_its_first_use_is_tried_again(start, tmp_pat
     assert failing.daemon.device()["restarts"] == 0
 
 
+def test_a_buffer_whose_first_use_fails_in_the_queue_ends_its_context(start, tmp_path):
+    failing = Failing(start, tmp_path, "discrete")
+    failing.attempt(built_in(SMALL), "clWaitForEvents", ALLOCATION_FAILURE).problem(507, "out_of_memory")
+    failing.check(built_in(SMALL), SMALL)
+    assert failing.daemon.device()["restarts"] == 1
+
+
 def test_a_passing_shortage_does_not_cost_a_kernel_its_signature(start, tmp_path):
     failing = Failing(start, tmp_path, "", cache_dir=tmp_path)
     job = {**users_kernel(SMALL), "rebuild": True}
