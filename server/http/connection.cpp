@@ -17,7 +17,11 @@ constexpr Seconds longest_pause_in_lingering{2};
 bool Connection::await_request() {
   idle_since_ = Clock::now();
   patience_ = full_patience_;
-  if (buffered_.empty() && wait_for(POLLIN)) fill_buffer();
+  // Some clients send a line end after a body.
+  const Time deadline = after(full_patience_);
+  do {
+    buffered_.remove_prefix(std::min(buffered_.find_first_not_of("\r\n"), buffered_.size()));
+  } while (buffered_.empty() && Clock::now() < deadline && wait_for(POLLIN) && fill_buffer());
   patience_ = full_patience_;
   return !buffered_.empty();
 }

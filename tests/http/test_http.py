@@ -137,6 +137,13 @@ def test_one_connection_carries_requests_of_every_kind_back_to_back(daemon):
     assert answers[4].endswith(b"\r\n\r\n")
 
 
+def test_a_line_end_after_a_body_begins_no_request(start):
+    daemon = start("--client-timeout", 0.5)
+    sent = head("POST", "/v1/jobs", f"Content-Length: {len(JOB_TEXT)}") + JOB_TEXT + b"\r\n"
+    with connect(daemon, sent) as connection:
+        assert read_to_end(connection).count(b"HTTP/1.1 ") == 1
+
+
 def test_expect_100_continue_is_granted_when_the_body_is_wanted(daemon):
     asking = head("POST", "/v1/jobs", f"Content-Length: {len(JOB_TEXT)}", "Expect: 100-continue")
     with connect(daemon, asking) as connection:
