@@ -24,7 +24,9 @@ std::optional<StoredProgram> ProgramFolder::load(std::string_view identity) cons
 
 void ProgramFolder::save(std::string_view identity, const StoredProgram& program) const {
   const std::string file = encode_program_file(identity, program);
-  if (enabled() && file.size() <= limit_ && replace_file(file_of(identity), file)) prune();
+  // Its checksum shows any damage, and jobs should not wait for the disk.
+  if (enabled() && file.size() <= limit_ && replace_file(file_of(identity), file, PowerCut::MayDamageIt))
+    prune();
 }
 
 // Drafts that a killed worker left behind age out like any other file.

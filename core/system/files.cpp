@@ -37,13 +37,14 @@ std::optional<std::string> read_file(const std::string& path) {
   return content;
 }
 
-bool replace_file(const std::string& path, std::string_view content) {
+bool replace_file(const std::string& path, std::string_view content, PowerCut power_cut) {
   make_folders_above(path);
   std::string draft = path + ".XXXXXX";
   const Descriptor file(::mkostemp(draft.data(), O_CLOEXEC));
   if (!file) return false;
   const bool replaced = ::write(file.get(), content.data(), content.size()) == std::ssize(content) &&
-                        ::fdatasync(file.get()) == 0 && ::rename(draft.c_str(), path.c_str()) == 0;
+                        (power_cut == PowerCut::MayDamageIt || ::fdatasync(file.get()) == 0) &&
+                        ::rename(draft.c_str(), path.c_str()) == 0;
   if (!replaced) ::unlink(draft.c_str());
   return replaced;
 }

@@ -12,9 +12,13 @@ namespace clserve {
 // A whole file, or nothing if it cannot be read.
 std::optional<std::string> read_file(const std::string& path);
 
+// What a file is like after a power cut. Keeping it whole means waiting for the disk.
+enum class PowerCut { KeepsItWhole, MayDamageIt };
+
 // Writes a file that only its owner can read, making its folders. Readers see the old content or the
-// new, never a part, even after a power cut. False if it could not be written.
-bool replace_file(const std::string& path, std::string_view content);
+// new, never a part. False if it could not be written.
+bool replace_file(const std::string& path, std::string_view content,
+                  PowerCut power_cut = PowerCut::KeepsItWhole);
 
 // Makes a folder, and keeps whoever else locks it waiting for as long as the result lives. Where that
 // cannot be done, nobody waits.

@@ -33,7 +33,9 @@ bool drivers_read(const std::string& name) {
 std::string vendors_naming(const std::string& icd, const std::string& scratch) {
   std::string folder = scratch + "/vendors/";
   if (icd.empty()) return folder;
-  return !scratch.empty() && replace_file(folder + "driver.icd", icd + "\n") ? folder : icd;
+  const bool written =
+      !scratch.empty() && replace_file(folder + "driver.icd", icd + "\n", PowerCut::MayDamageIt);
+  return written ? folder : icd;
 }
 
 }  // namespace
