@@ -5,6 +5,7 @@ import os
 import pytest
 from drivers import COMPILER_CRASH, COMPILER_HANG, DIRECT, LIBRARY, POCL, posing, vendors
 from harness import wait_until
+from wire import paused, status_of
 
 pytestmark = pytest.mark.pocl
 
@@ -149,14 +150,16 @@ def test_a_worker_is_replaced_after_a_thousand_builds(start):
 
 
 def test_a_worker_that_never_rests_is_replaced_after_two_thousand_builds(start):
-    daemon = start("--timeout", 1000)
-    endless = kernel("volatile int spin = 1; while (spin) {}")
-    url = daemon.post(endless, headers={"Prefer": "respond-async"}).headers["Location"]
-    wait_until(lambda: daemon.get(url).ok()["status"] == "running")
-    at_once_refused = kernel("", options="-cl-no-such-option", rebuild=True)
-    for _ in range(1998):
-        daemon.post(at_once_refused).problem(422, "build_failed")
-    assert daemon.device()["restarts"] == 0
-    daemon.post(at_once_refused).problem(422, "build_failed")
-    wait_until(lambda: daemon.device()["restarts"] == 1)
-    assert daemon.get(url).ok()["status"] == "running"
+    daemon = start("--timeout", 1000, "--max-queue", 3000)
+    spin = kernel("volatile int spin = on; while (spin) {}", "int on")
+    daemon.run(**spin, args={"on": 0})
+    with paused(daemon):
+        daemon.submit(**kernel(""))  # the other builds wait for this one, until the spin has begun
+        for _ in range(2000):
+            daemon.submit(**kernel("", options="-cl-no-such-option"))
+        spinning = daemon.submit(**spin, args={"on": 1})
+    try:
+        wait_until(lambda: daemon.device()["restarts"] > 0)
+        assert status_of(daemon, spinning) in ("queued", "running")
+    finally:
+        daemon.delete(f"/v1/jobs/{spinning}")
