@@ -17,11 +17,14 @@ constexpr Seconds longest_pause_in_lingering{2};
 bool Connection::await_request() {
   idle_since_ = Clock::now();
   patience_ = full_patience_;
-  // Some clients send a line end after a body.
-  const Time deadline = after(full_patience_);
-  do {
-    buffered_.remove_prefix(std::min(buffered_.find_first_not_of("\r\n"), buffered_.size()));
-  } while (buffered_.empty() && Clock::now() < deadline && wait_for(POLLIN) && fill_buffer());
+  const auto await_bytes = [this] {
+    if (buffered_.empty() && wait_for(POLLIN)) fill_buffer();
+  };
+  await_bytes();
+  if (buffered_ == "\r\n") {  // the tail of the last request, so the next one has not begun
+    buffered_ = {};
+    await_bytes();
+  }
   patience_ = full_patience_;
   return !buffered_.empty();
 }

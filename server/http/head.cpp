@@ -73,7 +73,8 @@ bool Head::lists(std::string_view name, std::string_view entry) const {
 
 void Head::read_lines(Connection& connection) {
   connection.allow(most_bytes);
-  read_head_line(connection, first_line_);
+  // Some clients send a line end after a body.
+  while (first_line_.empty()) read_head_line(connection, first_line_);
   std::string line;
   for (read_head_line(connection, line); !line.empty(); read_head_line(connection, line)) add_header(line);
 }

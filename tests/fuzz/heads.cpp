@@ -15,7 +15,6 @@ void head_target(std::string_view input) {
   http::Connection connection({Descriptor(ends[0]), "peer"}, Seconds(1));
   expect(::write(Descriptor(ends[1]).get(), input.data(), input.size()) == std::ssize(input), "all is sent");
 
-  if (!connection.await_request()) return;
   const http::Head head(connection);
   if (head.fault()) return void(refusal_body(*head.fault()));
 
