@@ -35,14 +35,18 @@ export const test = base.extend({
     async ({ context, page }, use) => {
       const provoked = [];
       const errors = [];
+      // Chromium may still fetch the icon of a page that the test has left.
+      const hasLeft = () => page.url() === "about:blank";
       context.on("weberror", (error) => errors.push(error.error().stack));
       context.on("console", (message) => {
+        if (hasLeft()) return;
         const text = message.text();
         const isProvoked = text.startsWith("Failed to load resource") && provoked.some((cause) => cause.test(text));
         if (message.type() === "error" && !isProvoked) errors.push(`${text} (${message.location().url})`);
       });
       context.on("request", (request) => {
-        if (new URL(request.url()).origin !== new URL(page.url()).origin && !request.isNavigationRequest()) {
+        if (hasLeft() || request.isNavigationRequest()) return;
+        if (new URL(request.url()).origin !== new URL(page.url()).origin) {
           errors.push(`A request left the page's origin: ${request.url()}`);
         }
       });
