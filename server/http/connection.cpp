@@ -15,7 +15,8 @@ constexpr Seconds longest_pause_in_lingering{2};
 }  // namespace
 
 bool Connection::await_request() {
-  idle_since_ = Clock::now();
+  // A new connection is idle since it was accepted, however late its thread begins.
+  idle_since_ = std::min(idle_since(), Clock::now());
   patience_ = full_patience_;
   const auto await_bytes = [this] {
     if (buffered_.empty() && wait_for(POLLIN)) fill_buffer();

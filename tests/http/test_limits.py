@@ -96,6 +96,8 @@ def test_out_of_descriptors_the_longest_idle_connection_makes_room(start):
         idle = [stack.enter_context(connect(daemon)) for _ in range(45)]
         daemon.get("/healthz").ok()
         assert idle[0].recv(1) == b""
+        closed = select.select(idle, [], [], 0)[0]
+        assert closed == idle[: len(closed)]
 
 
 def test_idle_trickling_and_deaf_clients_are_let_go(start):
