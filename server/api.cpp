@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "server/encode/encode.hpp"
+#include "server/parse.hpp"
 #include "system/str.hpp"
 
 namespace clserve {
@@ -24,14 +25,26 @@ std::optional<std::vector<std::string>> match_path(std::string_view pattern, std
   return pattern == path ? std::optional(std::move(arguments)) : std::nullopt;
 }
 
+// The pattern, with each placeholder as the path has it at that depth.
+std::string filled_from(std::string_view path, std::string_view pattern) {
+  const std::vector<std::string> given = split(path, '/');
+  std::vector<std::string> segments = split(pattern, '/');
+  for (std::size_t i = 0; i < std::min(given.size(), segments.size()); ++i) {
+    if (segments[i].starts_with('{')) segments[i] = given[i];
+  }
+  return "/" + str::join(segments, "/");
+}
+
 void check_query(const http::Query& query, const Route& route) {
   if (route.takes_any_query) return;
   for (const auto& [name, value] : query) {
     if (std::ranges::count(route.parameters, name) > 0) continue;
-    const std::string advice = route.parameters.empty()
-                                   ? "It takes none."
-                                   : str::format("Did you mean '{}'?", str::nearest(name, route.parameters));
-    throw invalid(name, str::format("{} {} has no query parameter {}. {}{}", route.method, route.pattern,
+    const std::string advice =
+        route.parameters.empty()
+            ? " It takes none."
+            : str::format("{} It takes {}.", str::suggestion(str::nearest(name, route.parameters)),
+                          str::join(route.parameters));
+    throw invalid(name, str::format("{} {} has no query parameter {}.{}{}", route.method, route.pattern,
                                     str::quote(name), advice,
                                     route.method == "POST" ? " A job's fields go in the body." : ""));
   }
@@ -116,11 +129,12 @@ http::Response Api::dispatch(http::Request& request, const Match& match) const {
 Problem Api::no_such_path(const std::string& path) const {
   std::vector<std::string> patterns;
   for (const Route& route : routes_) {
-    if (!route.is_page) patterns.push_back(route.pattern);
+    if (!route.is_page) patterns.push_back(filled_from(path, route.pattern));
   }
-  return {Code::NotFound,
-          str::format("There is nothing at {}. Did you mean {}? /openapi.json lists every route.",
-                      str::quote(path), str::nearest(path, patterns))};
+  auto meant = str::nearest(path, patterns);
+  if (!meant) meant = str::nearest("/v1" + path, patterns);
+  return {Code::NotFound, str::format("There is nothing at {}.{} /openapi.json lists every route.",
+                                      str::quote(path), str::suggestion(meant))};
 }
 
 }  // namespace clserve

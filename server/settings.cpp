@@ -25,8 +25,8 @@ using SettingSource = std::vector<Given>;
 
 Problem unknown_setting(std::string_view label, std::string_view name,
                         const std::vector<std::string>& known) {
-  return invalid("", str::format("{} is unknown. Did you mean {}? See clserve --help.", label,
-                                 str::nearest(name, known)));
+  return invalid("", str::format("{} is unknown.{} See clserve --help.", label,
+                                 str::suggestion(str::nearest(name, known))));
 }
 
 // `spell` gives a setting's name as this source writes it.

@@ -6,24 +6,34 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <utility>
 
 namespace clserve::str {
 namespace {
 
 constexpr std::size_t longest_quote = 60;
 
+// An edit adds, drops or changes a letter, or swaps two neighbours.
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t i = 1; i < row.size(); ++i) {
-      const std::size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
-      diagonal = row[i];
-      row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
+  std::vector<std::size_t> above = row;
+  for (std::size_t i = 1; i <= from.size(); ++i) {
+    const std::vector<std::size_t> two_above = std::exchange(above, row);
+    row[0] = i;
+    for (std::size_t j = 1; j <= to.size(); ++j) {
+      row[j] = std::min({above[j - 1] + (from[i - 1] == to[j - 1] ? 0 : 1), above[j] + 1, row[j - 1] + 1});
+      if (i > 1 && j > 1 && from[i - 1] == to[j - 2] && from[i - 2] == to[j - 1])
+        row[j] = std::min(row[j], two_above[j - 2] + 1);
     }
   }
   return row.back();
+}
+
+// More would make another word, as two do of "median" and "mean", and one of "x" and "y".
+std::size_t edits_in_a_slip(std::size_t letters) {
+  if (letters < 3) return 0;
+  return letters < 10 ? 1 : 2;
 }
 
 }  // namespace
@@ -72,12 +82,28 @@ std::string_view trim(std::string_view text) {
   return text;
 }
 
-std::string nearest(std::string_view word, const std::vector<std::string>& candidates) {
-  const std::string wanted = lowercase(word.substr(0, longest_quote));
-  const auto best = std::ranges::min_element(candidates, {}, [&](const std::string& candidate) {
-    return edit_distance(wanted, lowercase(candidate.substr(0, longest_quote)));
-  });
-  return best == candidates.end() ? std::string() : *best;
+std::optional<std::string> nearest(std::string_view word, const std::vector<std::string>& candidates) {
+  if (word.size() > longest_quote) return std::nullopt;
+  const std::string wanted = lowercase(word);
+  std::optional<std::string> best;
+  std::size_t fewest = SIZE_MAX;
+  for (const std::string& candidate : candidates) {
+    const std::size_t allowed = edits_in_a_slip(std::max(word.size(), candidate.size()));
+    if (candidate.size() > word.size() + allowed) continue;
+    const std::size_t edits = edit_distance(wanted, lowercase(candidate));
+    if (edits > allowed) continue;
+    if (edits < fewest) {
+      fewest = edits;
+      best = candidate;
+    } else if (edits == fewest && best != candidate) {
+      best.reset();
+    }
+  }
+  return best;
+}
+
+std::string suggestion(const std::optional<std::string>& meant, std::string_view prefix) {
+  return meant ? str::format(" Did you mean '{}{}'?", prefix, *meant) : "";
 }
 
 }  // namespace clserve::str

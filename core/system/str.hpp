@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,7 +29,10 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 std::string lowercase(std::string_view text);
 std::string_view trim(std::string_view text);
 
-// The candidate that the fewest edits turn `word` into; empty if there is none.
-std::string nearest(std::string_view word, const std::vector<std::string>& candidates);
+// The candidate that `word` is a misspelling of; nothing if none is near, or two are equally near.
+std::optional<std::string> nearest(std::string_view word, const std::vector<std::string>& candidates);
+
+// " Did you mean 'x'?", to follow a sentence; empty for nothing.
+std::string suggestion(const std::optional<std::string>& meant, std::string_view prefix = {});
 
 }  // namespace clserve::str

@@ -147,9 +147,9 @@ class ArrayReader {
       if (Field* seed = field_.find("seed"))
         generator.seed = seed->whole(0, std::numeric_limits<std::uint64_t>::max());
     } else {
-      throw kind.refusal(
-          str::format("There is no generator {}. Did you mean '{}'? There are range, fill and random.",
-                      str::quote(name), str::nearest(name, {"range", "fill", "random"})));
+      throw kind.refusal(str::format("There is no generator {}.{} There are range, fill and random.",
+                                     str::quote(name),
+                                     str::suggestion(str::nearest(name, {"range", "fill", "random"}))));
     }
     Field& count = field_.require("n", "It is the number of elements to generate.");
     generator.n = count.whole(0);

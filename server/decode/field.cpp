@@ -222,10 +222,10 @@ DType Field::dtype() {
   names.reserve(dtype_table.size());
   for (const DTypeFacts& facts : dtype_table) names.emplace_back(facts.name);
   const auto in_opencl = std::ranges::find(dtype_table, given, &DTypeFacts::opencl_name);
-  throw refusal(
-      str::format("{} is no dtype. Did you mean '{}'? '{}' can be {}.", str::quote(given),
-                  in_opencl != dtype_table.end() ? std::string(in_opencl->name) : str::nearest(given, names),
-                  name(), str::join(names)));
+  const auto meant =
+      in_opencl != dtype_table.end() ? std::string(in_opencl->name) : str::nearest(given, names);
+  throw refusal(str::format("{} is no dtype.{} '{}' can be {}.", str::quote(given), str::suggestion(meant),
+                            name(), str::join(names)));
 }
 
 void Field::allow_only(const Names& names, std::string_view owner, const Names& known) {
@@ -233,8 +233,8 @@ void Field::allow_only(const Names& names, std::string_view owner, const Names& 
     if (std::ranges::find(names, field.key_) != names.end()) continue;
     const std::vector<std::string> allowed(names.begin(), names.end());
     const std::string given = str::quote(field.path_);
-    std::string detail = str::format("There is no field {}. Did you mean '{}{}'?", given, prefix(),
-                                     str::nearest(field.key_, allowed));
+    std::string detail = str::format("There is no field {}.{}", given,
+                                     str::suggestion(str::nearest(field.key_, allowed), prefix()));
     if (std::ranges::find(known, field.key_) != known.end()) {
       detail = str::format("The field {} is not used by {}. Leave it out.", given, owner);
     } else if (field.key_.find('.') != std::string::npos) {

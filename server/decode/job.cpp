@@ -71,9 +71,9 @@ const OpFields& read_op(Field& job) {
   const std::string op = field->string();
   const auto row = std::ranges::find(op_table(), op, &OpFields::op);
   if (row != op_table().end()) return *row;
-  const std::string nearest = op == "add" ? "vector_add" : str::nearest(op, op_names());
-  throw field->refusal(str::format("There is no op {}. Did you mean '{}'? The ops are {}.", str::quote(op),
-                                   nearest, str::join(op_names())));
+  const auto meant = op == "add" ? "vector_add" : str::nearest(op, op_names());
+  throw field->refusal(str::format("There is no op {}.{} The ops are {}.", str::quote(op),
+                                   str::suggestion(meant), str::join(op_names())));
 }
 
 std::string read_device(Field& field) {

@@ -116,6 +116,23 @@ def test_a_wrong_field_is_named_in_json_and_in_a_form(daemon, job, field, words)
         assert words in problem["detail"]
 
 
+def test_nothing_is_suggested_for_another_word(daemon):
+    source = "kernel void scale(global int* x) {}"
+    for response, choice in [
+        *[(daemon.post({**SUM, "op": op}), "argmax") for op in ("stdev", "medians", "count")],
+        (daemon.post({**SUM, "skipna": True}), "verify"),
+        (daemon.post({**SUM, "dtype": "complex64"}), "float64"),
+        (daemon.post(with_a({"generate": "normal", "n": 1})), "random"),
+        (daemon.post({**KERNEL, "source": source, "kernel": "shift"}), "scale"),
+        (daemon.post({**KERNEL, "source": source, "args": {"y": [1]}}), "int* x"),
+        (daemon.put("x", b"volts,amps\n1,2\n", "?column=watts"), "amps"),
+        (daemon.get("/v1/jobs?page=2"), "limit"),
+        (daemon.get("/v1/kernels"), "/openapi.json"),
+    ]:
+        detail = response.json()["detail"]
+        assert "Did you mean" not in detail and choice in detail, detail
+
+
 @pytest.mark.parametrize(
     ("parts", "field"),
     [

@@ -16,7 +16,8 @@ JOB_IN_CHUNKS = b"".join(b"1\r\n%c\r\n" % byte for byte in JOB_TEXT) + b"0\r\n\r
 
 
 def test_an_unknown_path_gets_the_nearest_route(daemon):
-    assert "/v1/jobs?" in daemon.get("/v1/job").problem(404, "not_found")["detail"]
+    for path, meant in ("/v1/job", "/v1/jobs"), ("/jobs", "/v1/jobs"), ("/v1/array/wave", "/v1/arrays/wave"):
+        assert f"Did you mean '{meant}'?" in daemon.get(path).problem(404, "not_found")["detail"]
     for path in "/v1/jobs/", "/v1/arrays/a/b", "/../LICENSE", "/%ff%00", "/" + "a" * 8000:
         daemon.get(path).problem(404, "not_found")
 

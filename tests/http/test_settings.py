@@ -83,8 +83,12 @@ def test_a_bad_flag_is_named(flags, named):
     assert all(word in message for word in named), message
 
 
+def test_no_setting_is_suggested_for_another_word():
+    assert "Did you mean" not in refusal("--threads", "4")
+
+
 def test_a_bad_variable_is_named_even_if_a_flag_overrules_it():
-    assert "CLSERVE_MAX_BODY?" in refusal(env={"CLSERVE_MAXBODY": "1G"})
+    assert "'CLSERVE_MAX_BODY'?" in refusal(env={"CLSERVE_MAXBODY": "1G"})
     assert "CLSERVE_NO_KERNELS" in refusal(env={"CLSERVE_NO_KERNELS": "maybe"})
     assert "CLSERVE_TIMEOUT" in refusal("--timeout", "5", env={"CLSERVE_TIMEOUT": "soon"})
 
@@ -92,7 +96,7 @@ def test_a_bad_variable_is_named_even_if_a_flag_overrules_it():
 @pytest.mark.parametrize(
     ("text", "named"),
     [
-        ("\nmax-body = 5", ["max-body", "line 2", "max_body?"]),
+        ("\nmax-body = 5", ["max-body", "line 2", "'max_body'?"]),
         ("max_body = 1GiB", ["line 1", "quotes"]),
         ("port = true", ["port", "number"]),
         ("port = [1, 2]", ["port"]),

@@ -68,9 +68,13 @@ TEST_CASE("a block holds what was streamed into it, in pieces of any size") {
   CHECK(budget.used() == 0);
 }
 
-TEST_CASE("the nearest name is the one that the fewest edits reach") {
-  const std::vector<std::string> names{"repeat", "rebuild", "dtype", "device"};
+TEST_CASE("only a name that is a slip of the hand away is the nearest") {
+  const std::vector<std::string> names{"repeat", "dtype", "mean",         "min",
+                                       "max",    "n",     "column_index", "repeat"};
   CHECK(str::nearest("repaet", names) == "repeat");
   CHECK(str::nearest("DTYPE", names) == "dtype");
-  CHECK(str::nearest("x", {}).empty());
+  CHECK(str::nearest("column_idx", names) == "column_index");
+  CHECK(str::nearest("N", names) == "n");
+  for (const char* other : {"median", "x", "mix", ""}) CHECK_FALSE(str::nearest(other, names));
+  CHECK_FALSE(str::nearest("x", {}));
 }

@@ -221,12 +221,12 @@ class LayoutFinder {
     const std::vector<std::string> names = header_ ? names_in(header_->row) : std::vector<std::string>();
     const std::string remedy =
         names.empty()
-            ? str::format("It has no header that fits its rows, so use {}column_index, which counts from 0.",
+            ? str::format(" It has no header that fits its rows, so use {}column_index, which counts from 0.",
                           options_.prefix)
-            : str::format("Did you mean {}? Its columns are {}.", str::quote(str::nearest(name, names)),
+            : str::format("{} Its columns are {}.", str::suggestion(str::nearest(name, names)),
                           listed_names(names));
     return invalid(options_.prefix + "column",
-                   str::format("'{}' has no column named {}. {}", options_.field, str::quote(name), remedy));
+                   str::format("'{}' has no column named {}.{}", options_.field, str::quote(name), remedy));
   }
 
   Problem no_such_index(std::size_t width) const {

@@ -162,11 +162,10 @@ std::vector<const ArgumentSpec*> match_by_name(const KernelRequest& request, con
   for (const ArgumentSpec& spec : request.args) {
     const auto name = std::ranges::find(names, spec.name);
     if (name == names.end()) {
-      const std::string advice = names.empty()
-                                     ? "Leave it out."
-                                     : "Did you mean " + str::quote(str::nearest(spec.name, names)) + "?";
+      const std::string advice =
+          names.empty() ? " Leave it out." : str::suggestion(str::nearest(spec.name, names));
       throw argument_problem(kernel, spec.field,
-                             str::format("There is no parameter {}. {}", str::quote(spec.name), advice));
+                             str::format("There is no parameter {}.{}", str::quote(spec.name), advice));
     }
     matched[name - names.begin()] = &spec;
   }

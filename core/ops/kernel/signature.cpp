@@ -74,9 +74,8 @@ const KernelInfo& choose_kernel(const ProgramInfo& program, const std::string& n
   const auto chosen = std::ranges::find(program.kernels, name.empty() ? names[0] : name,
                                         [](const KernelInfo& kernel) { return written_name(kernel.name); });
   if (chosen == program.kernels.end()) {
-    throw invalid(
-        field, str::format("The source holds no kernel {}. Did you mean {}? It holds: {}.", str::quote(name),
-                           str::quote(str::nearest(name, names)), str::join(names)));
+    throw invalid(field, str::format("The source holds no kernel {}.{} It holds: {}.", str::quote(name),
+                                     str::suggestion(str::nearest(name, names)), str::join(names)));
   }
   return *chosen;
 }
