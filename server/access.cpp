@@ -116,7 +116,7 @@ void Access::add_cors_headers(const http::Request& request, http::Response& resp
   if (!origin) return;
   headers.emplace_back("Access-Control-Allow-Origin", *origin);
   headers.emplace_back("Access-Control-Expose-Headers",
-                       "Location, Retry-After, Server-Timing, Preference-Applied");
+                       "Location, Retry-After, Server-Timing, Preference-Applied, Clserve-Verification");
   if (!is_preflight(request)) return;
   headers.emplace_back("Access-Control-Allow-Methods", "GET, HEAD, POST, PUT, DELETE");
   headers.emplace_back("Access-Control-Allow-Headers", "Authorization, Content-Type, Prefer");

@@ -22,6 +22,10 @@ void Metrics::count_job(const JobState& job) {
   const std::string op = str::format(R"(op="{}")", job.op);
   const std::lock_guard lock(mutex_);
   ++jobs_[str::format(R"({},status="{}")", op, name_of(job.status))];
+  if (job.error && job.status == JobStatus::Failed)
+    ++job_failures_[str::format(R"({},code="{}")", op, facts_of(job.error->code).name)];
+  if (const std::optional<bool> passed = job.outcome ? job.outcome->passed() : std::nullopt)
+    ++checks_[str::format(R"({},result="{}")", op, *passed ? "passed" : "failed")];
   job_seconds_[op].observe(job.total);
   if (job.outcome && job.outcome->profile)
     kernel_seconds_[op].observe(Seconds(job.outcome->profile->median_us / 1e6));
@@ -42,6 +46,8 @@ std::string Metrics::render(Service& service) const {
   std::string text = render_state(service);
   const std::lock_guard lock(mutex_);
   text += family("jobs_total", "Jobs that have ended.", jobs_);
+  text += family("job_failures_total", "Jobs that have failed, by their problem's code.", job_failures_);
+  text += family("verifications_total", "Jobs whose outputs were checked.", checks_);
   text += family("job_duration_seconds", "From a job's first byte to its end.", job_seconds_);
   text += family("kernel_duration_seconds", "One launch of a job, by the device's events.", kernel_seconds_);
   text += family("program_cache_hits_total", "Jobs that needed no build.", cache_hits_);

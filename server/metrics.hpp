@@ -36,6 +36,8 @@ class Metrics {
 
   mutable std::mutex mutex_;
   Samples jobs_;
+  Samples job_failures_;
+  Samples checks_;
   Samples requests_;
   Samples cache_hits_{{R"(tier="memory")", 0}, {R"(tier="disk")", 0}};
   std::uint64_t cache_misses_ = 0;

@@ -6,6 +6,9 @@
 namespace clserve {
 namespace {
 
+constexpr std::size_t most_warnings = 16;
+constexpr std::size_t longest_kernel_name = 256;
+
 std::atomic<std::uint64_t> last_job_number = 0;
 
 // 80 random bits, so that an id does not come back after a restart.
@@ -59,6 +62,11 @@ JobState Job::state(Seconds patience) const {
   return state_;
 }
 
+void Job::inspect(const std::function<void(const JobState&)>& look) const {
+  const std::lock_guard lock(mutex_);
+  look(state_);
+}
+
 std::uint64_t Job::arrivals_since_end() const { return ended_ ? last_job_number - last_number_at_end_ : 0; }
 
 void Job::update(const std::function<void(JobState&)>& change) {
@@ -88,6 +96,17 @@ void Job::record(Stage stage) {
   });
 }
 
+void Job::name_kernel(const std::string& name) {
+  update([&](JobState& state) { state.kernel = name.substr(0, longest_kernel_name); });
+}
+
+void Job::warn(std::string sentence) {
+  update([&](JobState& state) {
+    if (state.warnings.size() < most_warnings && std::ranges::count(state.warnings, sentence) == 0)
+      state.warnings.push_back(std::move(sentence));
+  });
+}
+
 JobState Job::end(const std::function<void(JobState&)>& conclude) {
   const std::lock_guard lock(mutex_);
   if (!ended_) {
@@ -100,10 +119,12 @@ JobState Job::end(const std::function<void(JobState&)>& conclude) {
   return state_;
 }
 
-JobState Job::fail(const Problem& problem, std::string printed) {
+JobState Job::fail(const Problem& problem, std::string printed, std::shared_ptr<const Outcome> findings) {
   return end([&](JobState& state) {
     state.status = problem.code == Code::Cancelled ? JobStatus::Cancelled : JobStatus::Failed;
     state.error = problem;
+    state.outcome = std::move(findings);
+    state.writes.clear();
     state.printed_before_failing = std::move(printed);
   });
 }

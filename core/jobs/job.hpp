@@ -23,6 +23,8 @@ class Job {
 
   // Waits at most `patience` for the job to end.
   JobState state(Seconds patience = {}) const;
+  // Makes no copy, which would keep the outputs from giving way.
+  void inspect(const std::function<void(const JobState&)>& look) const;
   bool ended() const { return ended_; }
   // 0 until it has ended.
   std::uint64_t arrivals_since_end() const;
@@ -30,11 +32,15 @@ class Job {
   // Changes the state, unless the job has ended.
   void update(const std::function<void(JobState&)>& change);
   void record(Stage stage);
+  void name_kernel(const std::string& name);
+  // Keeps the first few, each once.
+  void warn(std::string sentence);
 
   // Ends the job as `conclude` says, unless it has ended already, as a cancelled job has. If `conclude`
   // throws, the job goes on. Returns the final state.
   JobState end(const std::function<void(JobState&)>& conclude);
-  JobState fail(const Problem& problem, std::string printed = {});
+  JobState fail(const Problem& problem, std::string printed = {},
+                std::shared_ptr<const Outcome> findings = {});
 
   // Counts the text that the ended job keeps against the budget, or drops it if there is no room.
   void charge_text(Budget& budget);

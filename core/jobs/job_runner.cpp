@@ -1,6 +1,9 @@
 #include "jobs/job_runner.hpp"
 
+#include <algorithm>
+
 #include "jobs/job_session.hpp"
+#include "jobs/verdict.hpp"
 #include "ops/ops.hpp"
 #include "system/str.hpp"
 #include "system/thread.hpp"
@@ -13,6 +16,22 @@ std::uint64_t memory_beside_budget(const ServiceOptions& options) {
   const std::uint64_t for_data = options.machine_memory - for_programs;
   return for_data - std::min(for_data, options.max_memory);
 }
+
+// Counts a job among those that wait for a device, though it has no place in its line yet.
+class HeldBack {
+ public:
+  HeldBack(Device& device, Request held) : request(std::move(held)), device_(device) {
+    ++device_.queued_jobs;
+  }
+  HeldBack(const HeldBack&) = delete;
+  HeldBack& operator=(const HeldBack&) = delete;
+  ~HeldBack() { --device_.queued_jobs; }
+
+  Request request;
+
+ private:
+  Device& device_;
+};
 
 }  // namespace
 
@@ -69,12 +88,23 @@ struct JobRunner::Accepted {
     session.reset();
     task = {};
     spare.reset();
+    held_back.reset();
     admission.leave_device();
+  }
+  // And must not be warned that it has yet to store.
+  JobState fail(const Problem& problem, std::string printed, std::shared_ptr<const Outcome> findings = {}) {
+    release();
+    claim.reset();
+    return job->fail(problem, std::move(printed), std::move(findings));
   }
 
   Admission admission;
   JobSession::Terms terms;
+  bool async = false;
   bool keep = true;
+  bool strict = false;
+  std::unique_ptr<StoreOrder::Claim> claim;
+  std::optional<HeldBack> held_back;  // until the earlier jobs that it is ordered after have ended
   Task task;
   std::optional<Request> spare;  // to bind again, if the job may move to another device
   std::shared_ptr<Job> job;
@@ -82,11 +112,11 @@ struct JobRunner::Accepted {
 };
 
 JobState JobRunner::run(Request request, Arrival arrival) {
-  return execute(*accept(std::move(request), arrival));
+  return execute(*accept(std::move(request), arrival, false));
 }
 
 JobState JobRunner::start(Request request, Arrival arrival) {
-  std::shared_ptr<Accepted> accepted = accept(std::move(request), arrival);
+  std::shared_ptr<Accepted> accepted = accept(std::move(request), arrival, true);
   const std::shared_ptr<Job> job = accepted->job;
   JobState queued = job->state();
   try {
@@ -100,6 +130,7 @@ JobState JobRunner::start(Request request, Arrival arrival) {
 
 void JobRunner::cancel(Job& job) {
   job.fail({Code::Cancelled, "The job was cancelled by a DELETE request."});
+  order_.withdraw(job.number());
   Device& device = *fleet_.all()[job.device()];
   device.run_line.wake(job.number());
   device.build_line.wake(job.number());
@@ -112,31 +143,71 @@ void JobRunner::check_not_stopping() const {
 void JobRunner::stop() {
   std::unique_lock lock(mutex_);
   stopping_ = true;
+  order_.wake_all();
   for (const auto& device : fleet_.all()) device->run_line.wake_all();
   all_finished_.wait(lock, [&] { return unfinished_ == 0; });
 }
 
-std::unique_ptr<JobRunner::Accepted> JobRunner::accept(Request request, Arrival arrival) {
+std::unique_ptr<JobRunner::Accepted> JobRunner::accept(Request request, Arrival arrival, bool async) {
+  const auto job = std::make_shared<Job>(JobState{.op = request.op,
+                                                  .label = request.label,
+                                                  .inline_limit = request.inline_limit,
+                                                  .arrived = arrival.began});
+  auto claim = std::make_unique<StoreOrder::Claim>(order_, job->number(), request);
   const JobSession::Terms terms{timeout_for(request), request.rebuild, memory_beside_budget(options_)};
   auto accepted = std::make_unique<Accepted>(*this, request.device);
   Device& device = accepted->admission.device();
-  JobState state{.op = request.op,
-                 .device = device.id,
-                 .device_name = device.facts.name,
-                 .inline_limit = request.inline_limit,
-                 .arrived = arrival.began};
 
+  job->move_to(device.id, device.facts.name);
+  if (request.kernel) job->name_kernel(request.kernel->name);
+  job->update([&](JobState& state) {
+    state.reads = claim->reads();
+    state.writes = claim->writes();
+  });
+  for (const std::string& warning : claim->warnings()) job->warn(warning);
+  for (const ArraySpec* spec : arrays_in(request)) {
+    for (const std::string& warning : spec->warnings) job->warn(warning);
+  }
+
+  accepted->job = job;
+  accepted->claim = std::move(claim);
   accepted->terms = terms;
+  accepted->async = async;
   accepted->keep = request.keep;
-  if (fleet_.leaves_a_choice(request.device)) accepted->spare = request;
-  accepted->task = clserve::bind(std::move(request), device.facts, budget_);
-  state.inputs = accepted->task.inputs;
-  state.stages = {{Stage::Name::Receive, false, arrival.began, arrival.received - arrival.began},
-                  host_stage_since(Stage::Name::Decode, arrival.received)};
-  accepted->job = std::make_shared<Job>(std::move(state));
-  accepted->session.emplace(device, *accepted->job, budget_, stopping_, terms);
-  history_.add(accepted->job);
+  accepted->strict = request.strict;
+  if (accepted->claim->must_wait()) {
+    accepted->held_back.emplace(device, std::move(request));
+  } else {
+    enqueue(*accepted, std::move(request));
+  }
+  job->record({Stage::Name::Receive, false, arrival.began, arrival.received - arrival.began});
+  job->record(host_stage_since(Stage::Name::Decode, arrival.received));
+  history_.add(job);
   return accepted;
+}
+
+void JobRunner::enqueue(Accepted& accepted, Request request) {
+  Device& device = accepted.admission.device();
+  accepted.claim->resolve(request);
+  if (fleet_.leaves_a_choice(request.device)) accepted.spare = request;
+  accepted.task = clserve::bind(std::move(request), device.facts, budget_);
+  accepted.job->update([&](JobState& state) { state.inputs = accepted.task.inputs; });
+  accepted.session.emplace(device, *accepted.job, budget_, stopping_, accepted.terms);
+}
+
+// Only afterwards are its arrays' dtypes and shapes known, so only then can it be bound.
+void JobRunner::await_earlier_jobs(Accepted& accepted) {
+  const Time start = Clock::now();
+  accepted.claim->await([&] {
+    if (accepted.job->ended()) throw Problem(Code::Cancelled, "The job was cancelled.");
+    check_not_stopping();
+  });
+  accepted.job->record(host_stage_since(Stage::Name::Queue, start));
+  Request request = std::move(accepted.held_back.value().request);
+  accepted.held_back.reset();
+  const Time bound_from = Clock::now();
+  enqueue(accepted, std::move(request));
+  accepted.job->record(host_stage_since(Stage::Name::Decode, bound_from));
 }
 
 Seconds JobRunner::timeout_for(const Request& request) const {
@@ -151,13 +222,14 @@ Seconds JobRunner::timeout_for(const Request& request) const {
 JobState JobRunner::execute(Accepted& accepted) {
   JobState ended;
   try {
-    ended = succeed(accepted, run_somewhere(accepted));
+    if (accepted.held_back) await_earlier_jobs(accepted);
+    ended = conclude(accepted, run_somewhere(accepted));
   } catch (...) {
     std::string printed = accepted.session ? accepted.session->take_printed() : "";
-    accepted.release();
-    ended = accepted.job->fail(with_full_disk(current_problem()), std::move(printed));
+    ended = accepted.fail(with_full_disk(current_problem()), std::move(printed));
   }
   accepted.job->charge_text(budget_);
+  log_failure(ended, !accepted.async);
   if (options_.on_job_end) options_.on_job_end(ended);
   return ended;
 }
@@ -195,16 +267,35 @@ bool JobRunner::move_from_failed_device(Accepted& accepted, const Problem& probl
   return true;
 }
 
+JobState JobRunner::conclude(Accepted& accepted, Outcome outcome) {
+  const std::optional<bool> passed = outcome.passed();
+  if (accepted.strict && passed == false) {
+    const Problem mismatch = mismatch_in(outcome);
+    std::string printed = std::exchange(outcome.printed, {});
+    outcome.outputs.clear();
+    return accepted.fail(mismatch, std::move(printed), std::make_shared<const Outcome>(std::move(outcome)));
+  }
+  if (accepted.strict && !passed.has_value() && !std::holds_alternative<SweepReport>(outcome.report))
+    accepted.job->warn("The job had no check for `strict` to enforce, such as `verify` or `expect`.");
+  if (passed == false &&
+      std::ranges::any_of(outcome.outputs, [](const Output& output) { return !output.store.empty(); }))
+    accepted.job->warn(
+        R"(The check failed, and the output was stored all the same. To prevent that, send "strict": true.)");
+  return succeed(accepted, std::move(outcome));
+}
+
 JobState JobRunner::succeed(Accepted& accepted, Outcome outcome) {
   accepted.release();
-  std::map<std::string, Array> to_store;
+  StoreOrder::Arrays to_store;
   for (Output& output : outcome.outputs) {
     if (!output.store.empty() && output.array.block) to_store[output.store] = output.array;
     if (!accepted.keep && !output.array.shape.empty())
       output.array.block = nullptr;  // it came only to be stored
   }
   return accepted.job->end([&](JobState& state) {
-    if (!to_store.empty()) arrays_.put(to_store);  // in here, so that a cancelled job stores nothing
+    accepted.claim->store(to_store);  // in here, so that a cancelled job stores nothing
+    std::erase_if(state.writes, [&](const std::string& name) { return !to_store.contains(name); });
+    to_store.clear();  // or it could not give way once the job is seen to have ended
     state.status = JobStatus::Done;
     state.outcome = std::make_shared<const Outcome>(std::move(outcome));
     state.peak_gbs = accepted.admission.device().tuning.peak_gbs();

@@ -3,14 +3,15 @@
 #include "jobs/fleet.hpp"
 #include "jobs/history.hpp"
 #include "jobs/service.hpp"
+#include "jobs/store_order.hpp"
 
 namespace clserve {
 
 // Takes a job from its request to its end. Each job has a thread: its request's, or one of its own.
 class JobRunner {
  public:
-  JobRunner(const ServiceOptions& options, Budget& budget, ArrayStore& arrays, History& history, Fleet& fleet)
-      : options_(options), budget_(budget), arrays_(arrays), history_(history), fleet_(fleet) {}
+  JobRunner(const ServiceOptions& options, Budget& budget, StoreOrder& order, History& history, Fleet& fleet)
+      : options_(options), budget_(budget), order_(order), history_(history), fleet_(fleet) {}
 
   JobState run(Request request, Arrival arrival);
   JobState start(Request request, Arrival arrival);
@@ -23,17 +24,20 @@ class JobRunner {
   class Admission;
   struct Accepted;
 
-  std::unique_ptr<Accepted> accept(Request request, Arrival arrival);
+  std::unique_ptr<Accepted> accept(Request request, Arrival arrival, bool async);
+  void enqueue(Accepted& accepted, Request request);
+  void await_earlier_jobs(Accepted& accepted);
   Seconds timeout_for(const Request& request) const;
   JobState execute(Accepted& accepted);
   Problem with_full_disk(Problem problem) const;
   Outcome run_somewhere(Accepted& accepted);
   bool move_from_failed_device(Accepted& accepted, const Problem& problem);
+  JobState conclude(Accepted& accepted, Outcome outcome);
   JobState succeed(Accepted& accepted, Outcome outcome);
 
   const ServiceOptions& options_;
   Budget& budget_;
-  ArrayStore& arrays_;
+  StoreOrder& order_;
   History& history_;
   Fleet& fleet_;
 

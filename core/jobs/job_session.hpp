@@ -32,6 +32,8 @@ class JobSession final : public Session {
   void expect_progress(double from, double to) override;
   void record(const Stage& stage) override { job_.record(stage); }
   void record(const Input& input) override;
+  void name_kernel(const std::string& name) override { job_.name_kernel(name); }
+  void warn(std::string sentence) override { job_.warn(std::move(sentence)); }
   void check_cancelled() const override;
 
  private:

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,10 +19,15 @@ constexpr std::string_view name_of(JobStatus status) {
   return std::array{"queued", "running", "done", "failed", "cancelled"}[static_cast<std::size_t>(status)];
 }
 
+constexpr std::array job_statuses{JobStatus::Queued, JobStatus::Running, JobStatus::Done, JobStatus::Failed,
+                                  JobStatus::Cancelled};
+
 // All that is known of a job at one moment.
 struct JobState {
   std::string id;
   std::string op;
+  std::string label;
+  std::string kernel;  // a user's, once its name is known
   JobStatus status = JobStatus::Queued;
   std::uint32_t device = 0;
   std::string device_name;
@@ -29,6 +35,9 @@ struct JobState {
   std::uint64_t inline_limit = 0;
   std::optional<double> progress;
   std::vector<Input> inputs;
+  std::set<std::string> reads;   // stored arrays
+  std::set<std::string> writes;  // those that it is to store; once it has ended, those that it has stored
+  std::vector<std::string> warnings;
 
   Time arrived;               // stages count from here
   Clock::duration total{};    // once it has ended
@@ -36,7 +45,7 @@ struct JobState {
   std::optional<ProgramOrigin> program;
   std::optional<double> peak_gbs;  // the device's, if measured
 
-  std::shared_ptr<const Outcome> outcome;  // if done
+  std::shared_ptr<const Outcome> outcome;  // if done; or, without outputs, if `strict` failed it
   bool gave_way = false;                   // its arrays and long texts were dropped for memory
   std::optional<Problem> error;            // if failed or cancelled
   std::string printed_before_failing;

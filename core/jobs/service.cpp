@@ -31,9 +31,10 @@ struct Service::Parts {
   const ServiceOptions options;
   Budget budget{options.max_memory, options.max_array_files};
   ArrayStore arrays;
+  StoreOrder order{arrays};
   History history;
   Fleet fleet{find_devices(options), options.device, options.cache_dir, options.timeout};
-  JobRunner runner{options, budget, arrays, history, fleet};
+  JobRunner runner{options, budget, order, history, fleet};
 };
 
 Service::Service(ServiceOptions options) : parts_(std::make_unique<Parts>(std::move(options))) {}
@@ -45,6 +46,8 @@ void Service::stop() { parts_->runner.stop(); }
 Budget& Service::budget() { return parts_->budget; }
 
 ArrayStore& Service::arrays() { return parts_->arrays; }
+
+bool Service::will_store(const std::string& name) const { return parts_->order.will_store(name); }
 
 std::vector<DeviceStatus> Service::devices() const { return parts_->fleet.statuses(); }
 
@@ -76,22 +79,18 @@ JobState Service::start(Request request, Arrival arrival) {
   return parts_->runner.start(std::move(request), arrival);
 }
 
-std::vector<JobState> Service::jobs(std::size_t limit) const {
-  std::vector<JobState> states;
-  for (const auto& job : parts_->history.newest(limit)) {
-    JobState& state = states.emplace_back(job->state());
-    // Copies of all of these could take as much memory again as the budget allows.
-    std::string().swap(state.printed_before_failing);
-    if (!state.error) continue;
-    std::string().swap(state.error->build_log);
-    std::vector<Diagnostic>().swap(state.error->diagnostics);
+void Service::each_job(const std::function<bool(const JobState&)>& look) const {
+  bool more = true;
+  for (const auto& job : parts_->history.newest(SIZE_MAX)) {
+    if (more) job->inspect([&](const JobState& state) { more = look(state); });
   }
-  return states;
 }
 
 JobState Service::job(const std::string& id, Seconds patience) const {
   return parts_->history.find(id)->state(patience);
 }
+
+void Service::cancel_job(const std::string& id) { parts_->runner.cancel(*parts_->history.find(id)); }
 
 void Service::remove_job(const std::string& id) {
   const std::shared_ptr<Job> job = parts_->history.find(id);

@@ -46,6 +46,8 @@ class Service {
 
   Budget& budget();
   ArrayStore& arrays();
+  // Whether a job that has not ended will store this name.
+  bool will_store(const std::string& name) const;
 
   std::vector<DeviceStatus> devices() const;
   // Throws no_device, with the diagnosis, unless the default device is usable; or shutting_down.
@@ -60,10 +62,12 @@ class Service {
   JobState run(Request request, Arrival arrival);
   JobState start(Request request, Arrival arrival);
 
-  // Newest first, and without what a failed one printed or its build logged.
-  std::vector<JobState> jobs(std::size_t limit) const;
+  // Newest first, until `look` returns false. It must not call the service.
+  void each_job(const std::function<bool(const JobState&)>& look) const;
   // Waits at most `patience` for the job to end.
   JobState job(const std::string& id, Seconds patience = {}) const;
+  // Does nothing to a job that has ended.
+  void cancel_job(const std::string& id);
   // Cancels a job that has not ended; forgets one that has.
   void remove_job(const std::string& id);
 

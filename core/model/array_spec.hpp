@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "model/array.hpp"
 
@@ -33,12 +34,19 @@ struct TextOrigin {
   std::uint64_t skipped_lines = 0;
 };
 
+// A stored array that a request names.
+struct StoredName {
+  std::string name;
+  std::string field;  // that gave the name: "a.array"
+};
+
 struct ArraySpec {
   std::string field;  // for messages: "a", "args.x"
   std::variant<Numerals, Array, Generator> content;
   std::optional<DType> dtype;  // given beside the content; converts an Array
   std::optional<TextOrigin> text;
-  std::string stored_as;  // the name, for a stored array
+  std::optional<StoredName> stored;   // its Array becomes the content before the request is bound
+  std::vector<std::string> warnings;  // on how it was read
 };
 
 }  // namespace clserve

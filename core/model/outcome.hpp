@@ -65,6 +65,13 @@ struct Outcome {
   std::string printed;
   std::string build_log;
   std::vector<Diagnostic> diagnostics;
+
+  // Nothing if the job had no check. A sweep with no right candidate has failed one.
+  std::optional<bool> passed() const {
+    const auto* sweep = std::get_if<SweepReport>(&report);
+    if (sweep && !sweep->best) return false;
+    return verification ? std::optional(verification->mismatches == 0) : std::nullopt;
+  }
 };
 
 }  // namespace clserve

@@ -17,7 +17,7 @@ void shorten(std::string& text) {
 }  // namespace
 
 const CodeFacts& facts_of(Code code) {
-  static constexpr std::array<CodeFacts, 20> table{{
+  static constexpr std::array<CodeFacts, 21> table{{
       {"malformed", 400, "Malformed request"},
       {"unauthorized", 401, "Unauthorized"},
       {"forbidden", 403, "Forbidden"},
@@ -31,6 +31,7 @@ const CodeFacts& facts_of(Code code) {
       {"overflow", 422, "The result overflows"},
       {"build_failed", 422, "The build failed"},
       {"out_of_bounds", 422, "Write out of bounds"},
+      {"mismatch", 422, "The check failed"},
       {"crashed", 422, "The job crashed"},
       {"timed_out", 422, "The job timed out"},
       {"queue_full", 429, "The queue is full"},

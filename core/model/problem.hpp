@@ -22,6 +22,7 @@ enum class Code {
   Overflow,
   BuildFailed,
   OutOfBounds,
+  Mismatch,
   Crashed,
   TimedOut,
   QueueFull,

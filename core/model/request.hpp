@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -52,6 +53,7 @@ struct KernelRequest {
 
 struct Request {
   std::string op;
+  std::string label;
   std::string device;  // empty: the default
   std::optional<DType> dtype;
   Extent local;
@@ -62,6 +64,8 @@ struct Request {
   bool verify = false;
   bool rebuild = false;
   bool keep = true;
+  bool strict = false;
+  bool ordered = false;
 
   std::optional<ArraySpec> a;
   std::optional<ArraySpec> b;
@@ -72,5 +76,9 @@ struct Request {
 
   std::shared_ptr<const Budget::Lease> room;  // for its fields and strings, as long as the job keeps them
 };
+
+// Whatever the op: every array that the request gives, and every name that it stores an output under.
+std::vector<ArraySpec*> arrays_in(Request& request);
+std::set<std::string> names_stored_by(const Request& request);
 
 }  // namespace clserve

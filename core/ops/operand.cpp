@@ -30,7 +30,7 @@ Operand bind_operand(const ArraySpec& spec, DType dtype, Budget& budget) {
   const Array own = given ? convert(*given, declared, spec.field, budget)
                           : to_array(std::get<Numerals>(spec.content), declared, spec.field, budget);
   Array array = convert(own, dtype, spec.field, budget);
-  const bool stored = given && !spec.stored_as.empty() && array.block == given->block;
+  const bool stored = given && spec.stored && array.block == given->block;
   return {spec.field, dtype, std::move(array.shape), std::move(array.block), stored};
 }
 

@@ -28,6 +28,10 @@ class Session {
   virtual void expect_progress(double from, double to) = 0;
   virtual void record(const Stage& stage) = 0;
   virtual void record(const Input& input) = 0;
+  // The user's kernel that the job has turned out to run.
+  virtual void name_kernel(const std::string& name) = 0;
+  // A sentence for the job's `warnings`, on what is done as asked but may not be meant.
+  virtual void warn(std::string sentence) = 0;
   // For long work on the host: throws if the job was cancelled.
   virtual void check_cancelled() const = 0;
 };

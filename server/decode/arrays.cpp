@@ -6,6 +6,7 @@
 #include "formats/elements.hpp"
 #include "formats/numerals.hpp"
 #include "formats/table/table.hpp"
+#include "jobs/array_store.hpp"
 #include "server/decode/json.hpp"
 #include "system/str.hpp"
 
@@ -59,8 +60,7 @@ bool looks_like_json(std::string_view text) {
 
 class ArrayReader {
  public:
-  ArrayReader(Field& field, const ArrayStore& arrays)
-      : field_(field), arrays_(arrays), budget_(field.intake().budget()) {
+  explicit ArrayReader(Field& field) : field_(field), budget_(field.intake().budget()) {
     spec_.field = field.name();
   }
 
@@ -111,8 +111,7 @@ class ArrayReader {
       spec_.content = read_generator(*kind);
     } else if (Field* name = field_.find("array")) {
       allow_only({"array", "dtype"}, "a stored array");
-      spec_.stored_as = read_array_name(*name);
-      spec_.content = arrays_.get(spec_.stored_as, name->name());
+      spec_.stored = {read_array_name(*name), name->name()};
     } else if (Field* data = field_.find("data")) {
       allow_only({"data", "dtype", "shape", "url"}, "an array with 'data'");
       spec_.content = read_result(*data);
@@ -220,22 +219,21 @@ class ArrayReader {
     Field content = field_.blank_copy();
     read_json(text, content);
     const std::optional<DType> beside = spec_.dtype;
-    spec_ = read_array(content, arrays_);
+    spec_ = read_array(content);
     if (!beside) return;
-    const Numerals* numerals = std::get_if<Numerals>(&spec_.content);
+    const Numerals* numerals = spec_.stored ? nullptr : std::get_if<Numerals>(&spec_.content);
     if (numerals && spec_.dtype) spec_.content = to_array(*numerals, *spec_.dtype, spec_.field, budget_);
     spec_.dtype = beside;
   }
 
   Field& field_;
-  const ArrayStore& arrays_;
   Budget& budget_;
   ArraySpec spec_;
 };
 
 }  // namespace
 
-ArraySpec read_array(Field& field, const ArrayStore& arrays) { return ArrayReader(field, arrays).read(); }
+ArraySpec read_array(Field& field) { return ArrayReader(field).read(); }
 
 void check_file_fields(Field& field) {
   field.allow_only({"column", "column_index", "rows", "decimal", "thousands", "raw", "dtype"}, "a file",

@@ -1,12 +1,11 @@
 #pragma once
 
-#include "jobs/array_store.hpp"
 #include "server/decode/field.hpp"
 
 namespace clserve::decode {
 
-// Reads a field that holds an array in any of its forms, or a lone number.
-ArraySpec read_array(Field& field, const ArrayStore& arrays);
+// Reads a field that holds an array in any of its forms, or a lone number. A stored array is only named.
+ArraySpec read_array(Field& field);
 
 // Throws invalid for a field beside a file that no file takes.
 void check_file_fields(Field& field);

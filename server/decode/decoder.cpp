@@ -61,14 +61,12 @@ bool is_known_as_text(Field& field, bool has_filename) {
 }  // namespace
 
 struct JobDecoder::Body {
-  Body(Budget& budget, const ArrayStore& store, std::uint64_t length)
-      : arrays(store), intake(budget), unread(budget, length) {}
+  Body(Budget& budget, std::uint64_t length) : intake(budget), unread(budget, length) {}
 
   void end_part() {
     if (part) std::exchange(part, nullptr)->finish();
   }
 
-  const ArrayStore& arrays;
   decode::Intake intake;
   Unread unread;
   Field job{intake};
@@ -79,9 +77,9 @@ struct JobDecoder::Body {
   std::size_t parts = 0;
 };
 
-JobDecoder::JobDecoder(Budget& budget, const ArrayStore& arrays, bool multipart, std::uint64_t length) {
+JobDecoder::JobDecoder(Budget& budget, bool multipart, std::uint64_t length) {
   if (!multipart) decode::check_text_size(length);
-  body_ = std::make_unique<Body>(budget, arrays, length);
+  body_ = std::make_unique<Body>(budget, length);
   if (!multipart) begin_part("job", "");
 }
 
@@ -127,7 +125,7 @@ Request JobDecoder::finish() {
     }
     decode::read_json(text.view(), body_->job);
   }
-  return decode::read_job(body_->job.object(R"({"op": "sum", "a": [1, 2, 3]})"), body_->arrays);
+  return decode::read_job(body_->job.object(R"({"op": "sum", "a": [1, 2, 3]})"));
 }
 
 struct ArrayDecoder::Body {
@@ -170,7 +168,9 @@ void ArrayDecoder::append(std::string_view bytes) {
 
 ArraySpec ArrayDecoder::finish() {
   body_->upload->finish();
-  return decode::read_array(body_->file, body_->arrays);
+  ArraySpec spec = decode::read_array(body_->file);
+  if (spec.stored) spec.content = body_->arrays.get(spec.stored->name, spec.stored->field);
+  return spec;
 }
 
 }  // namespace clserve

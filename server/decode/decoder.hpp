@@ -18,7 +18,7 @@ inline constexpr std::uint64_t most_text_bytes = std::uint64_t{256} << 20;
 class JobDecoder {
  public:
   // `length` is the body's, or 0 if unknown.
-  JobDecoder(Budget& budget, const ArrayStore& arrays, bool multipart, std::uint64_t length);
+  JobDecoder(Budget& budget, bool multipart, std::uint64_t length);
   ~JobDecoder();
 
   void begin_part(const std::string& name, const std::string& filename);

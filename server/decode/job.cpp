@@ -10,6 +10,7 @@ namespace clserve::decode {
 namespace {
 
 constexpr std::uint32_t most_repeats = 10'000;
+constexpr std::size_t most_label_bytes = 200;
 
 struct OpFields {
   std::string op;
@@ -18,11 +19,15 @@ struct OpFields {
   bool takes(std::string_view field) const { return std::ranges::find(fields, field) != fields.end(); }
 };
 
-OpFields built_in(std::string op, Names fields) {
+OpFields any_job(std::string op, Names fields) {
   fields.insert(fields.begin(), "op");
-  fields.insert(fields.end(), {"device", "dtype", "local", "verify", "repeat", "rebuild", "store", "keep",
-                               "inline", "timeout"});
+  fields.insert(fields.end(), {"device", "timeout", "label", "ordered", "strict"});
   return {std::move(op), std::move(fields)};
+}
+
+OpFields built_in(std::string op, Names fields) {
+  fields.insert(fields.end(), {"dtype", "local", "verify", "repeat", "rebuild", "store", "keep", "inline"});
+  return any_job(std::move(op), std::move(fields));
 }
 
 const std::vector<OpFields>& op_table() {
@@ -34,11 +39,10 @@ const std::vector<OpFields>& op_table() {
       built_in("max", {"a"}),
       built_in("argmin", {"a"}),
       built_in("argmax", {"a"}),
-      {"kernel",
-       {"op", "source", "kernel", "options", "global", "local", "round_up", "args", "reference", "sweep",
-        "device", "repeat", "rebuild", "store", "keep", "inline", "timeout"}},
-      {"tune", {"op", "dtype", "seconds", "device", "timeout"}},
-      {"benchmark", {"op", "max_n", "seconds", "device", "timeout"}},
+      any_job("kernel", {"source", "kernel", "options", "global", "local", "round_up", "args", "reference",
+                         "sweep", "repeat", "rebuild", "store", "keep", "inline"}),
+      any_job("tune", {"dtype", "seconds"}),
+      any_job("benchmark", {"max_n", "seconds"}),
   };
   return table;
 }
@@ -95,7 +99,15 @@ double read_seconds(Field& field) {
   return seconds;
 }
 
+std::string read_label(Field& field) {
+  std::string label = field.string();
+  if (label.size() <= most_label_bytes) return label;
+  throw field.refusal(str::format("'label' has {} bytes, but may have at most {}. Shorten it.", label.size(),
+                                  most_label_bytes));
+}
+
 void read_options(Field& job, Request& request) {
+  if (Field* label = job.find("label")) request.label = read_label(*label);
   if (Field* device = job.find("device")) request.device = read_device(*device);
   if (Field* dtype = job.find("dtype")) request.dtype = dtype->dtype();
   if (Field* local = job.find("local")) request.local = read_extent(*local);
@@ -107,6 +119,8 @@ void read_options(Field& job, Request& request) {
   if (Field* verify = job.find("verify")) request.verify = verify->boolean();
   if (Field* rebuild = job.find("rebuild")) request.rebuild = rebuild->boolean();
   if (Field* keep = job.find("keep")) request.keep = keep->boolean();
+  if (Field* strict = job.find("strict")) request.strict = strict->boolean();
+  if (Field* ordered = job.find("ordered")) request.ordered = ordered->boolean();
   if (Field* exact = job.find("exact")) request.exact = exact->boolean();
   if (Field* max_n = job.find("max_n")) request.max_n = max_n->whole(1);
   if (Field* seconds = job.find("seconds")) request.seconds = read_seconds(*seconds);
@@ -123,7 +137,7 @@ void refuse_misplaced_array_field(Field& job, const OpFields& op) {
 
 }  // namespace
 
-Request read_job(Field& job, const ArrayStore& arrays) {
+Request read_job(Field& job) {
   const OpFields& op = read_op(job);
   if (op.takes("a")) refuse_misplaced_array_field(job, op);
   job.allow_only(op.fields, "the op '" + op.op + "'", job_fields());
@@ -131,14 +145,13 @@ Request read_job(Field& job, const ArrayStore& arrays) {
   request.op = op.op;
   request.room = job.intake().room();
   read_options(job, request);
-  if (op.takes("source")) request.kernel = read_kernel(job, arrays);
+  if (op.takes("source")) request.kernel = read_kernel(job);
   if (op.takes("a")) {
     if (request.local.size() > 1)
       throw invalid("local", "A built-in has one dimension, so 'local' must be one number.");
-    request.a = read_array(job.require("a", "It is the array to work on, such as [1, 2, 3]."), arrays);
+    request.a = read_array(job.require("a", "It is the array to work on, such as [1, 2, 3]."));
   }
-  if (op.takes("b"))
-    request.b = read_array(job.require("b", "It is the array or the number to add to 'a'."), arrays);
+  if (op.takes("b")) request.b = read_array(job.require("b", "It is the array or the number to add to 'a'."));
   return request;
 }
 

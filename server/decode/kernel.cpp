@@ -25,8 +25,7 @@ const Names& argument_fields() {
 class ArgumentReader {
  public:
   // `compared`: outputs are compared even without an `expect`.
-  ArgumentReader(Field& field, const ArrayStore& arrays, bool compared)
-      : field_(field), arrays_(arrays), compared_(compared) {
+  ArgumentReader(Field& field, bool compared) : field_(field), compared_(compared) {
     argument_.name = field.key();
     argument_.field = field.name();
   }
@@ -53,17 +52,17 @@ class ArgumentReader {
       read_output_fields();
     } else if (Field* inout =
                    role_field("inout", Role::InOut, {"inout", "dtype", "store", "expect", "rtol", "atol"})) {
-      argument_.data = read_array(*inout, arrays_);
+      argument_.data = read_array(*inout);
       read_output_fields();
     } else if (Field* local = role_field("local", Role::Local, {"local", "dtype"})) {
       argument_.shape = local->wholes(1, most_dimensions);
       check_shape(argument_.shape, local->name());
     } else if (Field* in = role_field("in", Role::In, {"in", "dtype"})) {
-      argument_.data = read_array(*in, arrays_);
+      argument_.data = read_array(*in);
     } else if (Field* value =
                    field_.find("generate") ? nullptr : role_field("value", Role::Value, {"value", "dtype"})) {
       if (!value->parsed().has_own_value()) throw value->must_be("a number, or a list for a vector type");
-      argument_.data = read_array(*value, arrays_);
+      argument_.data = read_array(*value);
     }
     return argument_.role != Role::Data;
   }
@@ -80,12 +79,12 @@ class ArgumentReader {
             extra->name(), field_.name()));
       }
     }
-    argument_.data = read_array(field_, arrays_);
+    argument_.data = read_array(field_);
   }
 
   void read_output_fields() {
     if (Field* store = field_.find("store")) argument_.store = read_array_name(*store);
-    if (Field* expect = field_.find("expect")) argument_.expect = read_array(*expect, arrays_);
+    if (Field* expect = field_.find("expect")) argument_.expect = read_array(*expect);
     argument_.rtol = read_tolerance("rtol");
     argument_.atol = read_tolerance("atol");
   }
@@ -105,7 +104,6 @@ class ArgumentReader {
   }
 
   Field& field_;
-  const ArrayStore& arrays_;
   bool compared_;
   ArgumentSpec argument_;
 };
@@ -117,24 +115,24 @@ bool is_positional(Field& args) {
          (!args.members().empty() && std::ranges::all_of(args.members(), numbered));
 }
 
-ArgumentSpec read_positional(Field& args, std::size_t position, const ArrayStore& arrays, bool compared) {
+ArgumentSpec read_positional(Field& args, std::size_t position, bool compared) {
   Field& entry =
       args.require(std::to_string(position), "Arguments in a list are numbered from 0, without gaps.");
   if (!is_file(entry))
     entry.object(R"({"value": 1024, "dtype": "uint32"} or {"in": [1, 2], "dtype": "float32"})");
-  ArgumentSpec argument = ArgumentReader(entry, arrays, compared).read();
+  ArgumentSpec argument = ArgumentReader(entry, compared).read();
   entry.require("dtype", "When 'args' is a list, each entry says its dtype.");
   if (argument.role == Role::Data) argument.role = Role::In;
   return argument;
 }
 
-void read_arguments(Field& args, const ArrayStore& arrays, KernelRequest& kernel) {
+void read_arguments(Field& args, KernelRequest& kernel) {
   const bool compared = kernel.sweep || !kernel.reference.empty();
   if (!args.parsed().get<Field::List>()) args.object(R"({"x": [1, 2], "y": {"out": 2}})");
   kernel.positional = is_positional(args);
   for (Field& field : args.members()) {
-    kernel.args.push_back(kernel.positional ? read_positional(args, kernel.args.size(), arrays, compared)
-                                            : ArgumentReader(field, arrays, compared).read());
+    kernel.args.push_back(kernel.positional ? read_positional(args, kernel.args.size(), compared)
+                                            : ArgumentReader(field, compared).read());
   }
 }
 
@@ -185,7 +183,7 @@ Extent read_extent(Field& field) {
   return extent;
 }
 
-KernelRequest read_kernel(Field& job, const ArrayStore& arrays) {
+KernelRequest read_kernel(Field& job) {
   KernelRequest kernel;
   kernel.source = job.require("source", "It holds the OpenCL C text; with curl, use -F source=@file.cl.")
                       .nonempty_string();
@@ -195,7 +193,7 @@ KernelRequest read_kernel(Field& job, const ArrayStore& arrays) {
   if (Field* global = job.find("global")) kernel.global = read_extent(*global);
   if (Field* round_up = job.find("round_up")) kernel.round_up = round_up->boolean();
   if (Field* sweep = job.find("sweep")) kernel.sweep = read_sweep(*sweep);
-  if (Field* args = job.find("args")) read_arguments(*args, arrays, kernel);
+  if (Field* args = job.find("args")) read_arguments(*args, kernel);
   return kernel;
 }
 

@@ -41,6 +41,39 @@ void write_output(Json& json, const JobState& job, const Output& output, Detail 
     json.field("url", job_url(job) + "/outputs/" + http::percent_encoded(output.name));
 }
 
+void write_names(Json& json, std::string_view key, const std::set<std::string>& names) {
+  if (!names.empty()) json.field(key, std::vector(names.begin(), names.end()));
+}
+
+void write_outcome(Json& json, const JobState& job, const Outcome& outcome, Detail detail) {
+  const auto write_outputs = [&] {
+    for (const Output& output : outcome.outputs) {
+      json.field(output.name, [&] { write_output(json, job, output, detail); });
+    }
+  };
+  if (job.op != "kernel") {
+    write_outputs();  // `result`, if there is one
+  } else if (!job.error) {
+    json.field("outputs", write_outputs);
+    if (detail == Detail::Full) {
+      json.field("stdout", outcome.printed);
+      json.field("build_log", outcome.build_log);
+      write_diagnostics(json, outcome.diagnostics);
+    }
+  }
+  if (job.gave_way) json.field("gone", true);
+  if (const auto& verification = outcome.verification) {
+    json.field("verification", [&] { write_verification(json, *verification, detail); });
+  }
+  if (!std::holds_alternative<std::monostate>(outcome.report)) {
+    json.field("report", [&] { write_report(json, outcome.report, detail); });
+  }
+}
+
+}  // namespace
+
+std::string job_url(const JobState& job) { return "/v1/jobs/" + job.id; }
+
 void write_verification(Json& json, const Verification& verification, Detail detail) {
   const auto ratio = [](double value) { return std::isfinite(value) ? std::optional(value) : std::nullopt; };
   json.field("passed", verification.mismatches == 0);
@@ -62,34 +95,9 @@ void write_verification(Json& json, const Verification& verification, Detail det
   });
 }
 
-void write_outcome(Json& json, const JobState& job, const Outcome& outcome, Detail detail) {
-  const auto write_outputs = [&] {
-    for (const Output& output : outcome.outputs) {
-      json.field(output.name, [&] { write_output(json, job, output, detail); });
-    }
-  };
-  if (job.op != "kernel") {
-    write_outputs();  // `result`, if there is one
-  } else {
-    json.field("outputs", write_outputs);
-    if (detail == Detail::Full) {
-      json.field("stdout", outcome.printed);
-      json.field("build_log", outcome.build_log);
-      write_diagnostics(json, outcome.diagnostics);
-    }
-  }
-  if (job.gave_way) json.field("gone", true);
-  if (const auto& verification = outcome.verification) {
-    json.field("verification", [&] { write_verification(json, *verification, detail); });
-  }
-  if (!std::holds_alternative<std::monostate>(outcome.report)) {
-    json.field("report", [&] { write_report(json, outcome.report, detail); });
-  }
+void write_warnings(Json& json, const std::vector<std::string>& warnings) {
+  if (!warnings.empty()) json.field("warnings", warnings);
 }
-
-}  // namespace
-
-std::string job_url(const JobState& job) { return "/v1/jobs/" + job.id; }
 
 void write_text_origin(Json& json, const std::optional<TextOrigin>& origin) {
   if (!origin) return;
@@ -100,12 +108,17 @@ void write_text_origin(Json& json, const std::optional<TextOrigin>& origin) {
 void write_job(Json& json, const JobState& job, Detail detail) {
   json.field("id", job.id);
   json.field("op", job.op);
+  json.field_unless_empty("label", job.label);
+  json.field_unless_empty("kernel", job.kernel);
   json.field("status", name_of(job.status));
   json.field("device", job.device);
   json.field("device_name", job.device_name);
   json.field("created", timestamp(job.created));
   if (job.progress) json.field("progress", *job.progress);
   json.field("inputs", [&] { write_inputs(json, job.inputs); });
+  write_names(json, "reads", job.reads);
+  write_names(json, "writes", job.writes);
+  write_warnings(json, job.warnings);
   if (job.outcome) write_outcome(json, job, *job.outcome, detail);
   if (const auto& error = job.error) json.field("error", [&] { write_problem(json, *error, &job, detail); });
   if (job.ended()) json.field("profile", [&] { write_profile(json, job); });

@@ -33,8 +33,15 @@ class Json {
   }
   template <class T>
   void value(const std::vector<T>& items) {
+    list([&] {
+      for (const T& item : items) value(item);
+    });
+  }
+  // `items()` writes the values.
+  template <std::invocable Items>
+  void list(const Items& items) {
     open('[');
-    for (const T& item : items) value(item);
+    items();
     close(']');
   }
   void value(bool truth) { literal(truth ? "true" : "false"); }
@@ -64,9 +71,9 @@ class Json {
   // A list with one object for each item, whose fields `fields_of(item)` writes.
   template <class Items, class FieldsOf>
   void objects(std::string_view name, const Items& items, const FieldsOf& fields_of) {
-    key(name).open('[');
-    for (const auto& item : items) value([&] { fields_of(item); });
-    close(']');
+    key(name).list([&] {
+      for (const auto& item : items) value([&] { fields_of(item); });
+    });
   }
 
   http::Response into_response() &&;

@@ -27,7 +27,10 @@ void write_problem(Json& json, const Problem& problem, const JobState* job, Deta
     json.field("build_log", problem.build_log);
     write_diagnostics(json, problem.diagnostics);
   }
-  if (job) json.field_unless_empty("stdout", job->printed_before_failing);
+  if (!job) return;
+  json.field_unless_empty("stdout", job->printed_before_failing);
+  if (problem.code == Code::Mismatch && job->outcome && job->outcome->verification)
+    json.field("verification", [&] { write_verification(json, *job->outcome->verification, detail); });
 }
 
 http::Response problem_response(const Problem& problem, const JobState* job) {

@@ -34,7 +34,11 @@ ArraySpec receive_array(const Call& call) {
 http::Response put_array(const Call& call) {
   const std::string& name = call.arguments[0];
   check_array_name(name, "name");
-  const ArraySpec spec = receive_array(call);
+  ArraySpec spec = receive_array(call);
+  if (call.service.will_store(name)) {
+    spec.warnings.push_back(
+        str::format("A job that had not ended will store {} too, in place of this array.", str::quote(name)));
+  }
   Budget& budget = call.service.budget();
   const Array array =
       materialize(bind_operand(spec, own_dtype(spec).value_or(natural_dtype(spec)), budget), budget);
@@ -43,6 +47,7 @@ http::Response put_array(const Call& call) {
   http::Response response = json_response([&](Json& json) {
     write_stored_array(json, name, array);
     write_text_origin(json, spec.text);
+    write_warnings(json, spec.warnings);
   });
   if (is_new) {
     response.status = 201;

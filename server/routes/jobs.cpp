@@ -48,7 +48,12 @@ http::Response job_response(const JobState& job) {
 }
 
 http::Response output_response(const Call& call, const JobState& job, const Output& output) {
-  if (output.array.block) return content_response(call, output.array);
+  if (output.array.block) {
+    http::Response response = content_response(call, output.array);
+    if (const std::optional<bool> passed = job.outcome->passed())
+      response.headers.emplace_back("Clserve-Verification", *passed ? "passed" : "failed");
+    return response;
+  }
   if (job.gave_way) {
     return problem_response({Code::Gone,
                              "The output gave way to newer data. Run the job again, and use 'store' to "
@@ -88,7 +93,7 @@ std::pair<Request, Arrival> receive_job(const Call& call) {
   http::Request& request = call.request;
   const std::string content_type = request.header("Content-Type");
   const bool is_form = http::is_form(content_type);
-  JobDecoder decoder(call.service.budget(), call.service.arrays(), is_form, request.body_length());
+  JobDecoder decoder(call.service.budget(), is_form, request.body_length());
   const auto append = std::bind_front(&JobDecoder::append, &decoder);
   std::uint64_t length = 0;
   if (is_form) {
@@ -179,11 +184,37 @@ http::Response post_job(const Call& call) {
   return response;
 }
 
+JobStatus status_named(const std::string& name) {
+  std::vector<std::string> names;
+  for (const JobStatus status : job_statuses) {
+    if (name_of(status) == name) return status;
+    names.emplace_back(name_of(status));
+  }
+  throw invalid("status", str::format("'status' must be one of {}, or several joined by commas, not {}.",
+                                      str::join(names), str::quote(name)));
+}
+
+std::set<JobStatus> requested_statuses(const Call& call) {
+  std::set<JobStatus> statuses;
+  for (const std::string& name : split(call.parameter("status").value_or(""), ','))
+    statuses.insert(status_named(name));
+  if (statuses.empty()) statuses.insert(job_statuses.begin(), job_statuses.end());
+  return statuses;
+}
+
 http::Response list_jobs(const Call& call) {
-  const std::uint64_t limit = call.count_parameter("limit").value_or(default_job_limit);
+  std::uint64_t left = call.count_parameter("limit").value_or(default_job_limit);
+  const std::set<JobStatus> statuses = requested_statuses(call);
+  const std::optional<std::string> label = call.parameter("label");
   return json_response([&](Json& json) {
-    json.objects("jobs", call.service.jobs(std::min<std::uint64_t>(limit, SIZE_MAX)),
-                 [&](const JobState& job) { write_job(json, job, Detail::Brief); });
+    json.key("jobs").list([&] {
+      if (left == 0) return;
+      call.service.each_job([&](const JobState& job) {
+        if (!statuses.contains(job.status) || (label && job.label != *label)) return true;
+        json.value([&] { write_job(json, job, Detail::Brief); });
+        return --left > 0;
+      });
+    });
   });
 }
 
@@ -203,7 +234,10 @@ http::Response get_job(const Call& call) {
 }
 
 http::Response delete_job(const Call& call) {
-  call.service.remove_job(call.arguments[0]);
+  const std::optional<std::string> only = call.parameter("only");
+  if (only && only != "cancel")
+    throw invalid("only", str::format("'only' can only be cancel, not {}.", str::quote(*only)));
+  only ? call.service.cancel_job(call.arguments[0]) : call.service.remove_job(call.arguments[0]);
   return {.status = 204};
 }
 
@@ -217,7 +251,7 @@ Problem why_no_outputs(const JobState& job) {
 
 http::Response get_output(const Call& call) {
   const JobState job = call.service.job(call.arguments[0]);
-  if (!job.outcome) return problem_response(why_no_outputs(job), &job);
+  if (job.status != JobStatus::Done) return problem_response(why_no_outputs(job), &job);
   std::vector<std::string> names;
   for (const Output& output : job.outcome->outputs) {
     if (output.name == call.arguments[1]) return output_response(call, job, output);
@@ -234,9 +268,9 @@ http::Response get_output(const Call& call) {
 Routes job_routes() {
   return {
       {"POST", "/v1/jobs", post_job, {"format"}},
-      {"GET", "/v1/jobs", list_jobs, {"limit"}},
+      {"GET", "/v1/jobs", list_jobs, {"limit", "status", "label"}},
       {"GET", "/v1/jobs/{id}", get_job, {"wait"}},
-      {"DELETE", "/v1/jobs/{id}", delete_job},
+      {"DELETE", "/v1/jobs/{id}", delete_job, {"only"}},
       {"GET", "/v1/jobs/{id}/outputs/{name}", get_output, {"format", "offset", "count"}},
   };
 }

@@ -14,7 +14,7 @@ add_fuzzed_part(fuzzed_server server/decode/*.cpp server/encode/*.cpp server/htt
                 server/http/connection.cpp server/http/head.cpp server/machine.cpp server/parse.cpp)
 # Without supervision/child.cpp, which damaged_worker.cpp stands in for.
 add_fuzzed_part(fuzzed_core core/opencl/program_file.cpp core/jobs/array_store.cpp core/jobs/device.cpp
-                core/jobs/job.cpp core/jobs/job_session.cpp core/jobs/line.cpp
+                core/jobs/job.cpp core/jobs/job_session.cpp core/jobs/line.cpp core/jobs/store_order.cpp
                 core/jobs/supervision/[dsw]*.cpp)
 
 file(GLOB fuzzer_sources CONFIGURE_DEPENDS *.cpp)

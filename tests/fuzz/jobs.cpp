@@ -2,6 +2,7 @@
 #include <functional>
 
 #include "checks.hpp"
+#include "jobs/store_order.hpp"
 #include "ops/kernel/compile.hpp"
 #include "ops/ops.hpp"
 #include "pretend_device.hpp"
@@ -16,7 +17,7 @@ Request decoded_job(std::string_view body, Feed how, Budget& budget) {
   ArrayStore arrays;
   arrays.put({{"kept", {DType::Int16, {2, 2}, Block::copy_of(budget, "\1\2\3\4\5\6\7\xFF")}}});
   const bool is_form = body.starts_with("--");
-  JobDecoder decoder(budget, arrays, is_form, body.size() % 2 == 0 ? body.size() : 0);
+  JobDecoder decoder(budget, is_form, body.size() % 2 == 0 ? body.size() : 0);
   const auto append = std::bind_front(&JobDecoder::append, &decoder);
   if (is_form) {
     http::FormSplitter form("multipart/form-data; boundary=B",
@@ -26,7 +27,10 @@ Request decoded_job(std::string_view body, Feed how, Budget& budget) {
   } else {
     feed(body, how, append);
   }
-  return decoder.finish();
+  Request request = decoder.finish();
+  StoreOrder order(arrays);
+  StoreOrder::Claim(order, 1, request).resolve(request);
+  return request;
 }
 
 std::string response_to(std::string_view body, Feed how) {

@@ -26,6 +26,8 @@ class PretendSession final : public Session {
   void expect_progress(double from, double to) override;
   void record(const Stage& /*stage*/) override {}
   void record(const Input& input) override { inputs.push_back(input); }
+  void name_kernel(const std::string& /*name*/) override {}
+  void warn(std::string /*sentence*/) override {}
   void check_cancelled() const override;
 
   std::vector<Input> inputs;

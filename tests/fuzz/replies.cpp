@@ -45,8 +45,7 @@ void check_wire(std::string_view bytes) {
 
 // Whatever the worker says, the job is done or has a Problem. Any other exception would be a 500.
 JobState run_job(std::string_view body, Device& device, Budget& budget) {
-  const ArrayStore none;
-  JobDecoder decoder(budget, none, false, body.size());
+  JobDecoder decoder(budget, false, body.size());
   decoder.append(body);
   const Request request = decoder.finish();
   Job job({.op = request.op, .inline_limit = request.inline_limit, .arrived = Clock::now()});

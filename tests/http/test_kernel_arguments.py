@@ -215,17 +215,18 @@ def test_store_and_keep(daemon):
     timed = daemon.run(**job(BUMP, {"x": {"inout": {"array": "bumped"}}}, keep=False))
     assert timed["outputs"]["x"] == {"dtype": "int32", "shape": [1]}
     assert daemon.get("/v1/arrays/bumped").ok()["data"] == [7]
-    refusal(daemon, job(BUMP, {"x": {"out": 1, "store": "bumped"}}, keep=False))
+    unkept = daemon.run(**job(BUMP, {"x": {"inout": {"array": "bumped"}, "store": "bumped"}}, keep=False))
+    assert unkept["outputs"] == timed["outputs"]
+    assert daemon.get("/v1/arrays/bumped").ok()["data"] == [8]
     daemon.delete("/v1/arrays/bumped")
 
 
 def test_the_job_s_own_store_keeps_its_only_output(daemon):
-    daemon.run(**job(BUMP, {"x": {"inout": [5]}}, store="only"))
+    daemon.run(**job(BUMP, {"x": {"inout": [5]}}, store="only", keep=False))
     assert daemon.get("/v1/arrays/only").ok()["data"] == [6]
     daemon.delete("/v1/arrays/only")
     for unclear in (scale(x={"inout": [1, 2, 3]}), scale(y=[0, 0, 0]), scale(y={"out": 3, "store": "other"})):
         assert daemon.post({**unclear, "store": "only"}).problem(422, "invalid")["field"] == "store"
-    refusal(daemon, job(BUMP, {"x": {"out": 1}}, store="only", keep=False))
 
 
 def test_three_dimensions_and_round_up(daemon):

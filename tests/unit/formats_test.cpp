@@ -52,7 +52,7 @@ TEST_CASE("an upload needs room for itself once, and is refused before it is rea
   Budget budget(file.size());
   CHECK(problem_from([&] { ArrayDecoder(budget, arrays, {}, false, file.size() + 1); }).code ==
         Code::OutOfMemory);
-  CHECK(problem_from([&] { JobDecoder(budget, arrays, true, file.size() + 1); }).code == Code::OutOfMemory);
+  CHECK(problem_from([&] { JobDecoder(budget, true, file.size() + 1); }).code == Code::OutOfMemory);
   {
     ArrayDecoder decoder(budget, arrays, {}, false, file.size());
     for (std::size_t at = 0; at < file.size(); at += 4096)
@@ -70,7 +70,7 @@ TEST_CASE("too much text is refused by its length, but binary files are not") {
   Budget budget;
   const std::uint64_t length = most_text_bytes + 1;
   const std::string_view start = "1\n2\n3\n4\n5\n6\n7\n";
-  CHECK(problem_from([&] { JobDecoder(budget, arrays, false, length); }).code == Code::TooLarge);
+  CHECK(problem_from([&] { JobDecoder(budget, false, length); }).code == Code::TooLarge);
   CHECK(problem_from([&] { ArrayDecoder(budget, arrays, {}, false, length).append(start); }).code ==
         Code::TooLarge);
   CHECK_NOTHROW(

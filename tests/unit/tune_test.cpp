@@ -73,6 +73,8 @@ class AddingSession final : public Session {
   void expect_progress(double from, double /*to*/) override { progress.push_back(from); }
   void record(const Stage& /*stage*/) override {}
   void record(const Input& /*input*/) override {}
+  void name_kernel(const std::string& /*name*/) override {}
+  void warn(std::string /*sentence*/) override {}
   void check_cancelled() const override {}
 
  private:

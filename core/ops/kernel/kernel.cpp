@@ -42,9 +42,6 @@ void check_outputs(const Request& request) {
           argument.field + ".store",
           "Two outputs have the same `store`, so one of them would be lost. Give each its own name.");
     }
-    if (!argument.store.empty() && !request.keep) {
-      throw invalid("keep", "With `keep: false` there is no output to `store`. Leave out one of the two.");
-    }
   }
   if (!kernel.reference.empty() && std::ranges::none_of(kernel.args, is_output)) {
     throw invalid("reference",
@@ -63,9 +60,12 @@ Outcome run_once(Session& session, const Request& request) {
 
 Outcome run_request(Session& session, const Request& request) {
   Outcome outcome = request.kernel->sweep ? run_sweep(session, request) : run_once(session, request);
-  if (!request.keep) {
-    for (Output& output : outcome.outputs) output.array.block = nullptr;
+  for (Output& output : outcome.outputs) {
+    if (!request.keep && output.store.empty()) output.array.block = nullptr;
   }
+  const auto* sweep = std::get_if<SweepReport>(&outcome.report);
+  if (sweep && !sweep->best && !names_stored_by(request).empty())
+    session.warn("No candidate of the sweep was right, so nothing was stored.");
   return outcome;
 }
 

@@ -54,7 +54,7 @@ Outcome launch_kernel(Session& session, const KernelCall& call) {
     launch.arguments.push_back(add_argument(plan, argument, session.device()));
     if (!is_output(*argument.spec)) continue;
     std::shared_ptr<Block> block;
-    if (call.read_back) {
+    if (call.read_back || !argument.spec->store.empty()) {
       block = Block::create(session.budget(), argument.bytes());
       plan.buffers[std::get<BufferArgument>(launch.arguments.back()).index].destination = {block};
     }

@@ -11,7 +11,7 @@ struct KernelCall {
   const Arguments& arguments;
   const Geometry& geometry;
   std::uint32_t repeat = 0;  // as in Plan
-  bool read_back = true;     // false: the outputs get no blocks
+  bool read_back = true;     // false: only outputs to be stored get blocks
 };
 
 // Runs the call as an untrusted plan. Gives its outputs, its profile and what it printed.

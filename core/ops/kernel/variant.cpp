@@ -53,6 +53,7 @@ Variant::Variant(Session& session, const Request& request, const std::vector<Def
 }
 
 void Variant::record_inputs() const {
+  session_.name_kernel(compiled_.signature.kernel.name);
   for (const BoundArgument& argument : arguments_) {
     const std::optional<ArraySpec>& sent = argument.spec->data;
     if (!argument.is_buffer() || !sent) continue;

@@ -1,0 +1,127 @@
+#include "jobs/store_order.hpp"
+
+#include <algorithm>
+
+#include "model/problem.hpp"
+#include "system/str.hpp"
+
+namespace clserve {
+namespace {
+
+constexpr std::string_view ordering_advice = R"(To wait for earlier jobs, send "ordered": true.)";
+
+}  // namespace
+
+StoreOrder::Claim::Claim(StoreOrder& order, std::uint64_t job, Request& request)
+    : order_(order), job_(job), ordered_(request.ordered), writes_(names_stored_by(request)) {
+  const std::lock_guard lock(order_.mutex_);
+  for (const ArraySpec* spec : arrays_in(request)) {
+    if (spec->stored && reads_.insert(spec->stored->name).second) take(*spec->stored);
+  }
+  if (!ordered_) warn_of_races();
+  awaited_ = std::ranges::count_if(order_.claims_, [&](const Claim* earlier) { return follows(*earlier); });
+  if (awaited_ > 0 || !writes_.empty()) order_.claims_.push_back(this);
+}
+
+void StoreOrder::Claim::take(const StoredName& stored) {
+  try {
+    arrays_[stored.name] = order_.arrays_.get(stored.name, stored.field);
+  } catch (const Problem& problem) {
+    if (problem.code != Code::NotFound || !order_.is_claimed(stored.name)) throw;
+    if (ordered_) return;
+    throw Problem(
+        Code::NotFound,
+        str::format("There is no stored array named {} yet: the job that will store it has not ended. {}",
+                    str::quote(stored.name), ordering_advice),
+        stored.field);
+  }
+}
+
+void StoreOrder::Claim::warn_of_races() {
+  for (const std::string& name : reads_) {
+    if (!order_.is_claimed(name)) continue;
+    warnings_.push_back(
+        str::format("An earlier job had yet to store {}, so this one read the array as it was before. {}",
+                    str::quote(name), ordering_advice));
+  }
+  for (const std::string& name : writes_) {
+    if (reads_.contains(name) || !order_.is_claimed(name)) continue;
+    warnings_.push_back(str::format(
+        "An earlier job had yet to store {}, so the name keeps the output of whichever ends last. {}",
+        str::quote(name), ordering_advice));
+  }
+}
+
+bool StoreOrder::Claim::follows(const Claim& earlier) const {
+  return ordered_ && std::ranges::any_of(earlier.writes_, [&](const std::string& name) {
+           return reads_.contains(name) || writes_.contains(name);
+         });
+}
+
+bool StoreOrder::Claim::must_wait() const {
+  const std::lock_guard lock(order_.mutex_);
+  return awaited_ > 0;
+}
+
+void StoreOrder::Claim::await(const std::function<void()>& check) {
+  std::unique_lock lock(order_.mutex_);
+  wake_.wait(lock, [&] {
+    check();
+    return awaited_ == 0;
+  });
+}
+
+void StoreOrder::Claim::resolve(Request& request) {
+  const Arrays arrays = std::exchange(arrays_, {});
+  for (ArraySpec* spec : arrays_in(request)) {
+    if (!spec->stored) continue;
+    const auto& [name, field] = *spec->stored;
+    if (!arrays.contains(name)) {
+      throw Problem(
+          Code::NotFound,
+          str::format("There is no stored array named {}: the earlier job that was to store it ended "
+                      "without doing so. GET /v1/jobs shows why.",
+                      str::quote(name)),
+          field);
+    }
+    spec->content = arrays.at(name);
+  }
+}
+
+void StoreOrder::Claim::store(const Arrays& arrays) {
+  if (!arrays.empty()) order_.arrays_.put(arrays);
+  order_.leave(job_, arrays);
+}
+
+void StoreOrder::leave(std::uint64_t job, const Arrays& stored) {
+  std::vector<Array> replaced;  // outlives the lock: freeing gigabytes takes a while
+  const std::lock_guard lock(mutex_);
+  const auto found = std::ranges::find(claims_, job, &Claim::job_);
+  if (found == claims_.end()) return;
+  Claim& leaving = **found;
+  leaving.wake_.notify_one();
+  for (auto next = claims_.erase(found); next != claims_.end(); ++next) {
+    Claim& later = **next;
+    if (!later.follows(leaving)) continue;
+    for (const auto& [name, array] : stored) {
+      if (later.reads_.contains(name)) replaced.push_back(std::exchange(later.arrays_[name], array));
+    }
+    if (--later.awaited_ == 0) later.wake_.notify_one();
+  }
+}
+
+void StoreOrder::wake_all() {
+  const std::lock_guard lock(mutex_);
+  for (Claim* claim : claims_) claim->wake_.notify_one();
+}
+
+bool StoreOrder::will_store(const std::string& name) const {
+  const std::lock_guard lock(mutex_);
+  return is_claimed(name);
+}
+
+bool StoreOrder::is_claimed(const std::string& name) const {
+  return std::ranges::any_of(claims_, [&](const Claim* claim) { return claim->writes_.contains(name); });
+}
+
+}  // namespace clserve
