@@ -47,7 +47,7 @@ need_promtool() (
 
 need_build_packages() {
   need_packages g++ cmake ninja-build ca-certificates opencl-c-headers libcli11-dev libfast-float-dev \
-    libfmt-dev libspdlog-dev libtomlplusplus-dev libxxhash-dev nlohmann-json3-dev
+    libfmt-dev libtomlplusplus-dev libxxhash-dev nlohmann-json3-dev
 }
 
 need_test_packages() {

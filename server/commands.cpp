@@ -10,7 +10,9 @@
 #include "server/machine.hpp"
 #include "server/process.hpp"
 #include "server/token.hpp"
+#include "system/files.hpp"
 #include "system/str.hpp"
+#include "system/thread.hpp"
 
 namespace clserve {
 namespace {
@@ -42,8 +44,11 @@ void announce(const Settings& settings, const http::Listener& listener, const To
     log::warning(str::format("Clients need the token in this link to the dashboard: {}/#token={}",
                              url_of(host, listener), token.text));
   }
-  std::printf("listening on %s\n", url_of(settings.host, listener).c_str());
-  std::fflush(stdout);
+  // Standard output may have no reader either.
+  spawn_thread([banner = str::format("listening on {}\n", url_of(settings.host, listener))] {
+    log::flush();  // so that whoever waits for this line finds the token in the log
+    write_all(STDOUT_FILENO, banner);
+  });
 }
 
 const char* verdict(const Diagnosis& diagnosis) {
@@ -55,7 +60,8 @@ const char* verdict(const Diagnosis& diagnosis) {
 }  // namespace
 
 int serve(const Settings& settings) {
-  StopSignals signals;
+  Signals signals;
+  const log::NeverBlock never_block;
   const std::uint64_t descriptors = raise_descriptor_limit();
   const http::Listener listener(settings.host, settings.port);
   const Token token = choose_token(settings, listener);
@@ -71,9 +77,9 @@ int serve(const Settings& settings) {
       settings.client_timeout);
 
   signals.begin_serving();
-  std::thread acceptor([&server] { server.run(); });
   announce(settings, listener, token);
-  signals.wait();
+  std::thread acceptor([&server] { server.run(); });
+  signals.wait_for_stop();
 
   log::info("Stopping once the running jobs have ended. A second signal stops at once.");
   service.stop();  // first, so that the clients of waiting jobs get an answer

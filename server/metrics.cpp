@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "system/log.hpp"
 #include "system/str.hpp"
 
 namespace clserve {
@@ -55,6 +56,8 @@ std::string Metrics::render(Service& service) const {
   text += family("http_requests_total", "Requests that were answered.", requests_);
   text += family("http_request_duration_seconds", "From a request's first byte until its response began.",
                  request_seconds_);
+  text += family("log_lines_dropped_total", "Lines that standard error did not take.",
+                 Samples{{"", log::dropped_lines()}});
   return text;
 }
 

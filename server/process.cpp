@@ -7,9 +7,21 @@
 #include <cstdlib>
 
 #include "system/descriptor.hpp"
+#include "system/log.hpp"
 #include "system/thread.hpp"
 
 namespace clserve {
+namespace {
+
+int await_stop_signal(const sigset_t& signals) {
+  for (int number = 0;;) {
+    sigwait(&signals, &number);
+    if (number != SIGHUP) return number;
+    log::info("Going on after SIGHUP. Settings are read only at the start; SIGTERM stops the daemon.");
+  }
+}
+
+}  // namespace
 
 void prepare_daemon_process() {
   // Or an array could get the number of standard error, and the log be written into it.
@@ -28,19 +40,16 @@ std::uint64_t raise_descriptor_limit() {
   return ::setrlimit(RLIMIT_NOFILE, &raised) == 0 ? limit.rlim_max : limit.rlim_cur;
 }
 
-StopSignals::StopSignals() {
+Signals::Signals() {
   sigset_t signals;
   sigemptyset(&signals);
-  sigaddset(&signals, SIGTERM);
-  sigaddset(&signals, SIGINT);
+  for (const int number : {SIGTERM, SIGINT, SIGHUP}) sigaddset(&signals, number);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   spawn_thread([signals, shared = shared_] {
-    int number = 0;
-    sigwait(&signals, &number);
+    await_stop_signal(signals);
     if (!shared->serving) std::_Exit(0);  // there is nothing to finish, and a driver may take long to start
     shared->asked.set_value();
-    sigwait(&signals, &number);
-    std::_Exit(128 + number);
+    std::_Exit(128 + await_stop_signal(signals));
   });
 }
 

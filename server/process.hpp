@@ -15,14 +15,15 @@ void prepare_daemon_process();
 // As far as the system allows. Gives the new limit.
 std::uint64_t raise_descriptor_limit();
 
-// SIGTERM and SIGINT. The first asks for a clean stop; the second ends the process at once.
-class StopSignals {
+// The first SIGTERM or SIGINT asks for a clean stop; the second ends the process at once. SIGHUP is only
+// logged.
+class Signals {
  public:
   // Must come before any other thread, which inherits the blocking.
-  StopSignals();
+  Signals();
 
   void begin_serving() { shared_->serving = true; }
-  void wait() const { asked_.wait(); }
+  void wait_for_stop() const { asked_.wait(); }
 
  private:
   struct Shared {

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <poll.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
@@ -35,6 +36,20 @@ std::optional<std::string> read_file(const std::string& path) {
     content.append(chunk.data(), got);
   }
   return content;
+}
+
+bool write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    if (const ssize_t written = ::write(descriptor, bytes.data(), bytes.size()); written > 0) {
+      bytes.remove_prefix(written);
+    } else if (written < 0 && (errno == EAGAIN || errno == EINTR)) {
+      pollfd room{descriptor, POLLOUT, 0};
+      ::poll(&room, 1, -1);
+    } else {
+      return false;
+    }
+  }
+  return true;
 }
 
 bool replace_file(const std::string& path, std::string_view content, PowerCut power_cut) {

@@ -12,6 +12,9 @@ namespace clserve {
 // A whole file, or nothing if it cannot be read.
 std::optional<std::string> read_file(const std::string& path);
 
+// Waits for as long as that takes, also on a non-blocking descriptor. False after an error.
+bool write_all(int descriptor, std::string_view bytes);
+
 // What a file is like after a power cut. Keeping it whole means waiting for the disk.
 enum class PowerCut { KeepsItWhole, MayDamageIt };
 

@@ -60,7 +60,7 @@ void forbid_new_privileges() { ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); }  // w
 
 void prepare_worker_process() {
   // A terminal's Ctrl-C reaches the whole group, and it is for the daemon to end its workers in good order.
-  for (const int ignored : {SIGINT, SIGTERM, SIGPIPE}) std::signal(ignored, SIG_IGN);
+  for (const int ignored : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) std::signal(ignored, SIG_IGN);
   keep_only_own_descriptors();
   ::prctl(PR_SET_NAME, "clserve-worker", 0, 0, 0);
   volunteer_for_oom_killer();
