@@ -25,7 +25,6 @@ class Connection {
 
   // Reads at most `bytes` more until the next call.
   void allow(std::uint64_t bytes) { allowed_ = bytes; }
-  void allow_more(std::uint64_t bytes) { allowed_ += bytes; }
   // 0 at the end of the input, or where cut() says why it stopped.
   std::size_t read(char* into, std::size_t most);
   // Without its LF. False if the input ends, or is cut, before that.

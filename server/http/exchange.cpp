@@ -1,13 +1,13 @@
-// cpp-httplib reads a request's first line and its body, and writes the response. Sockets, threads, headers
-// and routing are ours: its own cannot put a deadline on a whole head, wake an idle connection, or refuse a
-// body without reading it.
-#define CPPHTTPLIB_RECV_BUFSIZ (sizeof(void*) * 32 * 1024)  // lies on a connection's stack
+// cpp-httplib reads a request's first line, and writes the response. Sockets, threads, headers, bodies and
+// routing are ours: its own cannot put a deadline on a whole head, wake an idle connection, or refuse a body
+// without reading it.
 #include "server/http/exchange.hpp"
 
 #include <httplib.h>
 
 #include <ctime>
 
+#include "server/http/body.hpp"
 #include "server/http/head.hpp"
 #include "system/log.hpp"
 #include "system/str.hpp"
@@ -16,9 +16,8 @@ namespace clserve::http {
 namespace {
 
 static_assert(Head::most_bytes + 2 < CPPHTTPLIB_MAX_LINE_LENGTH, "past which it hangs up without a word");
-constexpr std::uint64_t framing_bytes_per_chunk = 128;
 
-// Gives the library a head of our making, and then the connection's body.
+// Gives the library a head of our making, and takes its response to the connection.
 class ConnectionStream final : public httplib::Stream {
  public:
   ConnectionStream(std::string head, Connection& connection)
@@ -27,7 +26,7 @@ class ConnectionStream final : public httplib::Stream {
   ssize_t read(char* into, std::size_t most) override {
     const std::size_t copied = head_.copy(into, most, head_read_);
     head_read_ += copied;
-    return static_cast<ssize_t>(copied > 0 ? copied : connection_.read(into, most));
+    return static_cast<ssize_t>(copied);
   }
   ssize_t write(const char* bytes, std::size_t size) override {
     return connection_.write({bytes, size}) ? static_cast<ssize_t>(size) : -1;
@@ -68,20 +67,19 @@ class Exchange final : public Request {
     if (!fault) connection.begin_body();
   }
 
-  // All that the library gets to see of the head. It would refuse an Accept or a Range that it cannot read,
-  // grant any Expect, and percent-decode every value.
-  std::string head_for_library() const {
-    const std::string framing = head_.is_chunked()
-                                    ? "Transfer-Encoding: chunked"
-                                    : str::format("Content-Length: {}", head_.content_length());
-    return str::format("{}\r\n{}\r\n\r\n", head_.first_line(), framing);
-  }
+  // All that the library gets to see of the request. It would refuse an Accept or a Range that it cannot
+  // read, grant any Expect, percent-decode every value, and take "0x16" or "16zz" for a chunk's size.
+  std::string head_for_library() const { return head_.first_line() + "\r\nContent-Length: 0\r\n\r\n"; }
 
   // The library has read the first line.
-  void adopt(httplib::Request& parsed) {
+  void adopt(const httplib::Request& parsed) {
     describe(parsed);
-    parsed.path = "/any";
     old_client_ = parsed.version == "HTTP/1.0";
+    if (!fault && !old_client_ && !head_.has("Host")) {
+      fault = Problem(Code::Malformed,
+                      "The request has no Host header, which HTTP/1.1 requires. Add one with the daemon's "
+                      "address, or ask in HTTP/1.0.");
+    }
     // A proxy in front may have found another end to such a body.
     const bool doubtful_framing = head_.is_chunked() && (old_client_ || head_.has("Content-Length"));
     closes_ = doubtful_framing || head_.lists("Connection", "close") ||
@@ -94,11 +92,9 @@ class Exchange final : public Request {
     if (!fault) fault = status == httplib::UriTooLong_414 ? head_too_long() : not_http();
   }
 
-  void respond(const Handler& handler, httplib::Response& out, const httplib::ContentReader* reader) {
-    reader_ = reader;
+  void respond(const Handler& handler, httplib::Response& out) {
     Response response = handler(*this);
     answered_ = true;
-    connection_.allow(0);  // or the library would read a refused body to its end
 
     out.status = response.status;
     for (auto& [name, value] : response.headers) out.headers.emplace(std::move(name), std::move(value));
@@ -133,24 +129,24 @@ class Exchange final : public Request {
       throw Problem(Code::Malformed,
                     "The body has a Content-Encoding. Send it uncompressed, without that header.");
     }
+    if (is_partial()) {
+      throw Problem(Code::Malformed,
+                    "The Content-Range says that the body is only a part, but an upload cannot be resumed. "
+                    "Send all of it, without that header; with curl, leave out -C.");
+    }
     check_size(head_.content_length());
     return head_.content_length();
   }
 
   std::uint64_t read_body(const std::function<void(std::string_view)>& take) override {
-    const std::uint64_t length = body_length();
+    body_length();
     if (!old_client_ && head_.lists("Expect", "100-continue"))
       connection_.write("HTTP/1.1 100 Continue\r\n\r\n");
-    // The library would read trailers and chunk extensions for ever.
-    connection_.allow(head_.is_chunked() ? CPPHTTPLIB_RECV_BUFSIZ + 2 * Head::most_bytes : length);
     std::uint64_t received = 0;
-    const bool whole = (*reader_)([&](const char* bytes, std::size_t size) {
-      check_size(received += size);
-      connection_.allow_more(size + framing_bytes_per_chunk);
-      take({bytes, size});
-      return true;
+    http::read_body(connection_, head_, [&](std::string_view bytes) {
+      check_size(received += bytes.size());
+      take(bytes);
     });
-    if (!whole) throw why_body_broke_off();
     body_unread_ = false;
     return received;
   }
@@ -176,12 +172,11 @@ class Exchange final : public Request {
                               str::byte_size(max_body_)));
   }
 
-  Problem why_body_broke_off() const {
-    if (connection_.cut() == Connection::Cut::TooMuch)
-      return {Code::TooLarge, "The body's trailers or chunk extensions are too long. Leave them out."};
-    return why_cut_short(connection_)
-        .value_or(
-            Problem(Code::Malformed, "The body ended early, or its chunks are malformed. Send it again."));
+  // `curl -C -` sends a range that covers everything.
+  bool is_partial() const {
+    const std::uint64_t length = head_.content_length();
+    return head_.has("Content-Range") &&
+           str::lowercase(header("Content-Range")) != str::format("bytes 0-{}/{}", length - 1, length);
   }
 
   void stream(Response& response, httplib::Response& out) {
@@ -211,7 +206,6 @@ class Exchange final : public Request {
   const std::uint64_t max_body_;
   const Head head_;
   std::optional<std::string> authority_;
-  const httplib::ContentReader* reader_ = nullptr;
   bool body_unread_ = false;
   bool old_client_ = false;
   bool closes_ = false;
@@ -228,23 +222,14 @@ class Exchanger::Library : httplib::Server {
   Library(const Listener& listener, http::Handler handler, std::uint64_t max_body)
       : handler_(std::move(handler)), max_body_(std::min<std::uint64_t>(max_body, SIZE_MAX)) {
     svr_sock_ = listener.descriptor();  // it streams no response while it thinks itself stopped
-    set_payload_max_length(SIZE_MAX);
-
-    const auto with_body = [this](const httplib::Request&, httplib::Response& out,
-                                  const httplib::ContentReader& reader) {
-      current_exchange->respond(handler_, out, &reader);
-    };
-    Post("/:any", with_body);
-    Put("/:any", with_body);
-    set_pre_routing_handler([this](const httplib::Request& parsed, httplib::Response& out) {
-      if (parsed.method == "POST" || parsed.method == "PUT") return HandlerResponse::Unhandled;
-      current_exchange->respond(handler_, out, nullptr);
+    set_pre_routing_handler([this](const httplib::Request&, httplib::Response& out) {
+      current_exchange->respond(handler_, out);
       return HandlerResponse::Handled;
     });
     set_error_handler(HandlerWithResponse([this](const httplib::Request& parsed, httplib::Response& out) {
       if (current_exchange->answered()) return HandlerResponse::Unhandled;
       current_exchange->reject(parsed, out.status);
-      current_exchange->respond(handler_, out, nullptr);
+      current_exchange->respond(handler_, out);
       return HandlerResponse::Handled;
     }));
     set_post_routing_handler(

@@ -87,11 +87,14 @@ void Head::add_header(std::string_view line) {
   }
   const std::string_view value = str::trim(line.substr(colon + 1));
   const auto [entry, is_new] = headers_.emplace(str::lowercase(line.substr(0, colon)), value);
-  if (is_new) return;
   auto& [name, known] = *entry;
-  if (name == "host" || name == "content-length") {
+  // Some clients join a header's values themselves.
+  if (name == "host" && (!is_new || value.find_first_of(", \t") != std::string_view::npos))
+    throw Problem(Code::Malformed, "The request names more than one Host. Send one.");
+  if (is_new) return;
+  if (name == "content-length") {
     if (known == value) return;
-    throw Problem(Code::Malformed, str::format("The request has two different {} headers. Send one.", name));
+    throw Problem(Code::Malformed, "The request has two different Content-Length headers. Send one.");
   }
   // These are no lists, but a client may add its caller's after its own default.
   const bool last_counts = name == "content-type" || name == "authorization";

@@ -1,5 +1,7 @@
 #include "server/routes/content.hpp"
 
+#include <algorithm>
+
 #include "server/encode/json.hpp"
 #include "server/parse.hpp"
 #include "system/str.hpp"
@@ -12,13 +14,26 @@ constexpr std::array format_names{"json", "npy", "raw", "csv"};
 constexpr std::array media_types{"application/json", "application/x-npy", "application/octet-stream",
                                  "text/csv"};
 
-bool accepts_npy(const http::Request& request) {
+// The weight that Accept gives to exactly this media range; nothing if it does not name it.
+std::optional<double> accept_weight(const http::Request& request, std::string_view range) {
   for (const std::string& entry : split(str::lowercase(request.header("Accept")), ',')) {
-    if (!entry.starts_with("application/x-npy")) continue;
-    const std::size_t weight = entry.find("q=");
-    return weight == std::string::npos || parse_decimal(entry.substr(weight + 2)) != 0.0;
+    const std::vector<std::string> parts = split(entry, ';');
+    if (parts.empty() || parts.front() != range) continue;
+    const auto weight =
+        std::ranges::find_if(parts, [](const std::string& part) { return part.starts_with("q="); });
+    return weight == parts.end() ? 1 : parse_decimal(weight->substr(2)).value_or(1);
   }
-  return false;
+  return std::nullopt;
+}
+
+// No wildcard stands for npy, since that turns the answer to a job into something else.
+bool prefers_npy(const http::Request& request) {
+  const double npy = accept_weight(request, "application/x-npy").value_or(0);
+  if (npy == 0) return false;
+  for (const char* range : {"application/json", "application/*", "*/*"}) {  // the most specific counts
+    if (const auto json = accept_weight(request, range)) return npy >= *json;
+  }
+  return true;
 }
 
 ArrayView requested_view(const Call& call, const Array& array) {
@@ -33,7 +48,7 @@ ArrayView requested_view(const Call& call, const Array& array) {
 
 std::optional<Format> requested_format(const Call& call) {
   const auto name = call.parameter("format");
-  if (!name) return accepts_npy(call.request) ? std::optional(Format::Npy) : std::nullopt;
+  if (!name) return prefers_npy(call.request) ? std::optional(Format::Npy) : std::nullopt;
   for (std::size_t i = 0; i < format_names.size(); ++i) {
     if (str::lowercase(*name) == format_names[i]) return static_cast<Format>(i);
   }

@@ -138,7 +138,7 @@ def crowd(daemon, _folder, _options):
         return statistics.median(seconds_for(lambda: daemon.run(**SMALL_JOB)) for _ in range(500)) * 1e6
 
     alone = latency()
-    slow_body = b"POST /v1/jobs HTTP/1.1\r\nContent-Length: 100\r\n\r\n{"
+    slow_body = b"POST /v1/jobs HTTP/1.1\r\nHost: localhost\r\nContent-Length: 100\r\n\r\n{"
     with contextlib.ExitStack() as stack:
         for beginning in [b"", b"GET /v1/jo", slow_body] * 100:
             stack.enter_context(socket.create_connection(("127.0.0.1", daemon.port))).sendall(beginning)

@@ -135,10 +135,12 @@ HEADS = excesses(
 )
 
 CHUNKS = excesses(
-    ("an endless chunk-size line", [head("PUT", RAW, CHUNKED), b"1;", endless(b"a")], "malformed", "chunks",
-     32 * KIB),
-    ("an endless trailer", [head("PUT", RAW, CHUNKED), b"0\r\nX: ", endless(b"a")], "malformed", "chunks",
-     32 * KIB),
+    ("an endless chunk-size line", [head("PUT", RAW, CHUNKED), b"1;", endless(b"a")], "too_large",
+     "extensions", 64 * KIB),
+    ("long extensions without end", [head("PUT", RAW, CHUNKED), endless(b"1;" + b"a" * KIB + b"\r\n1\r\n")],
+     "too_large", "extensions", 128 * KIB),
+    ("an endless trailer", [head("PUT", RAW, CHUNKED), b"0\r\nX: ", endless(b"a")], "too_large", "trailers",
+     64 * KIB),
     ("endless trailers", [head("PUT", RAW, CHUNKED), b"0\r\n", Repeated(b"X: 1\r\n", 10 * MILLION)],
      "too_large", "trailers", MIB),
     ("an endless chunk", unsized("PUT", RAW, endless(b"a")), "too_large", "--max-body", MAX_BODY),

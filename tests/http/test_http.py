@@ -65,7 +65,6 @@ def test_a_bad_query_parameter_is_named(daemon, path, field, advice):
         (head("GET", "/healthz", "Space : before the colon"), 400),
         (head("GET", "/healthz", "Folded: over", " two: lines"), 400),
         (head("GET", "/healthz", "Zero: \0"), 400),
-        (head("GET", "/healthz", "Host: 127.0.0.1"), 400),
         (b"GET /healthz HTTP/1.1\n\n", 400),
         (b"GET /healthz HTTP/1.1\r\nX: 1\nY: 2\r\n\r\n", 400),
         (
@@ -92,6 +91,35 @@ def test_a_bad_query_parameter_is_named(daemon, path, field, advice):
 def test_a_broken_request_gets_a_problem(daemon, sent, status):
     with connect(daemon, sent) as connection:
         read_response(connection).problem(status, {400: "malformed", 413: "too_large"}[status])
+
+
+@pytest.mark.parametrize(
+    "hosts", [[], ["localhost", "localhost"], ["localhost", "127.0.0.1"], ["localhost, localhost"]], ids=str
+)
+def test_http_1_1_needs_exactly_one_host(daemon, hosts):
+    lines = ["GET /healthz HTTP/1.1", *(f"Host: {host}" for host in hosts), "", ""]
+    with connect(daemon, "\r\n".join(lines).encode()) as connection:
+        assert "Host" in read_response(connection).problem(400, "malformed")["detail"]
+
+
+def put_chunks(daemon, chunks):
+    asking = head("PUT", "/v1/arrays/chunks?raw=true&dtype=uint8", "Transfer-Encoding: chunked")
+    with connect(daemon, asking + chunks) as connection:
+        return read_response(connection, "PUT", "/v1/arrays/chunks")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [b"0x16\r", b"16zz\r", b"+16\r", b" 16\r", b"16 1\r", b"16", b"16;a\rb\r", b"1" + b"0" * 14 + b"16\r"],
+)
+def test_a_chunk_s_size_is_bare_hexadecimal_on_a_line_of_its_own(daemon, line):
+    refused = put_chunks(daemon, line + b"\n" + b"a" * 0x16 + b"\r\n0\r\n\r\n")
+    assert "hexadecimal" in refused.problem(400, "malformed")["detail"]
+    daemon.get("/v1/arrays/chunks").problem(404, "not_found")
+
+
+def test_a_chunk_holds_no_more_than_its_size(daemon):
+    put_chunks(daemon, b"1\r\nab\r\n0\r\n\r\n").problem(400, "malformed")
 
 
 def test_a_broken_form_is_malformed(daemon):
@@ -168,6 +196,24 @@ def test_headers_that_ask_for_more_change_nothing(daemon):
         assert daemon.post(SMALL_JOB, headers=headers).ok()["result"]["data"] == [11, 22, 33]
 
 
+@pytest.mark.parametrize(
+    ("accept", "answer"),
+    [
+        ("application/json, application/x-npy;q=0.5", "json"),
+        ("application/x-npy;q=0.5, */*", "json"),
+        ("application/x-npy; Q=0.5, application/*;q=0.6, */*;q=0.1", "json"),
+        ("application/x-npy-other", "json"),
+        ("application/json;q=0.1, */*", "json"),
+        ("application/json;q=0.4, application/x-npy;q=0.5, */*", "x-npy"),
+        ("application/json, application/x-npy", "x-npy"),
+        ("application/x-npy;seq=0, text/html", "x-npy"),
+    ],
+)
+def test_accept_s_weights_are_compared(daemon, accept, answer):
+    response = daemon.post(SMALL_JOB, headers={"Accept": accept})
+    assert (response.status, response.headers["Content-Type"]) == (200, f"application/{answer}")
+
+
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_list_may_be_spread_over_several_headers(daemon, order):
     headers = ["Prefer: respond-async", "Connection: close", "Prefer: wait=1", "Connection: TE"][::order]
@@ -193,12 +239,10 @@ def test_nothing_follows_a_body_whose_framing_is_in_doubt(daemon):
 
 
 def test_chunks_may_have_extensions_and_trailers(daemon):
-    chunks = b"1;signature=" + b"a" * 64 + b"\r\n1\r\n"
-    sent = (
-        head("PUT", "/v1/arrays/chunks?raw=true&dtype=uint8", "Transfer-Encoding: chunked") + chunks * 10_000
-    )
-    with connect(daemon, sent + b"0\r\nChecksum: 1\r\n\r\n") as connection:
-        assert read_response(connection, "PUT", "/v1/arrays/chunks").ok(201)["shape"] == [10_000]
+    signed = b"1;signature=" + b"a" * 64 + b"\r\n1\r\n"
+    padded = b"000A \r\n0123456789\r\nb ; x\r\n0123456789\n\r\n"
+    stored = put_chunks(daemon, signed * 10_000 + padded + b"0\r\nChecksum: 1\r\n\r\n")
+    assert stored.ok(201)["shape"] == [10_021]
     daemon.delete("/v1/arrays/chunks")
 
 

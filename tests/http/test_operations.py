@@ -57,7 +57,7 @@ def test_each_request_is_one_line_of_the_log(start):
     before = len(daemon.log())
     daemon.get("/healthz")
     daemon.get("/v1/arrays/a%0Ab?format=secret")
-    with connect(daemon, b"GET /\x1b[2J\rforged HTTP/1.1\r\nConnection: close\r\n\r\n") as connection:
+    with connect(daemon, b"GET /\x1b[2J\rforged HTTP/1.0\r\n\r\n") as connection:
         read_to_end(connection)
     lines = daemon.log()[before:].splitlines()
     assert [re.sub(r"^\S+Z | [\d.]+ms", "", line) for line in lines] == [

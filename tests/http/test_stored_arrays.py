@@ -2,6 +2,7 @@
 
 import io
 import socket
+import subprocess
 
 import numpy as np
 import pytest
@@ -34,6 +35,22 @@ def test_an_array_s_life(daemon):
     for response in daemon.get("/v1/arrays/grid"), daemon.delete("/v1/arrays/grid"):
         response.problem(404, "not_found")
     assert "job" not in daemon.post({"op": "sum", "a": {"array": "grid"}}).problem(404, "not_found")
+
+
+@pytest.mark.parametrize(("resume_at", "status", "data"), [("4", b"400", [9]), ("-", b"200", [1, 2, 3, 4])])
+def test_an_upload_is_never_resumed_but_may_start_over(daemon, tmp_path, resume_at, status, data):
+    daemon.put("rows", b"[9]").ok(201)
+    (tmp_path / "rows.csv").write_text("1\n2\n3\n4\n")
+    curl = ["curl", "-so", "answer", "-w", "%{http_code}", "-C", resume_at, "-T", "rows.csv"]
+    assert subprocess.check_output([*curl, daemon.url + "/v1/arrays/rows"], cwd=tmp_path) == status
+    assert daemon.get("/v1/arrays/rows").ok()["data"] == data
+
+
+@pytest.mark.parametrize("part", ["bytes 0-3/8", "bytes 0-3/*", "bytes 0-7/8", "bytes */8"])
+def test_no_other_part_of_a_body_is_taken_for_the_whole(daemon, part):
+    headers = {"Content-Range": part}
+    for response in daemon.put("rows", b"1\n2\n", headers=headers), daemon.post(SMALL_JOB, headers=headers):
+        assert "Content-Range" in response.problem(400, "malformed")["detail"]
 
 
 @pytest.mark.parametrize(
