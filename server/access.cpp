@@ -116,10 +116,12 @@ void Access::add_cors_headers(const http::Request& request, http::Response& resp
   if (!origin) return;
   headers.emplace_back("Access-Control-Allow-Origin", *origin);
   headers.emplace_back("Access-Control-Expose-Headers",
-                       "Location, Retry-After, Server-Timing, Preference-Applied, Clserve-Verification");
+                       "Location, Retry-After, Server-Timing, Preference-Applied, ETag, Clserve-Instance, "
+                       "Clserve-Verification");
   if (!is_preflight(request)) return;
   headers.emplace_back("Access-Control-Allow-Methods", "GET, HEAD, POST, PUT, DELETE");
-  headers.emplace_back("Access-Control-Allow-Headers", "Authorization, Content-Type, Prefer");
+  headers.emplace_back("Access-Control-Allow-Headers",
+                       "Authorization, Content-Type, Prefer, If-Match, If-None-Match");
   headers.emplace_back("Access-Control-Allow-Private-Network", "true");
   headers.emplace_back("Access-Control-Max-Age", "600");
 }

@@ -90,6 +90,7 @@ http::Response Api::answer(http::Request& request) const {
   } catch (const std::exception&) {
     response = problem_response(current_problem());
   }
+  response.headers.emplace_back("Clserve-Instance", instance_);
   response.headers.emplace_back("X-Content-Type-Options", "nosniff");
   if (!found.route || !found.route->is_page) response.headers.emplace_back("Cache-Control", "no-store");
   access_.add_cors_headers(request, response);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "server/access.hpp"
+#include "server/process.hpp"
 #include "server/routes/route.hpp"
 
 namespace clserve {
@@ -28,6 +29,7 @@ class Api {
   Metrics& metrics_;
   Access access_;
   Routes routes_;
+  const std::string instance_ = instance_id();  // made now, while a descriptor is sure to be free
 };
 
 }  // namespace clserve

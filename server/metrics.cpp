@@ -71,9 +71,9 @@ std::string Metrics::render_state(Service& service) {
     queued[label] = device.queued;
     restarts[label] = device.restarts;
   }
-  const std::map<std::string, Array> arrays = service.arrays().all();
+  const std::map<std::string, StoredArray> arrays = service.arrays().all();
   std::uint64_t array_bytes = 0;
-  for (const auto& [name, array] : arrays) array_bytes += bytes_of(array.dtype, array.shape);
+  for (const auto& [name, stored] : arrays) array_bytes += bytes_of(stored.array.dtype, stored.array.shape);
 
   const auto single = [](std::uint64_t value) { return Samples{{"", value}}; };
   return family("build_info", "The daemon's version.", Samples{{"version=\"" CLSERVE_VERSION "\"", 1}}) +

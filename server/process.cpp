@@ -5,9 +5,11 @@
 
 #include <csignal>
 #include <cstdlib>
+#include <random>
 
 #include "system/descriptor.hpp"
 #include "system/log.hpp"
+#include "system/str.hpp"
 #include "system/thread.hpp"
 
 namespace clserve {
@@ -31,6 +33,14 @@ void prepare_daemon_process() {
   std::signal(SIGCHLD, SIG_DFL);
   // A write that fails is an error to handle, and no reason to die.
   for (const int ignored : {SIGPIPE, SIGXFSZ}) std::signal(ignored, SIG_IGN);
+}
+
+const std::string& instance_id() {
+  static const std::string id = [] {
+    std::random_device random("/dev/urandom");
+    return str::format("{:08x}{:08x}", random(), random());
+  }();
+  return id;
 }
 
 std::uint64_t raise_descriptor_limit() {

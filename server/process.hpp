@@ -5,12 +5,16 @@
 #include <cstdint>
 #include <future>
 #include <memory>
+#include <string>
 
 namespace clserve {
 
 // Undoes what a careless parent may have left: closed standard streams, and children that cannot be
 // waited for. Must come before anything is opened.
 void prepare_daemon_process();
+
+// Tells this run of the daemon from every other.
+const std::string& instance_id();
 
 // As far as the system allows. Gives the new limit.
 std::uint64_t raise_descriptor_limit();

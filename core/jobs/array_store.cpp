@@ -30,37 +30,62 @@ void check_array_name(std::string_view name, std::string_view field) {
   }
 }
 
-std::size_t ArrayStore::put(const std::map<std::string, Array>& arrays) {
-  std::vector<Array> replaced;  // outlives the lock: freeing gigabytes takes a while
-  replaced.reserve(arrays.size());
-  const std::lock_guard lock(mutex_);
-  const std::size_t added =
-      std::ranges::count_if(arrays, [&](const auto& entry) { return !arrays_.contains(entry.first); });
-  if (arrays_.size() + added > most_arrays) {
-    throw Problem(Code::OutOfMemory,
-                  str::format("At most {} arrays can be stored. Delete some.", most_arrays));
-  }
-  for (const auto& [name, array] : arrays) replaced.push_back(std::exchange(arrays_[name], array));
-  return added;
+void ArrayStore::put(const std::map<std::string, Array>& arrays) {
+  std::unique_lock lock(mutex_);
+  const std::vector<StoredArray> replaced = exchange(arrays);
+  lock.unlock();
 }
 
-Array ArrayStore::get(const std::string& name, std::string_view field) const {
+std::uint64_t ArrayStore::put(const std::string& name, const Array& array, const Precondition& precondition) {
+  std::vector<StoredArray> replaced;
+  const std::lock_guard lock(mutex_);
+  precondition(version_of(name));
+  replaced = exchange({{name, array}});
+  return last_version_;
+}
+
+StoredArray ArrayStore::find(const std::string& name, std::string_view field) const {
   const std::lock_guard lock(mutex_);
   const auto found = arrays_.find(name);
   if (found == arrays_.end()) throw no_such_array(name, field);
   return found->second;
 }
 
-void ArrayStore::remove(const std::string& name) {
+void ArrayStore::remove(const std::string& name, const Precondition& precondition) {
   std::unique_lock lock(mutex_);
+  if (!arrays_.contains(name)) throw no_such_array(name, {});
+  precondition(version_of(name));
   const auto removed = arrays_.extract(name);
   lock.unlock();
-  if (!removed) throw no_such_array(name, {});
 }
 
-std::map<std::string, Array> ArrayStore::all() const {
+void ArrayStore::check(const std::string& name, const Precondition& precondition) const {
+  const std::lock_guard lock(mutex_);
+  precondition(version_of(name));
+}
+
+std::map<std::string, StoredArray> ArrayStore::all() const {
   const std::lock_guard lock(mutex_);
   return arrays_;
+}
+
+std::vector<StoredArray> ArrayStore::exchange(const std::map<std::string, Array>& arrays) {
+  const std::size_t added =
+      std::ranges::count_if(arrays, [&](const auto& entry) { return !arrays_.contains(entry.first); });
+  if (arrays_.size() + added > most_arrays) {
+    throw Problem(Code::OutOfMemory,
+                  str::format("At most {} arrays can be stored. Delete some.", most_arrays));
+  }
+  std::vector<StoredArray> replaced;
+  replaced.reserve(arrays.size());
+  for (const auto& [name, array] : arrays)
+    replaced.push_back(std::exchange(arrays_[name], {array, ++last_version_}));
+  return replaced;
+}
+
+std::optional<std::uint64_t> ArrayStore::version_of(const std::string& name) const {
+  const auto found = arrays_.find(name);
+  return found == arrays_.end() ? std::nullopt : std::optional(found->second.version);
 }
 
 }  // namespace clserve

@@ -17,7 +17,7 @@ void shorten(std::string& text) {
 }  // namespace
 
 const CodeFacts& facts_of(Code code) {
-  static constexpr std::array<CodeFacts, 21> table{{
+  static constexpr auto table = std::to_array<CodeFacts>({
       {"malformed", 400, "Malformed request"},
       {"unauthorized", 401, "Unauthorized"},
       {"forbidden", 403, "Forbidden"},
@@ -26,6 +26,7 @@ const CodeFacts& facts_of(Code code) {
       {"not_done", 409, "The job is not done"},
       {"cancelled", 409, "The job was cancelled"},
       {"gone", 410, "The output is gone"},
+      {"precondition_failed", 412, "Precondition failed"},
       {"too_large", 413, "Request too large"},
       {"invalid", 422, "Invalid request"},
       {"overflow", 422, "The result overflows"},
@@ -39,7 +40,7 @@ const CodeFacts& facts_of(Code code) {
       {"shutting_down", 503, "Shutting down"},
       {"internal", 500, "Internal error"},
       {"out_of_memory", 507, "Out of memory"},
-  }};
+  });
   return table.at(static_cast<std::size_t>(code));
 }
 

@@ -17,6 +17,7 @@ enum class Code {
   NotDone,
   Cancelled,
   Gone,
+  PreconditionFailed,
   TooLarge,
   Invalid,
   Overflow,

@@ -122,6 +122,7 @@ class Exchange final : public Request {
   std::string header(std::string_view name) const override {
     return name == "Host" && authority_ ? *authority_ : head_.header(name);
   }
+  bool has_header(std::string_view name) const override { return head_.has(name); }
 
   std::uint64_t body_length() const override {
     if (const std::string coding = str::lowercase(header("Content-Encoding"));

@@ -23,6 +23,7 @@ class Request {
 
   // Empty if absent. The values of a repeated header are joined by commas.
   virtual std::string header(std::string_view name) const = 0;
+  virtual bool has_header(std::string_view name) const = 0;
 
   // 0 if unknown. Throws if the head already shows that the body cannot be taken.
   virtual std::uint64_t body_length() const = 0;

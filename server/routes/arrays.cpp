@@ -1,7 +1,9 @@
 #include "ops/operand.hpp"
 #include "server/decode/decoder.hpp"
 #include "server/encode/encode.hpp"
+#include "server/http/conditions.hpp"
 #include "server/http/form.hpp"
+#include "server/process.hpp"
 #include "server/routes/content.hpp"
 #include "server/routes/decoding_turn.hpp"
 #include "system/str.hpp"
@@ -9,11 +11,22 @@
 namespace clserve {
 namespace {
 
-void write_stored_array(Json& json, const std::string& name, const Array& array) {
+// The store counts its versions anew in each run.
+std::string lasting_version(std::uint64_t version) { return str::format("{}-{}", instance_id(), version); }
+
+ArrayStore::Precondition precondition_of(const http::Request& request) {
+  return [&request](std::optional<std::uint64_t> version) {
+    http::check_may_change(request, version ? std::optional(lasting_version(*version)) : std::nullopt);
+  };
+}
+
+void write_stored_array(Json& json, const std::string& name, const StoredArray& stored) {
+  const Array& array = stored.array;
   json.field("name", name);
   json.field("dtype", name_of(array.dtype));
   json.field("shape", array.shape);
   json.field("bytes", bytes_of(array.dtype, array.shape));
+  json.field("etag", http::Tag{lasting_version(stored.version)}.text());
   json.key("head").head(array);
 }
 
@@ -27,6 +40,7 @@ ArraySpec receive_array(const Call& call) {
       str::lowercase(request.header("Content-Type")).starts_with("application/x-www-form-urlencoded");
   ArrayDecoder decoder(call.service.budget(), call.service.arrays(), request.query, form_typed,
                        request.body_length());
+  call.service.arrays().check(call.arguments[0], precondition_of(request));
   const DecodingTurn turn(request.read_body([&](std::string_view bytes) { decoder.append(bytes); }));
   return decoder.finish();
 }
@@ -42,10 +56,16 @@ http::Response put_array(const Call& call) {
   Budget& budget = call.service.budget();
   const Array array =
       materialize(bind_operand(spec, own_dtype(spec).value_or(natural_dtype(spec)), budget), budget);
-  const bool is_new = call.service.arrays().put({{name, array}}) > 0;
+  bool is_new = false;
+  // The name may have changed hands while the body arrived.
+  const std::uint64_t version = call.service.arrays().put(name, array, [&](std::optional<std::uint64_t> old) {
+    precondition_of(call.request)(old);
+    is_new = !old;
+  });
 
+  // The tag is in the body only: RFC 9110 forbids the header where what was sent has been transformed.
   http::Response response = json_response([&](Json& json) {
-    write_stored_array(json, name, array);
+    write_stored_array(json, name, {array, version});
     write_text_origin(json, spec.text);
     write_warnings(json, spec.warnings);
   });
@@ -64,11 +84,16 @@ http::Response list_arrays(const Call& call) {
 }
 
 http::Response get_array(const Call& call) {
-  return content_response(call, call.service.arrays().get(call.arguments[0]));
+  const StoredArray stored = call.service.arrays().find(call.arguments[0]);
+  const http::Tag tag{lasting_version(stored.version), content_variant(call, stored.array)};
+  http::Response response =
+      http::tagged_response(call.request, tag, [&] { return content_response(call, stored.array); });
+  response.headers.emplace_back("Vary", "Accept");
+  return response;
 }
 
 http::Response delete_array(const Call& call) {
-  call.service.arrays().remove(call.arguments[0]);
+  call.service.arrays().remove(call.arguments[0], precondition_of(call.request));
   return {.status = 204};
 }
 

@@ -36,12 +36,17 @@ bool prefers_npy(const http::Request& request) {
   return true;
 }
 
-ArrayView requested_view(const Call& call, const Array& array) {
+struct FlatSlice {
+  std::uint64_t first;
+  std::uint64_t count;
+};
+
+std::optional<FlatSlice> requested_slice(const Call& call, const Array& array) {
   const auto offset = call.count_parameter("offset");
   const auto count = call.count_parameter("count");
-  if (!offset && !count) return view_of(array);
+  if (!offset && !count) return std::nullopt;
   const std::uint64_t first = std::min(offset.value_or(0), array.count());
-  return view_of(array, first, std::min(count.value_or(UINT64_MAX), array.count() - first));
+  return FlatSlice{first, std::min(count.value_or(UINT64_MAX), array.count() - first)};
 }
 
 }  // namespace
@@ -57,7 +62,8 @@ std::optional<Format> requested_format(const Call& call) {
 
 http::Response content_response(const Call& call, const Array& array) {
   const Format format = requested_format(call).value_or(Format::Json);
-  const ArrayView view = requested_view(call, array);
+  const auto slice = requested_slice(call, array);
+  const ArrayView view = slice ? view_of(array, slice->first, slice->count) : view_of(array);
   http::Response response{.content_type = media_types[static_cast<std::size_t>(format)]};
   if (written_entries(view.shape) <= most_buffered_entries) {
     write_array(view, format, [&](std::string_view piece) {
@@ -73,6 +79,14 @@ http::Response content_response(const Call& call, const Array& array) {
     return write_array(view, format, sink);
   };
   return response;
+}
+
+std::string content_variant(const Call& call, const Array& array) {
+  const Format format = requested_format(call).value_or(Format::Json);
+  const std::string name = format_names[static_cast<std::size_t>(format)];
+  if (const auto slice = requested_slice(call, array))
+    return str::format("{}.{}+{}", name, slice->first, slice->count);
+  return format == Format::Json ? "" : name;
 }
 
 }  // namespace clserve

@@ -1,3 +1,4 @@
+#include "server/http/conditions.hpp"
 #include "server/routes/route.hpp"
 #include "system/embedded.hpp"
 #include "system/str.hpp"
@@ -19,18 +20,14 @@ const char* media_type_of(std::string_view name) {
 }
 
 Route file_route(const EmbeddedFile& file) {
-  const std::string tag = str::format("\"{:x}\"", std::hash<std::string_view>()(file.content));
+  const http::Tag tag{str::format("{:x}", std::hash<std::string_view>()(file.content))};
   const auto answer = [file, tag](const Call& call) {
-    http::Response response{.headers = {{"ETag", tag},
-                                        {"Cache-Control", "no-cache"},
-                                        {"Content-Security-Policy", content_security_policy},
-                                        {"Referrer-Policy", "no-referrer"}}};
-    if (call.request.header("If-None-Match").find(tag) != std::string::npos) {
-      response.status = 304;
-    } else {
-      response.content_type = media_type_of(file.name);
-      response.body = file.content;
-    }
+    http::Response response = http::tagged_response(call.request, tag, [&] {
+      return http::Response{.content_type = media_type_of(file.name), .body = std::string(file.content)};
+    });
+    response.headers.emplace_back("Cache-Control", "no-cache");
+    response.headers.emplace_back("Content-Security-Policy", content_security_policy);
+    response.headers.emplace_back("Referrer-Policy", "no-referrer");
     return response;
   };
   const std::string path = file.name == "index.html" ? "/" : "/" + std::string(file.name);

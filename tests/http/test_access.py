@@ -99,10 +99,13 @@ def test_origins(start):
         preflight = daemon.request("OPTIONS", "/v1/arrays/x", headers=asking)
         assert preflight.status == 204
         assert "PUT" in cors(preflight)["Access-Control-Allow-Methods"]
-        assert "Authorization" in cors(preflight)["Access-Control-Allow-Headers"]
+        allowed = set(cors(preflight)["Access-Control-Allow-Headers"].split(", "))
+        assert {"Authorization", "If-Match", "If-None-Match"} <= allowed
         without_token = daemon.get("/v1/jobs", {"Origin": origin})
         without_token.problem(401, "unauthorized")
         assert cors(without_token)["Access-Control-Allow-Origin"] == origin
+        exposed = set(cors(without_token)["Access-Control-Expose-Headers"].split(", "))
+        assert {"Location", "ETag", "Clserve-Instance", "Clserve-Verification"} <= exposed
 
 
 def test_no_kernels(start):

@@ -22,6 +22,7 @@ def leave_no_arrays(daemon):
 def test_an_array_s_life(daemon):
     created = daemon.put("grid", np.arange(12, dtype=np.int16).reshape(3, 4))
     described = {"name": "grid", "dtype": "int16", "shape": [3, 4], "bytes": 24, "head": list(range(8))}
+    described["etag"] = daemon.get("/v1/arrays/grid").headers["ETag"]
     assert created.ok(201) == described
     assert created.headers["Location"] == "/v1/arrays/grid"
     assert described in daemon.get("/v1/arrays").ok()["arrays"]
