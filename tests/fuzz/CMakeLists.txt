@@ -11,7 +11,8 @@ function(add_fuzzed_part name)
 endfunction()
 
 add_fuzzed_part(fuzzed_server server/decode/*.cpp server/encode/*.cpp server/http/form.cpp
-                server/http/connection.cpp server/http/head.cpp server/machine.cpp server/parse.cpp)
+                server/http/body.cpp server/http/connection.cpp server/http/head.cpp server/machine.cpp
+                server/parse.cpp)
 # Without supervision/child.cpp, which damaged_worker.cpp stands in for.
 add_fuzzed_part(fuzzed_core core/opencl/program_file.cpp core/jobs/array_store.cpp core/jobs/device.cpp
                 core/jobs/job.cpp core/jobs/job_session.cpp core/jobs/line.cpp core/jobs/store_order.cpp
@@ -23,9 +24,7 @@ target_link_libraries(fuzzer PRIVATE fuzzed_server fuzzed_core)
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 
 if(CMAKE_CXX_FLAGS MATCHES "fuzzer")
-  # The fuzzer is to explore the product, not these files or fmt. The log is off, and slow to compile.
+  # The fuzzer is to explore the product, not these files or fmt.
   target_compile_options(fuzzer PRIVATE -fno-sanitize=fuzzer-no-link)
   target_compile_options(clserve_system PRIVATE -fno-sanitize=fuzzer-no-link)
-  set_source_files_properties("${PROJECT_SOURCE_DIR}/core/system/log.cpp" TARGET_DIRECTORY clserve_system
-                              PROPERTIES COMPILE_OPTIONS "-O0;-fno-sanitize=all")
 endif()

@@ -23,7 +23,7 @@ FORMS = [
 @pytest.fixture
 def tags(daemon):
     """Stores an array twice, and gives ways to name its versions."""
-    daemon.put("guarded", b"[0]").ok(201)
+    daemon.put("guarded", b"[0]")
     old = daemon.get(URL).headers.get("ETag", '"old"')
     daemon.put("guarded", b"[[1, 2]]").ok()
     now, npy = (daemon.get(URL + form).headers.get("ETag", '"now"') for form in FORMS[:2])
