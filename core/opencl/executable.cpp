@@ -5,6 +5,7 @@
 #include <chrono>
 
 #include "opencl/error.hpp"
+#include "opencl/option_spelling.hpp"
 #include "system/str.hpp"
 
 namespace clserve::cl {
@@ -17,7 +18,7 @@ std::string options_for(const Device& device, const Program& program) {
 }
 
 cl_int build(const Device& device, const ProgramHandle& program, const std::string& options) {
-  return api.BuildProgram(program.get(), 1, &device.id, options.c_str(), nullptr, nullptr);
+  return api.BuildProgram(program.get(), 1, &device.id, portable_spelling(options).c_str(), nullptr, nullptr);
 }
 
 std::string build_log_of(const Device& device, const ProgramHandle& program) {

@@ -72,6 +72,21 @@ std::string lowercase(std::string_view text) {
   return lower;
 }
 
+std::vector<std::string> words(std::string_view text) {
+  std::vector<std::string> found(1);
+  bool quoted = false;
+  for (const char letter : text) {
+    if (letter == '"') quoted = !quoted;
+    if (quoted || !trim({&letter, 1}).empty()) {
+      found.back() += letter;
+    } else if (!found.back().empty()) {
+      found.emplace_back();
+    }
+  }
+  if (found.back().empty()) found.pop_back();
+  return found;
+}
+
 std::string_view trim(std::string_view text) {
   // find_first_not_of makes a call for each letter, and a body may be all spaces.
   const auto is_space = [](char letter) {

@@ -29,6 +29,9 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 std::string lowercase(std::string_view text);
 std::string_view trim(std::string_view text);
 
+// Splits at white space outside double quotes, which stay.
+std::vector<std::string> words(std::string_view text);
+
 // The candidate that `word` is a misspelling of; nothing if none is near, or two are equally near.
 std::optional<std::string> nearest(std::string_view word, const std::vector<std::string>& candidates);
 

@@ -3,6 +3,8 @@
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
+#include <sstream>
+#include <vector>
 
 #include "driver.hpp"
 
@@ -83,6 +85,31 @@ cl_int get_build_info(cl_program program, cl_device_id device, cl_program_build_
   return Reply{room, destination, size}.text("ptxas fatal   : Ptx assembly aborted due to errors");
 }
 
+// Options as rusticl reads them, which is to end one at each quote. A stray word makes it crash.
+void read_like_rusticl(const std::string& options) {
+  std::vector<std::string> words(1);
+  bool quoted = false;
+  for (const char letter : options) {
+    if (letter == '"') quoted = !quoted;
+    if (letter != '"' && (letter != ' ' || quoted)) {
+      words.back() += letter;
+    } else if (!words.back().empty()) {
+      words.emplace_back();
+    }
+  }
+  for (std::size_t index = 0; index < words.size(); index += words[index] == "-D" ? 2 : 1) {
+    if (!words[index].empty() && !words[index].starts_with('-')) std::abort();
+  }
+}
+
+bool joins_a_name_to_its_define(const std::string& options) {
+  std::istringstream words(options);
+  for (std::string word; words >> word;) {
+    if (word.starts_with("-D") && word != "-D") return true;
+  }
+  return false;
+}
+
 cl_int build_program(cl_program program, cl_uint count, const cl_device_id* devices, const char* given,
                      void (*notify)(cl_program, void*), void* user) {
   if (has_fault("no-compiler")) return CL_COMPILER_NOT_AVAILABLE;
@@ -91,6 +118,8 @@ cl_int build_program(cl_program program, cl_uint count, const cl_device_id* devi
   if (source.find("TEST_COMPILER_HANG") != std::string::npos) hang();
 
   std::string options = given ? given : "";
+  if (has_fault("options-end-at-quotes")) read_like_rusticl(options);
+  if (has_fault("define-needs-space") && joins_a_name_to_its_define(options)) return CL_INVALID_BUILD_OPTIONS;
   if (pose().ancient) {
     for (const char* too_new : {"-cl-kernel-arg-info", "-cl-std=CL1.2", "-cl-std=CL2", "-cl-std=CL3"}) {
       if (options.find(too_new) != std::string::npos) return CL_INVALID_BUILD_OPTIONS;

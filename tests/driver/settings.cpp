@@ -86,6 +86,7 @@ Pose chosen_pose() {
     chosen.global_memory = memory;
     chosen.max_allocation = memory / 4;
   }
+  if (const std::string name = setting("OCL_TEST_PLATFORM"); !name.empty()) chosen.platform = name;
   return chosen;
 }
 

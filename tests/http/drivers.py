@@ -37,11 +37,14 @@ FAULTS = {
     "adds-wrongly",  # its compiler takes a source's first `x + y;` for `x - y;`
     "no-argument-info",
     "argument-info-needs-parameters",  # or the build fails, as on NVIDIA
+    "options-end-at-quotes",  # as on rusticl, which then crashes on the rest of -DT="unsigned int"
+    "define-needs-space",  # after -D, which is all that the specification promises
     "refuse-binaries",
     "wild-clock",  # event times are noise
 }
 SETTINGS = {
     "driver_version",
+    "platform",  # a posed device's, by name
     "memory",  # a posed device's, in bytes; its largest buffer is a quarter
     "memory_taken",  # by other programs, unknown to clserve
     "refuse_local",  # a launch with this work-group size is refused

@@ -70,7 +70,7 @@ def simulator(folder, pose, dtypes=FLOATS):
 def launches_in(folder):
     for record in (folder / "launches").iterdir():
         kernel, options, source = record.read_text().split("\n", 2)
-        yield Launch(kernel, dict(re.findall(r"-D(\w+)=?(\w*)", options)), source)
+        yield Launch(kernel, dict(re.findall(r"-D (\w+)=?(\w*)", options)), source)
 
 
 def varied(rng, dtype, n):

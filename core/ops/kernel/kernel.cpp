@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ops/kernel/options.hpp"
+#include "ops/kernel/overrides.hpp"
 #include "ops/kernel/source.hpp"
 #include "ops/kernel/sweep.hpp"
 #include "ops/kernel/variant.hpp"
@@ -59,6 +60,7 @@ Outcome run_once(Session& session, const Request& request) {
 }
 
 Outcome run_request(Session& session, const Request& request) {
+  for (std::string& warning : defines_without_effect(*request.kernel)) session.warn(std::move(warning));
   Outcome outcome = request.kernel->sweep ? run_sweep(session, request) : run_once(session, request);
   for (Output& output : outcome.outputs) {
     if (!request.keep && output.store.empty()) output.array.block = nullptr;
@@ -77,6 +79,7 @@ void check_request(Request& request, const DeviceFacts& device) {
   move_store_to_output(request);
   check_outputs(request);
   if (kernel.sweep) check_sweep(*kernel.sweep, request.local);
+  if (kernel.sweep) check_swept_source(*kernel.sweep, kernel.source);
   if (!kernel.global.empty()) fit_to_device({kernel.global, request.local}, kernel.round_up, device);
 }
 

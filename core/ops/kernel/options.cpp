@@ -9,22 +9,6 @@
 namespace clserve::user_kernel {
 namespace {
 
-// Splits at white space outside double quotes.
-std::vector<std::string> option_words(std::string_view options) {
-  std::vector<std::string> words(1);
-  bool quoted = false;
-  for (const char letter : options) {
-    if (letter == '"') quoted = !quoted;
-    if (quoted || !str::trim({&letter, 1}).empty()) {
-      words.back() += letter;
-    } else if (!words.back().empty()) {
-      words.emplace_back();
-    }
-  }
-  if (words.back().empty()) words.pop_back();
-  return words;
-}
-
 bool has_only_word_letters_and(std::string_view others, std::string_view text) {
   return std::ranges::all_of(
       text, [&](char letter) { return is_word_letter(letter) || others.find(letter) != others.npos; });
@@ -87,7 +71,7 @@ void check_flag(const std::string& word) {
 
 std::string build_options(std::string_view options, const std::vector<Define>& defines) {
   std::vector<std::string> accepted;
-  const std::vector<std::string> words = option_words(options);
+  const std::vector<std::string> words = str::words(options);
   for (auto word = words.begin(); word != words.end(); ++word) {
     if (*word == "-w" || *word == "-Werror") continue;
     if (!word->starts_with("-D")) {
@@ -109,8 +93,22 @@ std::string build_options(std::string_view options, const std::vector<Define>& d
   return str::join(accepted, " ");
 }
 
+std::vector<Define> defines_in(std::string_view options) {
+  std::vector<Define> defines;
+  for (const std::string& word : str::words(build_options(options, {}))) {
+    if (!word.starts_with("-D")) continue;
+    const std::size_t equals = word.find('=');
+    if (equals == word.npos) {
+      defines.push_back({word.substr(2), "1"});
+    } else {
+      defines.push_back({word.substr(2, equals - 2), std::string(unquoted(word.substr(equals + 1)))});
+    }
+  }
+  return defines;
+}
+
 Warnings warnings_in(std::string_view options) {
-  const std::vector<std::string> words = option_words(options);
+  const std::vector<std::string> words = str::words(options);
   if (std::ranges::count(words, "-w") > 0) return Warnings::Hidden;
   return std::ranges::count(words, "-Werror") > 0 ? Warnings::Errors : Warnings::Shown;
 }

@@ -9,6 +9,9 @@ namespace clserve::user_kernel {
 // into further options.
 std::string build_options(std::string_view options, const std::vector<Define>& defines);
 
+// The -D among `options`, which must be ones that build_options takes.
+std::vector<Define> defines_in(std::string_view options);
+
 enum class Warnings { Shown, Hidden, Errors };
 
 // What -w and -Werror ask for. The compiler is given neither: NVIDIA's would keep them for every later build,

@@ -14,6 +14,7 @@ class SourceReader {
   explicit SourceReader(std::string_view source) : rest_(source) {}
 
   bool done() const { return rest_.empty(); }
+  std::size_t left() const { return rest_.size(); }
   std::uint32_t line() const { return line_; }
 
   // Gives \n at the end.
@@ -99,21 +100,30 @@ bool reads_a_file(std::string_view directive) {
 
 }  // namespace
 
-std::optional<std::uint32_t> line_of_include(std::string_view source) {
+void for_each_word(std::string_view source, const std::function<void(const SourceWord&)>& visit) {
   SourceReader reader(source);
   bool starts_line = true;
   for (reader.skip_blanks(); !reader.done(); reader.skip_blanks()) {
-    if (std::exchange(starts_line, false) && (reader.skip("#") || reader.skip("%:"))) {
-      const std::uint32_t line = reader.line();
-      reader.skip_blanks();
-      if (reads_a_file(reader.word())) return line;
+    const std::size_t offset = source.size() - reader.left();
+    const bool is_directive = std::exchange(starts_line, false) && (reader.skip("#") || reader.skip("%:"));
+    const std::uint32_t line = reader.line();
+    if (is_directive) reader.skip_blanks();
+    if (std::string text = reader.word(); !text.empty()) {
+      visit({std::move(text), line, offset, is_directive});
       continue;
     }
     const char letter = reader.next();
     if (letter == '"' || letter == '\'') reader.skip_literal(letter);
     starts_line = letter == '\n';
   }
-  return std::nullopt;
+}
+
+std::optional<std::uint32_t> line_of_include(std::string_view source) {
+  std::optional<std::uint32_t> line;
+  for_each_word(source, [&](const SourceWord& word) {
+    if (!line && word.is_directive && reads_a_file(word.text)) line = word.line;
+  });
+  return line;
 }
 
 std::string checked_source(std::string source) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,6 +13,16 @@ constexpr bool is_word_letter(char letter) {
   return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
          (letter >= '0' && letter <= '9') || letter == '_';
 }
+
+// A name or a number, outside comments and literals. A directive's name has the place of its #.
+struct SourceWord {
+  std::string text;
+  std::uint32_t line = 0;
+  std::size_t offset = 0;
+  bool is_directive = false;
+};
+
+void for_each_word(std::string_view source, const std::function<void(const SourceWord&)>& visit);
 
 // The line of the first directive that reads another file, however it is spelled.
 std::optional<std::uint32_t> line_of_include(std::string_view source);

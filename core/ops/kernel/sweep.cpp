@@ -4,6 +4,7 @@
 
 #include "formats/writer.hpp"
 #include "ops/kernel/options.hpp"
+#include "ops/kernel/overrides.hpp"
 #include "ops/kernel/variant.hpp"
 #include "system/str.hpp"
 
@@ -23,6 +24,8 @@ std::uint64_t define_set_count(const Sweep& sweep) {
 std::uint64_t candidate_count(const Sweep& sweep) {
   return count_of({define_set_count(sweep), std::max<std::uint64_t>(sweep.locals.size(), 1)});
 }
+
+Problem overridden(const Override& found) { return invalid("source", explain(found, "the swept value")); }
 
 bool ends_the_job(const Problem& problem) {
   return problem.code == Code::Cancelled || problem.code == Code::ShuttingDown ||
@@ -49,12 +52,16 @@ class Sweeper {
       : session_(session),
         request_(request),
         locals_(sweep.locals.empty() ? std::vector<Extent>{request.local} : sweep.locals),
-        total_(static_cast<double>(candidate_count(sweep))) {}
+        total_(static_cast<double>(candidate_count(sweep))),
+        overrides_(find_overrides(request.kernel.value().source, define_set(sweep, 0))) {}
 
   void try_defines(const std::vector<Define>& defines) {
     std::optional<Variant> variant;
     session_.expect_progress(progress(0), progress(0));
-    const std::optional<Problem> unusable = attempt([&] { variant.emplace(session_, request_, defines); });
+    const std::optional<Problem> unusable = attempt([&] {
+      check_not_overridden(defines);
+      variant.emplace(session_, request_, defines);
+    });
     if (variant && !std::exchange(inputs_recorded_, true)) variant->record_inputs();
     for (const Extent& local : locals_) {
       SweepReport::Candidate candidate{local, defines};
@@ -98,6 +105,18 @@ class Sweeper {
     }
   }
 
+  void check_not_overridden(const std::vector<Define>& defines) {
+    if (overrides_.empty()) return;
+    const KernelRequest& kernel = request_.kernel.value();
+    try {
+      session_.build(
+          {override_probe(kernel.source, overrides_), build_options(kernel.options, defines), true});
+    } catch (const Problem& problem) {
+      if (problem.code != Code::BuildFailed) throw;
+      if (const Override* found = first_reached(problem.build_log, overrides_)) throw overridden(*found);
+    }
+  }
+
   void measure(Variant& variant, SweepReport::Candidate& candidate) {
     const Geometry geometry = variant.geometry(candidate.local);
     candidate.local = geometry.local;
@@ -133,6 +152,7 @@ class Sweeper {
   const Request& request_;
   const std::vector<Extent> locals_;
   const double total_;
+  const std::vector<Override> overrides_;
   SweepReport report_;
   std::uint64_t report_bytes_ = 0;
   Budget::Lease report_room_{session_.budget()};
@@ -166,6 +186,12 @@ void check_sweep(const Sweep& sweep, const Extent& local) {
                   str::format("A candidate's defines take {} bytes, but may take at most {}. "
                               "Move long values into the source.",
                               define_bytes, most_define_bytes));
+  }
+}
+
+void check_swept_source(const Sweep& sweep, std::string_view source) {
+  for (const Override& found : find_overrides(source, define_set(sweep, 0))) {
+    if (!found.conditional) throw overridden(found);
   }
 }
 

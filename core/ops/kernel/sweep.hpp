@@ -9,6 +9,9 @@ namespace clserve::user_kernel {
 // Throws invalid for an oversized sweep, or a define that cannot be passed. `local` is the job's.
 void check_sweep(const Sweep& sweep, const Extent& local);
 
+// Throws invalid if the source overrides a swept define, whatever its value.
+void check_swept_source(const Sweep& sweep, std::string_view source);
+
 // One value for each name: the combination of that index. The last name changes fastest.
 std::vector<Define> define_set(const Sweep& sweep, std::uint64_t index);
 
