@@ -22,6 +22,9 @@ RUN case "$DRIVER" in \
       *) echo "DRIVER must be pocl, intel, mesa or none." >&2; exit 1 ;; \
     esac \
  && apt-get update -qq \
+ && if [ "$DRIVER" = intel ] && ! apt-get install --simulate $packages >/dev/null 2>&1; then \
+      echo "This BASE has no $packages. Use DRIVER=mesa, and run with RUSTICL_ENABLE=iris." >&2; exit 1; \
+    fi \
  && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends ocl-icd-libopencl1 $packages \
  && apt-get clean && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 8642 --home-dir /data --no-create-home --shell /usr/sbin/nologin clserve \

@@ -8,7 +8,8 @@ function(require_header header package)
   # Headers fit every target, so a cross build takes this machine's too.
   find_path(${folder} ${header} PATHS /usr/local/include /usr/include NO_CMAKE_FIND_ROOT_PATH)
   if(NOT ${folder})
-    message(FATAL_ERROR "${header} is missing. Install ${package}, or run scripts/run, which does.")
+    message(FATAL_ERROR "${header} is missing. Install ${package}, or run scripts/run, which does. "
+                        "Where there is no such package, add the folder that holds it to CMAKE_INCLUDE_PATH.")
   endif()
   set_property(GLOBAL APPEND PROPERTY CLSERVE_HEADER_PACKAGES ${package})
   set(found "${${folder}}")
@@ -28,5 +29,24 @@ require_header(fmt/core.h libfmt-dev)
 require_header(nlohmann/json.hpp nlohmann-json3-dev)
 require_header(toml++/toml.h libtomlplusplus-dev)
 require_header(xxhash.h libxxhash-dev)
+
+# Termux keeps in libraries of their own what elsewhere is part of libc.
+include(CheckCXXSourceCompiles)
+function(require_function name header library)
+  # Linked, since GNU's iconv.h makes the name a macro, which would satisfy check_cxx_symbol_exists.
+  check_cxx_source_compiles("#include <${header}>\nauto* volatile used = &${name};\nint main() { return !used; }"
+                            CLSERVE_LIBC_HAS_${name})
+  if(CLSERVE_LIBC_HAS_${name})
+    return()
+  endif()
+  find_library(CLSERVE_LIBRARY_${name} ${library})
+  if(NOT CLSERVE_LIBRARY_${name})
+    message(FATAL_ERROR "This system's libc has no ${name}. Install lib${library}.")
+  endif()
+  target_link_libraries(clserve_dependencies INTERFACE "${CLSERVE_LIBRARY_${name}}")
+endfunction()
+
+require_function(iconv_open iconv.h iconv)
+require_function(posix_spawn spawn.h android-spawn)
 
 include("${CMAKE_CURRENT_LIST_DIR}/httplib.cmake")

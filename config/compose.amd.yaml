@@ -9,7 +9,7 @@ services:
       args: {DRIVER: mesa, BASE: "debian:trixie-slim"}
     environment:
       RUSTICL_ENABLE: radeonsi
-    devices: [/dev/dri, /dev/kfd]
+    devices: [/dev/dri]
     group_add: ["${RENDER_GID:?set it to what stat -c %g /dev/dri/renderD128 prints}"]
 volumes:
   data:

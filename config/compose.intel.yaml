@@ -1,3 +1,4 @@
+# Through Debian 12's driver. For Meteor Lake and later GPUs, use compose.intel-mesa.yaml.
 #   RENDER_GID=$(stat -c %g /dev/dri/renderD128) docker compose -f config/compose.intel.yaml up --build
 name: clserve
 services:

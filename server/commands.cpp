@@ -27,6 +27,7 @@ ServiceOptions service_options(const Settings& settings) {
   return {.device = settings.device,
           .cache_dir = settings.cache_dir,
           .opencl_library = settings.opencl_library,
+          .driver_env = settings.driver_env,
           .max_memory = settings.max_memory,
           .machine_memory = usable_memory(),
           .max_queue = settings.max_queue,

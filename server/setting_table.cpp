@@ -1,6 +1,7 @@
 #include "server/setting_table.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <map>
 
 #include "model/problem.hpp"
@@ -83,6 +84,20 @@ std::string as_origin(const std::string& text) {
   throw must_be("one site's scheme, host and port, such as http://localhost:3000", text);
 }
 
+std::string as_variable_name(const std::string& text) {
+  const std::string name = text.substr(0, text.find('='));  // a value may be a secret
+  const auto fits = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
+  if (name.empty() || !std::ranges::all_of(name, fits)) throw must_be("one variable's name", name);
+  if (name != text) {
+    throw invalid("", str::format("takes only the name, {}. Set its value in clserve's environment.", name));
+  }
+  if (name.starts_with("CLSERVE_")) {
+    throw invalid("",
+                  str::format("cannot name {}: clserve's own settings stay away from users' kernels.", name));
+  }
+  return name;
+}
+
 // Of a flag that is given twice, the last counts.
 template <class Member, class Parse>
 auto into(Member Settings::*member, Parse parse) {
@@ -131,6 +146,8 @@ const std::vector<Setting>& setting_table() {
        into(&Settings::client_timeout, as_seconds)},
       {"opencl_library", "FILE", "", "A driver to load directly, such as libmali.so (default: search)",
        into(&Settings::opencl_library, as_path)},
+      {"driver_env", "NAME", "", "A further variable that reaches the driver; repeatable",
+       into_list(&Settings::driver_env, as_variable_name), List},
       {"log_level", "LEVEL", "info", "debug, info, warning, error or off",
        into(&Settings::log_level, as_level)},
   };

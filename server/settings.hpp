@@ -26,6 +26,7 @@ struct Settings {
   Seconds timeout{};
   Seconds client_timeout{};
   std::string opencl_library;
+  std::vector<std::string> driver_env;
   log::Level log_level = log::Level::Info;
 };
 

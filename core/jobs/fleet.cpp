@@ -96,7 +96,9 @@ std::vector<Device*> Fleet::matching(const std::string& name) const {
 
 Device* Fleet::pick_default() const {
   std::vector<Device*> candidates = matching(wanted_);
-  std::stable_partition(candidates.begin(), candidates.end(), is_gpu);
+  std::ranges::stable_sort(candidates, {}, [](const Device* device) {
+    return std::pair(!is_gpu(device), is_clover(device->facts));
+  });
   const auto working = std::ranges::find_if(candidates, &Device::works);
   if (working != candidates.end()) return *working;
   return candidates.empty() ? nullptr : candidates.front();  // it may yet recover

@@ -10,7 +10,7 @@ namespace {
 
 Search find_devices(const ServiceOptions& options) {
   Scratch::remove_abandoned(options.cache_dir);
-  Search search = search_for_devices(options.opencl_library, options.cache_dir,
+  Search search = search_for_devices(options.opencl_library, options.driver_env, options.cache_dir,
                                      std::max(options.timeout / 3, Seconds(5)));
   // A driver does not know of a container's limit.
   for (FoundDevice& device : search.devices) {

@@ -15,6 +15,7 @@ struct ServiceOptions {
   std::string device;
   std::string cache_dir;
   std::string opencl_library;
+  std::vector<std::string> driver_env;
   std::uint64_t max_memory = std::uint64_t{1} << 30;
   std::uint64_t max_array_files = Budget::unlimited;
   std::uint64_t machine_memory = Budget::unlimited;  // for the daemon and its workers together

@@ -12,8 +12,13 @@ void load_library(const std::string& library) {
   void* const loaded = ::dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (!loaded) throw Problem(Code::NoDevice, ::dlerror());
 
+  // A Pixel's libOpenCL-pixel.so must be switched on, and then hands out the functions itself.
+  const auto enable = reinterpret_cast<void (*)()>(::dlsym(loaded, "enableOpenCL"));
+  const auto hand_out = reinterpret_cast<void* (*)(const char*)>(::dlsym(loaded, "loadOpenCLPointer"));
+  if (enable) enable();
+
   const auto find = [&]<class Function>(Function& function, const char* name) {
-    function = reinterpret_cast<Function>(::dlsym(loaded, name));
+    function = reinterpret_cast<Function>(hand_out ? hand_out(name) : ::dlsym(loaded, name));
     return function != nullptr;
   };
   const auto require = [&](auto& function, const char* name) {

@@ -3,6 +3,7 @@
 import pytest
 from comparison import REDUCTIONS
 from harness import DTYPES, ROOT, Daemon
+from spaced_defines import check_spaced_defines
 from tools import conda, need_packages, run, unpacked
 
 pytestmark = pytest.mark.slow
@@ -44,3 +45,30 @@ def test_built_in(daemon, comparison, op, dtype):
 @pytest.mark.parametrize("generator", [{"generate": "random", "seed": 7}, {"generate": "range", "step": 1}])
 def test_generator(daemon, comparison, generator, dtype):
     assert comparison.same(daemon, op="vector_add", a={**generator, "n": 101}, b=0, dtype=dtype)
+
+
+def test_defines_with_spaces(daemon):
+    check_spaced_defines(daemon)
+
+
+def test_a_conditional_override_of_a_swept_define_is_found(daemon):
+    source = "#ifndef TUNING\n#define N 1\n#endif\nkernel void k(global int* y) { y[0] = N; }"
+    job = {"op": "kernel", "source": source, "global": 1, "args": {"y": {"out": 1}}}
+    job["sweep"] = {"defines": {"N": [2]}}
+    assert "Line 2" in daemon.post(job).problem(422, "invalid")["detail"]
+    assert daemon.run(**job, options="-DTUNING")["outputs"]["y"]["data"] == [2]
+
+
+def test_clover_gives_way_to_rusticl(tmp_path):
+    _, library, env = rusticl()
+    (tmp_path / "mesa.icd").write_text(str(library.with_name("libMesaOpenCL.so.1")))
+    (tmp_path / "rusticl.icd").write_text(str(library))
+    # LP_CL has Clover list llvmpipe too.
+    env |= {
+        "OCL_ICD_VENDORS": tmp_path,
+        "LP_CL": 1,
+        "GALLIUM_PIPE_SEARCH_DIR": library.parent / "gallium-pipe",
+    }
+    with Daemon(cache_dir=ROOT / "build/test-cache", env=env) as daemon:
+        assert [each["platform"]["name"] for each in daemon.get("/v1/devices").ok()["devices"]] == ["rusticl"]
+        assert "not also through Clover" in daemon.get("/v1/doctor").body.decode()

@@ -67,14 +67,55 @@ class Machine:
     def register(self, name, library):
         self.add(f"/etc/OpenCL/vendors/{name}.icd", f"{library}\n")
 
-    def add_card(self, vendor):
-        for device in ("/sys/bus/pci/devices/0000:01:00.0", "/sys/class/drm/renderD128/device"):
+    def add_built(self, path, source, *options):
+        """A library, from C."""
+        run(
+            "gcc",
+            "-shared",
+            "-fPIC",
+            "-xc",
+            "-",
+            "-xnone",
+            *options,
+            "-o",
+            self.folder / "built",
+            input=source,
+        )
+        self.add(path, self.folder / "built")
+
+    def add_posing(self, name, platform, pose):
+        """The test driver, as an ICD with a pose of its own."""
+        source = f"""#include <stdlib.h>
+            __attribute__((constructor)) static void choose(void) {{
+              setenv("OCL_TEST_DEVICE", "{pose}", 1);
+              setenv("OCL_TEST_PLATFORM", "{platform}", 1);
+            }}"""
+        self.add(f"/libraries/{TEST_DRIVER.name}", TEST_DRIVER)
+        self.add_built(
+            f"/libraries/lib{name}.so",
+            source,
+            "-Wl,--no-as-needed",
+            f"-L{TEST_DRIVER.parent}",
+            "-ltest_driver",
+        )
+        self.register(name, f"lib{name}.so")
+
+    def add_card(self, vendor, slot=1):
+        for device in (f"/sys/bus/pci/devices/0000:0{slot}:00.0", "/sys/class/drm/renderD128/device"):
             self.add(f"{device}/vendor", f"{vendor}\n")
             self.add(f"{device}/class", "0x030000\n")
 
     def command(self, *arguments):
         user = ["--unshare-user", "--unshare-net", "--uid", "1000", "--gid", GROUP, "--die-with-parent"]
         return list(map(str, ["bwrap", *user, *self.mounts, "/clserve", *arguments]))
+
+    def start_log(self, **variables):
+        env = {"PATH": "/usr/bin", "LD_LIBRARY_PATH": "/libraries", **variables}
+        command = self.command("--cache-dir", "/cache")
+        with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as daemon:
+            log = b"".join(takewhile(lambda line: not line.startswith(b"listening"), daemon.stdout))
+            daemon.kill()
+        return log.decode()
 
     def doctor(self, *flags, **variables):
         env = {
@@ -222,18 +263,62 @@ def test_nvidias_driver_is_found_without_an_icd_file_and_becomes_the_default(mac
     machine.add_loader()
     machine.register("pocl", POCL)
     machine.add("/libraries/libnvidia-opencl.so.1", TEST_DRIVER)
-    env = {"PATH": "/usr/bin", "LD_LIBRARY_PATH": "/libraries", "OCL_TEST_DEVICE": "discrete"}
-    command = machine.command("--cache-dir", "/cache")
-    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as daemon:
-        log = b"".join(takewhile(lambda line: not line.startswith(b"listening"), daemon.stdout))
-        daemon.kill()
-    assert b"the default is device 1 (Discrete Test GPU)" in log
+    assert "the default is device 1 (Discrete Test GPU)" in machine.start_log(OCL_TEST_DEVICE="discrete")
+
+
+def test_a_card_that_clover_and_rusticl_both_list_is_one_device(machine):
+    machine.add_loader()
+    machine.add_posing("mesa", "Clover", "discrete")
+    machine.add_posing("rusticl", "rusticl", "discrete")
+    assert "the default is device 0 (Discrete Test GPU), a gpu of rusticl" in machine.start_log()
+    diagnosis = machine.doctor()
+    assert diagnosis.faults == [] and not diagnosis.says("device 1")
+    assert diagnosis.says("For Clover: --opencl-library libmesa.so")
+    assert machine.doctor("--opencl-library", "libmesa.so").ok
+
+
+def test_a_card_that_only_clover_lists_stays_but_yields_to_another_gpu(machine):
+    machine.add_loader()
+    machine.register("cpu", POCL)
+    machine.add_posing("mesa", "Clover", "discrete")
+    machine.register("idle", "/opt/libRusticlOpenCL.so.1")
+    machine.add("/opt/libRusticlOpenCL.so.1", LIBRARIES / "libm.so.6")
+    log = machine.start_log()
+    assert "the default is device 1 (Discrete Test GPU), a gpu of Clover" in log and "RUSTICL_ENABLE" in log
+    machine.add_posing("rusticl", "rusticl", "mali-g610")
+    assert "the default is device 2 (Mali-G610)" in machine.start_log()
+
+
+def test_an_intel_driver_that_lists_nothing_may_be_too_old(machine):
+    machine.add_loader()
+    machine.register("intel", "/opt/libigdrcl.so")
+    machine.add("/opt/libigdrcl.so", LIBRARIES / "libm.so.6")
+    assert "Meteor Lake" in machine.doctor().fix("lists no OpenCL device")
+
+
+def test_a_pixels_library_is_switched_on_and_asked_for_its_functions(machine):
+    source = """#include <dlfcn.h>
+        static void* driver;
+        void enableOpenCL(void) { driver = dlopen("/opt/driver.so", RTLD_NOW); }
+        void* loadOpenCLPointer(const char* name) { return driver ? dlsym(driver, name) : 0; }"""
+    machine.add("/opt/driver.so", TEST_DRIVER)
+    machine.add_built("/libraries/libOpenCL-pixel.so", source)
+    diagnosis = machine.doctor("--opencl-library", "libOpenCL-pixel.so", OCL_TEST_DEVICE="mali-g610")
+    assert diagnosis.ok and diagnosis.says("ran on device 0 (Mali-G610)")
+
+
+def test_termux_has_its_icd_files_under_its_prefix(machine):
+    machine.add_loader()
+    machine.add("/termux/etc/OpenCL/vendors/pocl.icd", POCL)
+    assert machine.doctor(PREFIX="/termux", TERMUX_VERSION="0.118.3").ok
+    assert not machine.doctor(PREFIX="/termux").ok
 
 
 NVIDIA, AMD, INTEL = "0x10de", "0x1002", "0x8086"
 RENDER = "/dev/dri/renderD128"
 DOCKER = {"/.dockerenv": 0o644}
-NVIDIA_NODES = {"/dev/nvidiactl": 0o666, "/dev/nvidia-uvm": 0o666}
+NVIDIA_NODES = {"/dev/nvidiactl": 0o666, "/dev/nvidia-uvm": 0o666, "/dev/nvidia3": 0o666}
+MAKE_NODES = "sudo nvidia-modprobe -c 0 -c 255 && sudo nvidia-modprobe -u -c 0"
 CLOSED = 0o060  # to its owner, who is the user
 
 
@@ -241,16 +326,20 @@ CLOSED = 0o060  # to its owner, who is the user
     ("card", "files", "cause", "fix"),
     [
         (NVIDIA, {}, "kernel driver is not loaded", "sudo modprobe nvidia"),
-        (NVIDIA, {"/dev/nvidiactl": 0o666}, "/dev/nvidia-uvm", "sudo nvidia-modprobe -u"),
+        (NVIDIA, {"/dev/nvidiactl": 0o666}, "/dev/nvidia-uvm", MAKE_NODES),
+        (NVIDIA, {"/sys/module/nvidia/version": 0o444}, "/dev/nvidiactl", MAKE_NODES),
+        (NVIDIA, {"/dev/nvidiactl": 0o666, "/dev/nvidia-uvm": 0o666}, "/dev/nvidia0", MAKE_NODES),
         (NVIDIA, NVIDIA_NODES, "no OpenCL driver", "sudo apt install nvidia-opencl-icd"),
         (NVIDIA, DOCKER, "container was started without it", "--gpus all"),
         (NVIDIA, DOCKER | NVIDIA_NODES, "no OpenCL driver", "NVIDIA_DRIVER_CAPABILITIES=compute"),
         (INTEL, {RENDER: 0o666}, "no OpenCL driver", "sudo apt install intel-opencl-icd"),
+        (INTEL, {RENDER: 0o666}, "no OpenCL driver", "Debian 13 has none"),
         (INTEL, {RENDER: CLOSED}, f"{RENDER} is closed to this user", "sudo usermod -aG"),
         (INTEL, DOCKER, "container was started without it", "--device /dev/dri"),
         (INTEL, DOCKER | {RENDER: CLOSED}, "is closed to this user", f"--group-add {GROUP}"),
         (INTEL, DOCKER | {RENDER: 0o666}, "no OpenCL driver", "DRIVER=intel"),
-        (AMD, {RENDER: 0o666, "/dev/kfd": CLOSED}, "/dev/kfd is closed", "sudo usermod -aG"),
+        (AMD, {RENDER: 0o666, "/dev/kfd": CLOSED}, "no OpenCL driver", "RUSTICL_ENABLE=radeonsi"),
+        (AMD, {RENDER: 0o666, "/dev/kfd": CLOSED, "/opt/rocm/lib/x": 0o644}, "/dev/kfd is closed", "usermod"),
         (None, {"/dev/mali0": 0o000}, "/dev/mali0 is closed", "sudo chmod a+rw /dev/mali0"),
         (None, {"/dev/mali0": 0o666}, "a Mali GPU, but no OpenCL driver", "libmali"),
     ],
@@ -261,6 +350,13 @@ def test_a_gpu_out_of_reach(machine, card, files, cause, fix):
     for path, mode in files.items():
         machine.add(path, mode=mode)
     assert fix in machine.doctor().fix(cause)
+
+
+def test_each_nvidia_card_needs_its_node(machine):
+    machine.add_card(NVIDIA, slot=1)
+    machine.add_card(NVIDIA, slot=2)
+    machine.add("/sys/module/nvidia/version")
+    assert "nvidia-modprobe -c 0 -c 1 -c 255 " in machine.doctor().fix("/dev/nvidiactl")
 
 
 def test_a_gpu_out_of_reach_is_named_although_the_cpu_works(machine):

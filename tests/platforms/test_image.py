@@ -156,7 +156,8 @@ def compose(name):
     [
         ("nvidia", ['"driver": "nvidia"', '"compute"']),
         ("intel", ["/dev/dri", '"993"', '"DRIVER": "intel"']),
-        ("amd", ["/dev/dri", "/dev/kfd", '"993"', '"DRIVER": "mesa"']),
+        ("intel-mesa", ["/dev/dri", '"993"', '"DRIVER": "mesa"', "trixie", '"iris"']),
+        ("amd", ["/dev/dri", '"993"', '"DRIVER": "mesa"', "trixie", '"radeonsi"']),
         ("mali", ["/dev/mali0", "/dev/dma_heap", '"44"', "/usr/lib/libmali.so.1"]),
         ("remote", ["first:10998/0", "second:10998/0"]),
     ],

@@ -105,6 +105,20 @@ def test_the_unit_is_valid_and_hardened(tmp_path):
     assert not closed & needed_by_drivers
 
 
+def test_the_unit_has_all_of_nvidias_nodes_made(tmp_path):
+    unit = (ROOT / "config/clserve.service").read_text().replace("\\\n", " ")
+    (script,) = re.findall(r"^ExecStartPre=-\+/bin/sh -c '(.*)'$", unit, re.M)
+    (tmp_path / "nvidia-modprobe").write_text('#!/bin/sh\necho "$@"\n')
+    (tmp_path / "nvidia-modprobe").chmod(0o755)
+    for minor in (0, 2):
+        card = tmp_path / f"gpus/0000:0{minor}:00.0"
+        card.mkdir(parents=True)
+        (card / "information").write_text(f"IRQ: \t\t 16\nDevice Minor: \t {minor}\n")
+    script = script.replace("/proc/driver/nvidia", str(tmp_path))
+    calls = run("sh", "-c", script, env={"PATH": f"{tmp_path}:/usr/bin"}).splitlines()
+    assert calls == ["-c 255", "-u -c 0", "-c 0", "-c 2"]
+
+
 def allowed_calls(group):
     lines = run("systemd-analyze", "syscall-filter", group).splitlines()[1:]
     names = {line.strip() for line in lines if line.strip() and "#" not in line}

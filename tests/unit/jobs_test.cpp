@@ -140,7 +140,7 @@ TEST_CASE("the doctor names what keeps a GPU from use") {
       add(device + "/class", "0x030000\n");
     }
     add("/dev/dri/renderD128");
-    CHECK(fix() == "sudo apt install intel-opencl-icd");
+    CHECK(fix().starts_with("sudo apt install intel-opencl-icd"));
   }
   SECTION("Mali") {
     add("/sys/bus/platform/devices/gpu/uevent", "DRIVER=mali\nOF_NAME=gpu\n");

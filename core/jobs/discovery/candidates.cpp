@@ -8,7 +8,10 @@
 namespace clserve {
 namespace {
 
-constexpr const char* system_vendors = "/etc/OpenCL/vendors";
+std::string system_vendors() {
+  const bool in_termux = !environment("TERMUX_VERSION").empty();
+  return (in_termux ? environment("PREFIX") : "") + "/etc/OpenCL/vendors";
+}
 
 Candidate read_icd_file(const std::string& path) {
   const std::string content = read_file(path).value_or("");
@@ -46,7 +49,7 @@ std::string vendors_place() {
   for (const char* variable : {"OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"}) {
     if (std::string place = environment(variable); !place.empty()) return place;
   }
-  return system_vendors;
+  return system_vendors();
 }
 
 std::vector<Candidate> registered_drivers() {
@@ -60,7 +63,7 @@ std::vector<Candidate> registered_drivers() {
   const std::vector<std::string> files = list_folder(place);
   const bool bare_name = place.find('/') == std::string::npos;
   if (place.ends_with(".icd")) {
-    drivers.push_back(read_icd_file(bare_name ? str::format("{}/{}", system_vendors, place) : place));
+    drivers.push_back(read_icd_file(bare_name ? str::format("{}/{}", system_vendors(), place) : place));
   } else if (files.empty() && place.find(".so", place.rfind('/') + 1) != std::string::npos) {
     drivers.push_back({place, "OCL_ICD_VENDORS"});
   }
@@ -73,9 +76,10 @@ std::vector<Candidate> registered_drivers() {
 std::vector<Candidate> known_places() {
   std::vector<Candidate> places{{"libOpenCL.so"}};
 #ifdef __ANDROID__
+  places.push_back({"libOpenCL-pixel.so"});
   const char* lib = sizeof(void*) == 8 ? "lib64" : "lib";
   for (const char* root : {"/vendor", "/system/vendor"}) {
-    for (const char* name : {"libOpenCL.so", "egl/libGLES_mali.so", "libPVROCL.so"}) {
+    for (const char* name : {"libOpenCL.so", "libOpenCL-pixel.so", "egl/libGLES_mali.so", "libPVROCL.so"}) {
       places.push_back({str::format("{}/{}/{}", root, lib, name)});
     }
   }

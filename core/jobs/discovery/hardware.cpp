@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <optional>
 
 #include "system/files.hpp"
 #include "system/str.hpp"
@@ -34,16 +35,21 @@ const std::vector<GpuFamily>& gpu_families() {
        "0x1002",
        {"amdgpu", "radeon"},
        {"kfd"},
-       "sudo apt install mesa-opencl-icd, and set RUSTICL_ENABLE=radeonsi; or install ROCm's OpenCL.",
-       "docker run --device /dev/kfd --device /dev/dri --group-add \"$(stat -c %g /dev/dri/renderD128)\"",
+       "sudo apt install mesa-opencl-icd, and set RUSTICL_ENABLE=radeonsi (from Mesa 23.1, so not on Debian "
+       "12); or install ROCm's OpenCL.",
+       "docker run --device /dev/dri --group-add \"$(stat -c %g /dev/dri/renderD128)\" (for ROCm, also "
+       "--device /dev/kfd)",
        "docker build --build-arg DRIVER=mesa --build-arg BASE=debian:trixie-slim"},
       {"an Intel GPU",
        "0x8086",
        {"i915", "xe"},
        {},
-       "sudo apt install intel-opencl-icd",
+       "sudo apt install intel-opencl-icd. Debian 13 has none, and Debian 12's knows no GPU from Meteor Lake "
+       "on: there install a release of Intel's compute-runtime, or Debian 13's mesa-opencl-icd and set "
+       "RUSTICL_ENABLE=iris.",
        "docker run --device /dev/dri --group-add \"$(stat -c %g /dev/dri/renderD128)\"",
-       "docker build --build-arg DRIVER=intel"},
+       "docker build --build-arg DRIVER=intel; from Meteor Lake on, --build-arg DRIVER=mesa --build-arg "
+       "BASE=debian:trixie-slim, and run it with RUSTICL_ENABLE=iris"},
       {"a Mali GPU",
        "",
        {"mali"},
@@ -80,14 +86,19 @@ class Machine {
   }
 
   // sysfs shows the host's hardware even in a container.
-  bool has(const GpuFamily& family) const {
+  std::ptrdiff_t cards(const GpuFamily& family) const {
+    std::ptrdiff_t count = 0;
     for (const char* bus : {"/sys/bus/pci/devices", "/sys/bus/platform/devices"}) {
-      for (const std::string& device : list_folder(root_ + bus)) {
-        if (belongs(device, family)) return true;
-      }
+      count += std::ranges::count_if(list_folder(root_ + bus),
+                                     [&](const std::string& device) { return belongs(device, family); });
     }
-    return std::ranges::any_of(family.own_nodes,
-                               [&](auto node) { return exists(str::format("/dev/{}", node)); });
+    return count;
+  }
+
+  bool has(const GpuFamily& family) const {
+    return cards(family) > 0 || std::ranges::any_of(family.own_nodes, [&](auto node) {
+             return exists(str::format("/dev/{}", node));
+           });
   }
 
   std::vector<std::string> nodes(const GpuFamily& family) const {
@@ -96,12 +107,21 @@ class Machine {
     for (const std::string& render : list_folder(root_ + "/sys/class/drm", "renderD")) {
       if (belongs(render + "/device", family)) nodes.push_back("/dev/dri" + render.substr(render.rfind('/')));
     }
-    std::erase_if(nodes, [&](const std::string& node) { return !exists(node); });
+    std::erase_if(
+        nodes, [&](const std::string& node) { return !exists(node) || (node == "/dev/kfd" && !has_rocm()); });
     return nodes;
   }
 
-  // NVIDIA computes through a second module, which a desktop loads only when a program first asks for it.
-  bool lacks_nvidia_uvm() const { return exists("/dev/nvidiactl") && !exists("/dev/nvidia-uvm"); }
+  // NVIDIA's module makes no nodes itself. A set-user-ID program does, which a worker may not run.
+  std::optional<std::string> missing_nvidia_node() const {
+    if (!exists("/sys/module/nvidia") && !exists("/dev/nvidiactl")) return std::nullopt;
+    for (const char* node : {"/dev/nvidiactl", "/dev/nvidia-uvm"}) {
+      if (!exists(node)) return node;
+    }
+    const auto is_card = [](const std::string& node) { return node.back() >= '0' && node.back() <= '9'; };
+    if (std::ranges::none_of(list_folder(root_ + "/dev", "nvidia"), is_card)) return "/dev/nvidia0";
+    return std::nullopt;
+  }
 
   bool may_open(const std::string& node) const { return ::access((root_ + node).c_str(), R_OK | W_OK) == 0; }
 
@@ -116,6 +136,11 @@ class Machine {
 
  private:
   bool exists(const std::string& path) const { return ::access((root_ + path).c_str(), F_OK) == 0; }
+
+  // Mesa needs only the render node.
+  bool has_rocm() const {
+    return exists("/opt/rocm") || !list_folder(root_ + "/etc/OpenCL/vendors", "amdocl").empty();
+  }
 
   static bool belongs(const std::string& device, const GpuFamily& family) {
     const auto attribute = [&](const char* name) { return read_file(device + name).value_or(""); };
@@ -133,6 +158,13 @@ class Machine {
   std::string root_;
 };
 
+// 255 is nvidiactl. With -u it makes the nodes of nvidia-uvm, and no other.
+std::string making_nvidia_nodes(std::ptrdiff_t cards) {
+  std::string minors = "-c 0";
+  for (std::ptrdiff_t minor = 1; minor < cards; ++minor) minors += str::format(" -c {}", minor);
+  return str::format("sudo nvidia-modprobe {} -c 255 && sudo nvidia-modprobe -u -c 0", minors);
+}
+
 Finding explain_unused(const GpuFamily& family, const Machine& machine) {
   const auto warn = [&](std::string_view obstacle, std::string_view fix) {
     return Finding{Finding::Level::Warning,
@@ -142,6 +174,11 @@ Finding explain_unused(const GpuFamily& family, const Machine& machine) {
   if (nodes.empty() && machine.in_container()) {
     return warn("this container was started without it", family.pass_to_container);
   }
+  if (const auto node = family.modules.front() == "nvidia" ? machine.missing_nvidia_node() : std::nullopt) {
+    return warn(*node + ", which OpenCL needs, is missing", machine.in_container()
+                                                                ? std::string(family.install_in_container)
+                                                                : making_nvidia_nodes(machine.cards(family)));
+  }
   if (nodes.empty()) {
     return warn(
         "it has no device node, so its kernel driver is not loaded",
@@ -150,10 +187,6 @@ Finding explain_unused(const GpuFamily& family, const Machine& machine) {
   }
   for (const std::string& node : nodes) {
     if (!machine.may_open(node)) return warn(node + " is closed to this user", machine.how_to_open(node));
-  }
-  if (family.modules.front() == "nvidia" && machine.lacks_nvidia_uvm()) {
-    return warn("/dev/nvidia-uvm, which OpenCL needs, is missing",
-                machine.in_container() ? family.install_in_container : "sudo nvidia-modprobe -u -c 0");
   }
   return warn("no OpenCL driver that runs it was found",
               machine.in_container() ? family.install_in_container : family.install);

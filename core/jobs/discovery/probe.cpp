@@ -1,5 +1,7 @@
 #include "jobs/discovery/probe.hpp"
 
+#include <cstdlib>
+
 #include "jobs/discovery/architecture.hpp"
 #include "jobs/supervision/worker_process.hpp"
 #include "system/str.hpp"
@@ -43,7 +45,13 @@ std::string fix_for_no_device(const Candidate& candidate) {
            "driver. Then start clserve again.";
   }
   if (candidate.library.find("Rusticl") != std::string::npos) {
-    return "Set RUSTICL_ENABLE to your GPU's Mesa driver: radeonsi, iris, panfrost or freedreno.";
+    return "Set RUSTICL_ENABLE to your GPU's Mesa driver: radeonsi (from Mesa 23.1), iris, panfrost or "
+           "freedreno.";
+  }
+  if (candidate.library.find("libigdrcl") != std::string::npos) {
+    return "It may be older than the GPU, as Debian 12's is from Meteor Lake on: install a release of "
+           "Intel's compute-runtime. On Linux 6.8 or later an old one may need NEOReadDebugKeys=1 and "
+           "OverrideGpuAddressSpace=48.";
   }
   return "Check that its device is present and its kernel module loaded. If the driver was just installed "
          "or upgraded, reboot.";
@@ -84,8 +92,9 @@ std::optional<Finding> not_loaded(const Probe& probe) {
 }  // namespace
 
 // Shown no drivers, a loader lists nothing. A vendor's library that goes by the loader's name does.
-Prober::Prober(std::string cache_dir, Seconds limit)
-    : cache_dir_(std::move(cache_dir)),
+Prober::Prober(std::vector<std::string> driver_env, std::string cache_dir, Seconds limit)
+    : driver_env_(std::move(driver_env)),
+      cache_dir_(std::move(cache_dir)),
       limit_(limit),
       has_loader_(probe_through({}, {icd_loader, ""}).result == Probe::Result::NoDevice) {}
 
@@ -101,6 +110,9 @@ Probe Prober::probe(const Candidate& candidate) const {
 
 Probe Prober::probe_through(const Candidate& candidate, Driver driver) const {
   driver.variables = candidate.variables;
+  for (const std::string& name : driver_env_) {
+    if (const char* value = std::getenv(name.c_str())) driver.variables.emplace(name, value);
+  }
   Probe probe{candidate, driver};
   try {
     WorkerProcess child(driver, cache_dir_);

@@ -19,7 +19,8 @@ struct Probe {
 // Asks libraries for their devices, each in a process of its own.
 class Prober {
  public:
-  Prober(std::string cache_dir, Seconds limit);
+  // Every driver also gets the variables that `driver_env` names.
+  Prober(std::vector<std::string> driver_env, std::string cache_dir, Seconds limit);
 
   bool has_loader() const { return has_loader_; }
 
@@ -29,6 +30,7 @@ class Prober {
  private:
   Probe probe_through(const Candidate& candidate, Driver driver) const;
 
+  std::vector<std::string> driver_env_;
   std::string cache_dir_;
   Seconds limit_;
   bool has_loader_;

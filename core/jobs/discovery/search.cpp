@@ -1,6 +1,7 @@
 #include "jobs/discovery/search.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <future>
 
 #include "jobs/discovery/probe.hpp"
@@ -18,13 +19,18 @@ bool same_devices(const Probe& left, const Probe& right) {
   return left.candidate.remote == right.candidate.remote &&
          std::ranges::equal(left.devices, right.devices, [](const DeviceFacts& a, const DeviceFacts& b) {
            return a.name == b.name && a.driver_version == b.driver_version &&
-                  a.platform.version == b.platform.version;
+                  a.platform.name == b.platform.name && a.platform.version == b.platform.version;
          });
+}
+
+// Beside a GPU that only Clover runs, an idle rusticl is worth a warning.
+bool is_well_served_gpu(const DeviceFacts& device) {
+  return device.type == DeviceType::Gpu && !is_clover(device);
 }
 
 class Searcher {
  public:
-  Searcher(std::string cache_dir, Seconds limit) : prober_(std::move(cache_dir), limit) {}
+  explicit Searcher(Prober prober) : prober_(std::move(prober)) {}
 
   // All at once, so that drivers that hang cost one time limit together.
   void ask(const std::vector<Candidate>& candidates) {
@@ -44,10 +50,10 @@ class Searcher {
     }
   }
 
-  bool found(std::optional<DeviceType> type = {}) const {
-    return std::ranges::any_of(probes_, [&](const Probe& asked) {
-      return type ? std::ranges::count(asked.devices, *type, &DeviceFacts::type) > 0 : !asked.devices.empty();
-    });
+  template <class Test>
+  bool found(Test test) const {
+    return std::ranges::any_of(probes_,
+                               [&](const Probe& asked) { return std::ranges::any_of(asked.devices, test); });
   }
 
   bool has_loader() const { return prober_.has_loader(); }
@@ -58,7 +64,7 @@ class Searcher {
       if (auto finding = finding_for(asked)) {
         // Packages install drivers for hardware that is not there. Beside a GPU that is no fault.
         const bool idle = asked.result == Probe::Result::NoDevice && asked.candidate.remote.empty();
-        if (idle && found(DeviceType::Gpu)) finding->level = Finding::Level::Info;
+        if (idle && found(is_well_served_gpu)) finding->level = Finding::Level::Info;
         // Several known places are often links to one library, with one fault.
         const bool repeats = asked.candidate.named_by.empty() && asked.devices.empty() &&
                              std::ranges::count(search.findings, finding->fix, &Finding::fix) > 0;
@@ -71,13 +77,28 @@ class Searcher {
                                    "Update or reinstall that driver."});
       }
       for (std::uint32_t index = 0; index < asked.devices.size(); ++index) {
-        search.devices.push_back({asked.driver, index, asked.devices[index], asked.candidate.remote});
+        const DeviceFacts& device = asked.devices[index];
+        if (is_superseded(device)) {
+          search.findings.push_back(
+              {Finding::Level::Info, str::format("{} is served through rusticl, and not also through Clover. "
+                                                 "For Clover: --opencl-library {}",
+                                                 device.name, asked.candidate.library)});
+          continue;
+        }
+        search.devices.push_back({asked.driver, index, device, asked.candidate.remote});
       }
     }
     return search;
   }
 
  private:
+  // Both take a card's name from the same Mesa driver.
+  bool is_superseded(const DeviceFacts& device) const {
+    return is_clover(device) && found([&](const DeviceFacts& other) {
+             return other.platform.name == "rusticl" && other.name == device.name;
+           });
+  }
+
   Prober prober_;
   std::vector<Probe> probes_;
 };
@@ -92,19 +113,27 @@ Finding searched_places(const std::vector<Candidate>& places) {
 
 }  // namespace
 
-Search search_for_devices(const std::string& library, const std::string& cache_dir, Seconds limit) {
-  Searcher searcher(cache_dir, limit);
+Search search_for_devices(const std::string& library, const std::vector<std::string>& driver_env,
+                          const std::string& cache_dir, Seconds limit) {
+  Searcher searcher(Prober(driver_env, cache_dir, limit));
   const std::vector<Candidate> named =
       library.empty() ? registered_drivers() : std::vector<Candidate>{{library, "--opencl-library"}};
   searcher.ask(named);
 
   // Whoever sets OCL_ICD_VENDORS has chosen their drivers, unless none of those has a device.
-  const bool chosen = !environment("OCL_ICD_VENDORS").empty() && searcher.found();
+  const bool chosen =
+      !environment("OCL_ICD_VENDORS").empty() && searcher.found([](const DeviceFacts&) { return true; });
   const bool look_further = library.empty() && !chosen;
   if (look_further) searcher.ask(known_places());
 
   Search search = searcher.conclude();
   if (look_further) search.findings.push_back(searched_places(known_places()));
+  for (const std::string& name : driver_env) {
+    if (std::getenv(name.c_str())) continue;
+    search.findings.push_back({Finding::Level::Warning,
+                               str::format("--driver-env names {}, which is not set.", name),
+                               "Set it in clserve's environment, or correct the name."});
+  }
   if (!search.devices.empty()) return search;
 
   if (!searcher.has_loader() && library.empty()) {

@@ -13,20 +13,32 @@ namespace clserve {
 namespace {
 
 bool drivers_read(const std::string& name) {
-  static constexpr std::array exact{
-      "PATH",    "HOME",           "TMPDIR",          "LANG",          "TZ",
-      "DISPLAY", "XDG_CACHE_HOME", "XDG_RUNTIME_DIR", "COMPILER_PATH", "LIBRARY_PATH"};
+  static constexpr std::array exact{"PATH",
+                                    "HOME",
+                                    "TMPDIR",
+                                    "LANG",
+                                    "TZ",
+                                    "DISPLAY",
+                                    "XDG_CACHE_HOME",
+                                    "XDG_RUNTIME_DIR",
+                                    "COMPILER_PATH",
+                                    "LIBRARY_PATH",
+                                    "DRI_PRIME",
+                                    "NEOReadDebugKeys",
+                                    "OverrideGpuAddressSpace",
+                                    "OverrideDefaultFP64Settings",
+                                    "cl_cache_dir"};
   static constexpr std::array prefixes{
       "LD_",      "OCL",    "OPENCL_", "CL_",      "POCL_",   "CUDA_", "NVIDIA_", "__GL_", "__NV_",
       "RUSTICL_", "MESA_",  "LP_",     "GALLIUM_", "PAN_",    "MALI_", "HSA_",    "ROC",   "HIP_",
-      "GPU_",     "AMD_",   "NEO",     "ZE_",      "IGC_",    "CLVK_", "VK_",     "QEMU_", "ANDROID_",
+      "GPU_",     "AMD_",   "NEO_",    "ZE_",      "IGC_",    "CLVK_", "VK_",     "QEMU_", "ANDROID_",
       "ASAN_",    "UBSAN_", "TSAN_",   "LSAN_",    "MALLOC_", "LLVM_"};
   static constexpr std::array secret_words{"token", "secret", "pass", "key", "credential"};
   const std::string lower = str::lowercase(name);
   const auto in_name = [&](const char* word) { return lower.find(word) != std::string::npos; };
   const auto starts_name = [&](const char* prefix) { return name.starts_with(prefix); };
-  return (std::ranges::count(exact, name) > 0 || std::ranges::any_of(prefixes, starts_name)) &&
-         std::ranges::none_of(secret_words, in_name);
+  return std::ranges::count(exact, name) > 0 ||
+         (std::ranges::any_of(prefixes, starts_name) && std::ranges::none_of(secret_words, in_name));
 }
 
 // Every loader takes a folder of .icd files. Only Debian's also takes a library's name.

@@ -7,7 +7,11 @@
 
 namespace clserve {
 
+#ifdef __ANDROID__
+inline constexpr const char* icd_loader = "libOpenCL.so";  // Termux's; libraries have no versions there
+#else
 inline constexpr const char* icd_loader = "libOpenCL.so.1";
+#endif
 
 // How a worker reaches one OpenCL driver, and no other.
 struct Driver {
