@@ -55,3 +55,9 @@ typedef UNSIGNED Bits;
 #define KERNEL kernel
 #define GROUP_SIZE ((uint)get_local_size(0))
 #endif
+
+// Ends every kernel, to prove that the group ran: see core/worker/tally.hpp.
+void count_group(global uint* tally) {
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (get_local_id(0) == 0) atomic_inc(tally + get_group_id(0) % 32 * 8);
+}

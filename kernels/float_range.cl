@@ -18,7 +18,8 @@ Bits round_to_float(WIDE top, int exponent) {
 }
 
 // `first` is element 0, whose start may be too small for the fixed point.
-KERNEL void float_range(global Bits* out, uint n, WIDE first, uint8 start, uint8 step, int position) {
+KERNEL void float_range(global Bits* out, uint n, WIDE first, uint8 start, uint8 step, int position,
+                        global uint* tally) {
   const uint i = get_global_id(0);
   Fixed value, stride;
   value.all = start;
@@ -62,4 +63,5 @@ KERNEL void float_range(global Bits* out, uint n, WIDE first, uint8 start, uint8
   const int exponent = position + high_limb * 32 + 31 - (int)zeros - MANTISSA_BITS;
   const Bits element = high == 0 ? 0 : round_to_float(top, exponent) | (negative ? SIGN : 0);
   if (i < n) out[i] = i == 0 ? first : element;
+  count_group(tally);
 }

@@ -16,7 +16,7 @@
 #define COLUMNS 16u
 
 KERNEL void reduce(global const Bits* restrict a, uint n AND_FLIP(WIDE flip), global Partial* partials,
-                   local Partial* shares) {
+                   local Partial* shares, global uint* tally) {
   const uint item = get_local_id(0);
   if (IS_WORKER) shares[item] = gather(a, n AND_FLIP(flip));
   barrier(CLK_LOCAL_MEM_FENCE);
@@ -38,4 +38,5 @@ KERNEL void reduce(global const Bits* restrict a, uint n AND_FLIP(WIDE flip), gl
 #endif
     partials[get_group_id(0)] = all;
   }
+  count_group(tally);
 }

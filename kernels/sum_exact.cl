@@ -33,7 +33,8 @@ void write_result(local const uint* result, global uint* results) {
   for (uint i = get_local_id(0); i < RESULT_WORDS; i += GROUP_SIZE) own[i] = result[i];
 }
 
-KERNEL void reduce(global const Bits* restrict a, uint n, global uint* results, local Bin* bins) {
+KERNEL void reduce(global const Bits* restrict a, uint n, global uint* results, local Bin* bins,
+                   global uint* tally) {
   local uint result[RESULT_WORDS];
   const uint item = get_local_id(0);
   clear_result(result);
@@ -58,10 +59,11 @@ KERNEL void reduce(global const Bits* restrict a, uint n, global uint* results, 
     deposit_bin(result, sum, first_bin + bin);
   }
   write_result(result, results);
+  count_group(tally);
 }
 
 // Leaves one result for each of its own groups, in place of `count`.
-KERNEL void merge(global const uint* restrict many, uint count, global uint* results) {
+KERNEL void merge(global const uint* restrict many, uint count, global uint* results, global uint* tally) {
   local uint result[RESULT_WORDS];
   clear_result(result);
   for (uint i = get_local_id(0); i <= SPECIALS; i += GROUP_SIZE) {
@@ -78,4 +80,5 @@ KERNEL void merge(global const uint* restrict many, uint count, global uint* res
     }
   }
   write_result(result, results);
+  count_group(tally);
 }

@@ -90,11 +90,13 @@ void store(global Bits* array, uint n, uint vector, Vector value) {
 #define B_ELEMENT(i) b[i]
 #endif
 
-KERNEL void vector_add(global const Bits* restrict a, B_PARAMETER, uint n, global Bits* restrict c) {
+KERNEL void vector_add(global const Bits* restrict a, B_PARAMETER, uint n, global Bits* restrict c,
+                       global uint* tally) {
   FOR_EACH_STEP(step, n) {
     Vector sums[LOADS];
     FOR_EACH_LOAD(k) sums[k] = add(load(a, step + k * GAP), B_VECTOR(step + k * GAP));
     FOR_EACH_LOAD(k) store(c, n, step + k * GAP, sums[k]);
   }
   FOR_EACH_LEFTOVER(i, n) c[i] = add((Vector)a[i], (Vector)B_ELEMENT(i)).s0;
+  count_group(tally);
 }

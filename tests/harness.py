@@ -91,6 +91,10 @@ def wait_until(condition, seconds=60):
     return value
 
 
+def stages_of(job):
+    return [stage["name"] for stage in job["profile"]["stages"]]
+
+
 def usage(pid):
     """What a process holds now. `KiB` is its private memory, so without the arrays that it shares."""
     status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
@@ -143,6 +147,13 @@ class Daemon:
         """The process ids of its children."""
         found = subprocess.run(["pgrep", "-P", str(self.process.pid)], capture_output=True, check=False)
         return [int(pid) for pid in found.stdout.split()]
+
+    def guest(self):
+        """The process id of the worker that runs users' kernels, where there is one device."""
+        (guest,) = (
+            pid for pid in self.workers() if Path(f"/proc/{pid}/comm").read_text() == "clserve-guest\n"
+        )
+        return guest
 
     def connect(self):
         return http.client.HTTPConnection("127.0.0.1", self.port, timeout=300)

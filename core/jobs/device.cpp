@@ -15,9 +15,10 @@ Device::Device(std::uint32_t number, const FoundDevice& found, const std::string
       facts(found.facts),
       remote(found.remote),
       tuning(cache_dir, facts),
-      supervisor(name(), found.driver, {found.driver.library, found.index, cache_dir},
-                 patience_for_driver(timeout)),
-      patience_(patience_for_driver(timeout)) {}
+      trusted(name(), found.driver, {found.driver.library, found.index, cache_dir},
+              patience_for_driver(timeout)),
+      guest("guest of " + name(), found.driver, {found.driver.library, found.index, cache_dir, true},
+            patience_for_driver(timeout)) {}
 
 std::string Device::name() const {
   return str::format("device {} ({}{})", id, facts.name, remote.empty() ? "" : " at " + remote);
@@ -25,7 +26,7 @@ std::string Device::name() const {
 
 bool Device::works() {
   try {
-    return supervisor.worker() != nullptr;
+    return trusted.supervisor.worker() != nullptr;
   } catch (const Problem&) {
     return false;
   }
@@ -33,31 +34,34 @@ bool Device::works() {
 
 DeviceStatus Device::status() const {
   DeviceStatus status{.id = id, .facts = facts, .queued = queued_jobs, .peak_gbs = tuning.peak_gbs()};
-  supervisor.describe(status);
+  trusted.supervisor.describe(status);
+  DeviceStatus of_guest;
+  guest.supervisor.describe(of_guest);
+  status.restarts += of_guest.restarts;
   if (status.state == DeviceState::Ready && unfinished_jobs > 0) status.state = DeviceState::Busy;
   return status;
 }
 
 std::vector<CachedProgram> Device::programs() {
-  return ask_running_worker<protocol::Programs>(protocol::ListPrograms{})
-      .value_or(protocol::Programs{})
-      .programs;
+  std::vector<CachedProgram> programs = guest.programs();
+  for (CachedProgram& program : trusted.programs()) {
+    // Both may have built a generator.
+    if (std::ranges::count(programs, program.id, &CachedProgram::id) == 0)
+      programs.push_back(std::move(program));
+  }
+  return programs;
 }
 
-void Device::clear_programs() { ask_running_worker<protocol::Done>(protocol::ClearPrograms{}); }
+void Device::clear_programs() {
+  for (WorkerSlot* slot : {&trusted, &guest}) slot->clear_programs();
+}
 
-// A worker that is not running, or dies, holds no programs.
-template <class Expected>
-std::optional<Expected> Device::ask_running_worker(const protocol::Question& question) {
-  const std::lock_guard lock(control_mutex_);
-  const auto worker = supervisor.running_worker();
-  if (!worker) return std::nullopt;
-  try {
-    return worker->expect<Expected>(worker->ask(WorkerProcess::Socket::Control, question, {patience_}));
-  } catch (const WorkerLost& lost) {
-    supervisor.replace(worker, lost.what());
-    return std::nullopt;
-  }
+void Device::wake(std::uint64_t job) {
+  for (WorkerSlot* slot : {&trusted, &guest}) slot->wake(job);
+}
+
+void Device::wake_all() {
+  for (WorkerSlot* slot : {&trusted, &guest}) slot->wake_all();
 }
 
 }  // namespace clserve

@@ -1,43 +1,39 @@
 #pragma once
 
 #include "jobs/discovery/search.hpp"
-#include "jobs/line.hpp"
-#include "jobs/supervision/supervisor.hpp"
+#include "jobs/worker_slot.hpp"
 #include "ops/tuning.hpp"
 
 namespace clserve {
 
-// One OpenCL device, its worker, and the jobs that wait for it.
+// One OpenCL device, its workers, and the jobs that wait for it.
 class Device {
  public:
   Device(std::uint32_t number, const FoundDevice& found, const std::string& cache_dir, Seconds timeout);
 
   // "device 0 (Mali-G610)"
   std::string name() const;
-  bool failed() const { return supervisor.state() == DeviceState::Failed; }
+  bool failed() const { return trusted.supervisor.state() == DeviceState::Failed; }
   // Starts it if need be.
   bool works();
   DeviceStatus status() const;
 
   std::vector<CachedProgram> programs();
   void clear_programs();
+  // Has waiting jobs look again whether they should go on.
+  void wake(std::uint64_t job);
+  void wake_all();
 
   const std::uint32_t id;
   const DeviceFacts facts;
   const std::string remote;  // its address, if it is on another machine
   Tuning tuning;
-  Supervisor supervisor;
-  Line run_line;
-  Line build_line;
+  // Runs clserve's own kernels. Its run line is also the device's: a guest's launches need a turn in it too.
+  WorkerSlot trusted;
+  // Runs users' kernels, from the first of them on.
+  WorkerSlot guest;
   std::atomic<std::uint64_t> unfinished_jobs = 0;
-  std::atomic<std::uint64_t> queued_jobs = 0;  // those of them that have not had a turn yet
-
- private:
-  template <class Expected>
-  std::optional<Expected> ask_running_worker(const protocol::Question& question);
-
-  const Seconds patience_;
-  std::mutex control_mutex_;
+  std::atomic<std::uint64_t> queued_jobs = 0;  // those of them whose status is `queued`
 };
 
 }  // namespace clserve

@@ -106,7 +106,7 @@ Device* Fleet::pick_default() const {
 
 Device& Fleet::least_busy() const {
   return **std::ranges::min_element(devices_, {}, [&](const auto& device) {
-    const DeviceState state = device->supervisor.state();
+    const DeviceState state = device->trusted.supervisor.state();
     return std::tuple(state == DeviceState::Failed,
                       device->unfinished_jobs + (state == DeviceState::Restarting), device.get() != default_);
   });

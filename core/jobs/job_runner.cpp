@@ -131,9 +131,7 @@ JobState JobRunner::start(Request request, Arrival arrival) {
 void JobRunner::cancel(Job& job) {
   job.fail({Code::Cancelled, "The job was cancelled by a DELETE request."});
   order_.withdraw(job.number());
-  Device& device = *fleet_.all()[job.device()];
-  device.run_line.wake(job.number());
-  device.build_line.wake(job.number());
+  fleet_.all()[job.device()]->wake(job.number());
 }
 
 void JobRunner::check_not_stopping() const {
@@ -144,7 +142,7 @@ void JobRunner::stop() {
   std::unique_lock lock(mutex_);
   stopping_ = true;
   order_.wake_all();
-  for (const auto& device : fleet_.all()) device->run_line.wake_all();
+  for (const auto& device : fleet_.all()) device->wake_all();
   all_finished_.wait(lock, [&] { return unfinished_ == 0; });
 }
 
@@ -154,7 +152,8 @@ std::unique_ptr<JobRunner::Accepted> JobRunner::accept(Request request, Arrival 
                                                   .inline_limit = request.inline_limit,
                                                   .arrived = arrival.began});
   auto claim = std::make_unique<StoreOrder::Claim>(order_, job->number(), request);
-  const JobSession::Terms terms{timeout_for(request), request.rebuild, memory_beside_budget(options_)};
+  const JobSession::Terms terms{timeout_for(request), request.rebuild, memory_beside_budget(options_),
+                                request.kernel.has_value()};
   auto accepted = std::make_unique<Accepted>(*this, request.device);
   Device& device = accepted->admission.device();
 
@@ -236,7 +235,8 @@ JobState JobRunner::execute(Accepted& accepted) {
 
 // A driver that cannot write its temporary files says only that the build failed, or aborts.
 Problem JobRunner::with_full_disk(Problem problem) const {
-  const bool suspect = problem.code == Code::BuildFailed || problem.code == Code::Crashed;
+  const bool suspect =
+      problem.code == Code::BuildFailed || problem.code == Code::Crashed || !problem.build_log.empty();
   if (suspect && Scratch::all_disks_full(options_.cache_dir)) {
     problem.detail += " The daemon's disks are full, which can also cause this: make room in /tmp.";
   }
@@ -246,7 +246,6 @@ Problem JobRunner::with_full_disk(Problem problem) const {
 Outcome JobRunner::run_somewhere(Accepted& accepted) {
   for (std::size_t tries = 1;; ++tries) {
     try {
-      accepted.session->begin();
       return accepted.task.run(*accepted.session);
     } catch (const Problem& problem) {
       if (tries == fleet_.all().size() || !move_from_failed_device(accepted, problem)) throw;

@@ -24,150 +24,142 @@ std::uint64_t next_run_serial() {
 
 JobSession::JobSession(Device& device, Job& job, Budget& budget, const std::atomic<bool>& stopping,
                        Terms terms)
-    : device_(device), job_(job), budget_(budget), stopping_(stopping), terms_(terms) {
-  run_place_.emplace(device_.run_line, job_.number(), Line::At::Back);
-  ++device_.queued_jobs;
-}
-
-JobSession::~JobSession() {
-  if (!begun_) --device_.queued_jobs;
-}
-
-void JobSession::begin() {
-  take_run_turn();
-  begun_ = true;
-  --device_.queued_jobs;
-  job_.update([](JobState& state) { state.status = JobStatus::Running; });
-}
+    : device_(device),
+      job_(job),
+      budget_(budget),
+      terms_(terms),
+      lease_(device, job, stopping, terms.users_code) {}
 
 // A worker can die of another job's kernel or build. A step that loses its worker, and may not be to
-// blame, is tried once more: alone, on a worker that has seen no one else's code.
+// blame, is tried once more: alone, on a worker that has seen no one else's code. No turn outlasts a step.
 template <class Step>
 auto JobSession::surviving_others_faults(Step step) {
-  const auto leave_lines = [&] {
-    alone_ = false;
-    run_place_.reset();
-    build_place_.reset();
-  };
-  for (;;) {
+  for (bool alone = false;;) {
     try {
+      if (alone) lease_.take_alone();
       auto result = step();
-      if (alone_) leave_lines();
+      lease_.release();
       return result;
     } catch (const WorkerLost& lost) {
-      const bool to_blame = is_to_blame(lost);
-      device_.supervisor.replace(worker_, lost.what());
-      worker_.reset();
-      leave_lines();
+      const bool to_blame = is_to_blame(lost.cause, activity_, circumstances());
+      lease_.slot().supervisor.replace(lease_.worker(), lost.what());
+      lease_.release();
       check_cancelled();
-      if (to_blame) throw explain(lost);
+      if (to_blame) throw explain_loss(lost, activity_, terms_.timeout, device_.facts);
+      alone = true;
     } catch (...) {
-      if (worker_ && !worker_->alive()) device_.supervisor.replace(worker_, "can no longer be trusted");
-      worker_.reset();
-      leave_lines();
-      throw;
-    }
-    try {
-      await_turn(build_place_, device_.build_line, Line::At::Front);
-      await_turn(run_place_, device_.run_line, Line::At::Front);
-      if (worker_->had_guest_besides(job_.number()))
-        device_.supervisor.replace(worker_, "has run others' code");
-      alone_ = true;
-    } catch (...) {
-      leave_lines();
-      throw;
+      if (const auto& worker = lease_.worker(); worker && !worker->alive())
+        lease_.slot().supervisor.replace(worker, "can no longer be trusted");
+      lease_.release();
+      if (current_problem().code != Code::NoDevice || !lease_.move_to_trusted_worker()) throw;
     }
   }
 }
 
-bool JobSession::is_to_blame(const WorkerLost& lost) const {
-  if (alone_) return true;
-  const Line& other_line = socket_ == Socket::Run ? device_.build_line : device_.run_line;
-  const bool clean_worker = !worker_->had_guest_besides(job_.number());
-  switch (lost.cause) {
-    case WorkerLost::Cause::Crashed: return users_code_ && clean_worker;
-    // A second try costs a whole timeout, so it takes a likely culprit: a build can stall a launch.
-    case WorkerLost::Cause::Silent:
-      return (users_code_ || clean_worker) && (socket_ == Socket::Build || other_line.length() == 0);
-    case WorkerLost::Cause::Killed: break;
-  }
-  return false;
-}
-
-Problem JobSession::explain(const WorkerLost& lost) const {
-  const bool building = socket_ == Socket::Build;
-  if (lost.cause == WorkerLost::Cause::Silent) {
-    return {
-        Code::TimedOut,
-        str::format("The {} did not end within {:g} s, and was stopped. {} raise `timeout` and --timeout.",
-                    building ? "build" : "launch", terms_.timeout.count(),
-                    users_code_ && !building ? "Look for an endless loop, or" : "If it needs longer,")};
-  }
-  const char* advice = "This is a fault of the driver or the machine; `clserve doctor` may say more.";
-  if (users_code_ && lost.cause == WorkerLost::Cause::Crashed) {
-    advice = building ? "The driver's compiler cannot cope with this source: try writing it another way."
-                      : "Most often a kernel has read or written outside its buffers: check its indices.";
-  }
-  return {Code::Crashed, str::format("During the {}, the device's worker {}. {}",
-                                     building ? "build" : "launch", lost.what(), advice)};
+Circumstances JobSession::circumstances() const {
+  return {.alone = lease_.alone(),
+          .others_code = lease_.worker()->had_guest_besides(job_.number()),
+          .others_build = activity_.kind == Activity::Kind::Launch && lease_.slot().build_line.length() > 0,
+          .folder_spoiled = lease_.worker()->scratch().is_spoiled()};
 }
 
 ProgramInfo JobSession::build(const Program& program) {
   return surviving_others_faults([&] {
     if (due_for_rebuild(program)) return compile(program, true);
-    take_run_turn();
-    protocol::Answer answer = ask(Socket::Run, protocol::Describe{program}, false);
+    lease_.take_worker();
+    protocol::Answer answer = ask(protocol::Describe{program}, {});
     if (std::holds_alternative<protocol::NotBuilt>(answer)) return compile(program, false);
     note_origin(ProgramOrigin::Memory);
-    return worker_->expect<protocol::Built>(std::move(answer)).info;
+    return lease_.worker()->expect<protocol::Built>(std::move(answer)).info;
   });
 }
 
+// Other jobs get their turns between plans, and between the passes of a long one.
 PlanReport JobSession::run(const Plan& plan) {
-  PlanReport report = surviving_others_faults([&] { return run_built(plan); });
-  // A job of many plans lets others go between them.
-  run_place_.reset();
-  next_place_ = Line::At::Back;
-  worker_.reset();
-
+  PlanReport report;
+  std::optional<std::uint32_t> passes_done;
+  do {
+    const protocol::Ran ran = surviving_others_faults([&] {
+      return run_some_passes({0, plan, passes_done});
+    });
+    lease_.release_after_plan();
+    for (const Stage& stage : ran.report.stages) job_.record(stage);
+    report.stages = ran.report.stages;
+    report.pass_us.insert(report.pass_us.end(), ran.report.pass_us.begin(), ran.report.pass_us.end());
+    passes_done = report.pass_us.size();
+  } while (passes_done < plan.timed_passes());
   report.printed = take_printed();
-  for (const Stage& stage : report.stages) job_.record(stage);
   note_origin(ProgramOrigin::Memory);
   return report;
 }
 
-PlanReport JobSession::run_built(const Plan& plan) {
+protocol::Ran JobSession::run_some_passes(protocol::Run run) {
+  run.serial = next_run_serial();
+  protocol::Question question = std::move(run);
+  auto& asked = std::get<protocol::Run>(question);
+  const Plan& plan = asked.plan;
   for (const Program& program : plan.programs) {
     if (due_for_rebuild(program)) compile(program, true);
   }
-  device_.supervisor.track_lasting_blocks(plan);
-  const protocol::Question question = protocol::Run{next_run_serial(), plan};
-  const Watch watch{.on_progress = [&](double fraction) { note_progress(fraction); },
-                    .printed = plan.untrusted ? &printed_ : nullptr};
 
   for (std::size_t builds = 0; builds <= most_builds_per_program * plan.programs.size(); ++builds) {
-    take_run_turn();
-    const Budget::Lease room = room_for_buffers(plan);
-    printed_.clear();
-    protocol::Answer answer = ask(Socket::Run, question, plan.untrusted, watch);
+    protocol::Answer answer = ask_to_run(question);
+    asked.may_compile = std::holds_alternative<protocol::NotCompiled>(answer);
+    if (asked.may_compile) continue;
     const auto* missing = std::get_if<protocol::NotBuilt>(&answer);
     if (missing && missing->program < plan.programs.size()) {
       compile(plan.programs[missing->program], false);
       continue;
     }
-    auto ran = worker_->expect<protocol::Ran>(std::move(answer));
-    if (!protocol::deliver_results(plan, ran)) throw worker_->lose("results that do not fit the plan");
-    return std::move(ran.report);
+    auto ran = lease_.worker()->expect<protocol::Ran>(std::move(answer));
+    const std::uint64_t passes = ran.report.pass_us.size();
+    const std::uint64_t left = plan.timed_passes() - asked.passes_done.value_or(0);
+    const bool advanced = passes > 0 || (plan.repeat > 0 && !asked.passes_done);
+    if (passes == left ? protocol::deliver_results(plan, ran) : passes < left && advanced) return ran;
+    throw lease_.worker()->lose("results that do not fit the plan");
   }
   // Alone, it cannot happen again.
   throw WorkerLost(WorkerLost::Cause::Killed, "kept losing the job's programs");
 }
 
+protocol::Answer JobSession::ask_to_run(const protocol::Question& question) {
+  const auto& run = std::get<protocol::Run>(question);
+  const Plan& plan = run.plan;
+  // A guest that compiles leaves the device to the built-ins until its launch begins.
+  if (run.may_compile) lease_.take_compiler();
+  run.may_compile ? lease_.take_worker() : lease_.take_device();
+  lease_.slot().supervisor.track_lasting_blocks(plan);
+  const Budget::Lease room = room_for_buffers(plan);
+  if (plan.buffer_bytes() > device_.facts.global_memory / 64)
+    lease_.other_slot().make_room(plan.buffer_bytes());
+
+  const auto on_pulse = [&](const protocol::Pulse& pulse) {
+    note_progress(pulse.progress);
+    if (activity_.kind != Activity::Kind::Compile || pulse.compiling) return;
+    activity_.kind = Activity::Kind::Launch;
+    lease_.claim_device();
+    lease_.leave_compiler();
+  };
+  const bool prints = plan.untrusted && !run.passes_done;
+  const auto attempt = [&] {
+    if (prints) printed_.clear();
+    return ask(question, {run.may_compile ? Activity::Kind::Compile : Activity::Kind::Launch, plan.untrusted},
+               {.on_pulse = on_pulse, .printed = prints ? &printed_ : nullptr});
+  };
+  try {
+    return attempt();
+  } catch (const Problem& problem) {
+    // Other programs may use the device too, so the two workers' shares are only a guess.
+    const bool short_of_memory = problem.code == Code::OutOfMemory && lease_.worker()->alive();
+    if (!short_of_memory || !lease_.other_slot().make_room(UINT64_MAX)) throw;
+  }
+  return attempt();
+}
+
 // On a device that shares the machine's memory, a user's kernel could otherwise have its worker killed.
 Budget::Lease JobSession::room_for_buffers(const Plan& plan) {
   if (!plan.untrusted || !device_.facts.unified_memory || !device_.remote.empty()) return {};
-  std::uint64_t bytes = 0;
-  for (const Buffer& buffer : plan.buffers) bytes += buffer.bytes;
+  const std::uint64_t bytes = plan.buffer_bytes();
   try {
     return budget_.take(bytes - std::min(bytes, terms_.memory_beside_budget));
   } catch (const Problem&) {
@@ -179,60 +171,66 @@ Budget::Lease JobSession::room_for_buffers(const Plan& plan) {
   }
 }
 
-// Gives up the run turn meanwhile, so that jobs whose programs are built pass a slow build.
 ProgramInfo JobSession::compile(const Program& program, bool from_source) {
-  if (!alone_) run_place_.reset();
-  next_place_ = Line::At::Front;
-  await_turn(build_place_, device_.build_line, Line::At::Back);
+  lease_.take_compiler();
   const Time start = Clock::now();
-  auto built = worker_->expect<protocol::Built>(
-      ask(Socket::Build, protocol::Build{program, from_source}, program.from_user));
-  if (!alone_) build_place_.reset();
+  protocol::Built built;
+  try {
+    built = lease_.worker()->expect<protocol::Built>(
+        ask(protocol::Build{program, from_source}, {Activity::Kind::Build, program.from_user}));
+  } catch (const Problem& problem) {
+    if (problem.code != Code::BuildFailed) throw;
+    // Drivers do not tell their own troubles from a source's.
+    const bool suspect = lease_.worker()->scratch().is_spoiled() || (!program.from_user && !program.on_trial);
+    if (suspect && !lease_.alone())
+      throw WorkerLost(WorkerLost::Cause::Killed, "failed to build what it should");
+    throw with_blame(problem, program);
+  }
+  lease_.leave_compiler();
   if (from_source) rebuilt_.push_back(program);
   if (built.origin != ProgramOrigin::Memory) job_.record(host_stage_since(Stage::Name::Build, start));
   note_origin(built.origin);
   return std::move(built.info);
 }
 
+Problem JobSession::with_blame(Problem problem, const Program& program) const {
+  if (program.from_user) return problem;
+  const bool has_folder = lease_.worker()->scratch().is_usable();
+  problem.code = has_folder ? Code::Internal : Code::NoDevice;
+  problem.detail =
+      str::format("The driver did not build one of clserve's own kernels, which is no fault of the job. {}",
+                  has_folder ? "Please report it, with build_log and what `clserve doctor` prints."
+                             : "It has no temporary folder with room to compile in: set TMPDIR to one.");
+  return problem;
+}
+
 bool JobSession::due_for_rebuild(const Program& program) {
   return terms_.rebuild && std::ranges::find(rebuilt_, program) == rebuilt_.end();
 }
 
-void JobSession::take_run_turn() { await_turn(run_place_, device_.run_line, next_place_); }
+protocol::Answer JobSession::ask(const protocol::Question& question, Activity activity, Watch watch) {
+  activity_ = activity;
+  WorkerProcess& worker = *lease_.worker();
+  if (activity.users_code) worker.admit_guest(job_.number());
 
-// Afterwards `worker_` is one that was alive when the turn came.
-void JobSession::await_turn(std::optional<Line::Place>& place, Line& line, Line::At at) {
-  const Time start = Clock::now();
-  if (!place) place.emplace(line, job_.number(), at);
-  place->await_turn([&] {
-    check_cancelled();
-    if (stopping_ && !begun_) {
-      throw Problem(Code::ShuttingDown,
-                    "The daemon is stopping, and this job had not begun. Send it again later.");
-    }
-  });
-  worker_ = device_.supervisor.worker();
-  job_.record(host_stage_since(Stage::Name::Queue, start));
-}
-
-protocol::Answer JobSession::ask(Socket socket, const protocol::Question& question, bool users_code,
-                                 Watch watch) {
-  socket_ = socket;
-  users_code_ = users_code;
-  if (users_code) worker_->admit_guest(job_.number());
-
+  const auto* run = std::get_if<protocol::Run>(&question);
+  bool may_yield = run && run->plan.repeat > 0;
   std::optional<Time> grace_ends;
   watch.limit = terms_.timeout;
   watch.give_up = [&] {
+    if (may_yield && lease_.others_wait()) {
+      worker.tell(protocol::Yield{run->serial});
+      may_yield = false;
+    }
     if (!job_.ended()) return false;
     if (!grace_ends) {
-      if (const auto* run = std::get_if<protocol::Run>(&question))
-        worker_->tell(protocol::Cancel{run->serial});
-      grace_ends = after(socket == Socket::Run ? grace_for_run : grace_for_build);
+      if (run) worker.tell(protocol::Cancel{run->serial});
+      grace_ends = after(activity_.kind == Activity::Kind::Launch ? grace_for_run : grace_for_build);
     }
     return Clock::now() > *grace_ends;
   };
-  return worker_->ask(socket, question, watch);
+  using Socket = WorkerProcess::Socket;
+  return worker.ask(activity.kind == Activity::Kind::Build ? Socket::Build : Socket::Run, question, watch);
 }
 
 void JobSession::expect_progress(double from, double to) {

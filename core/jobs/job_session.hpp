@@ -1,26 +1,26 @@
 #pragma once
 
+#include "jobs/blame.hpp"
 #include "jobs/device.hpp"
+#include "jobs/device_lease.hpp"
 #include "jobs/job.hpp"
 #include "ops/session.hpp"
 
 namespace clserve {
 
-// One job's dealings with its device: turns, builds, deadlines, and a second try on a new worker.
+// One job's dealings with its device: builds, deadlines, and a second try on a new worker.
 class JobSession final : public Session {
  public:
   struct Terms {
     Seconds timeout{};
     bool rebuild = false;
     std::uint64_t memory_beside_budget = 0;  // what the machine has left for a device's buffers
+    bool users_code = false;
   };
 
   // Takes the job's place in the device's queue.
   JobSession(Device& device, Job& job, Budget& budget, const std::atomic<bool>& stopping, Terms terms);
-  ~JobSession() override;
 
-  // Waits for the job's first turn.
-  void begin();
   // What the last plan printed, if it failed.
   std::string take_printed() { return std::exchange(printed_, {}); }
 
@@ -37,39 +37,26 @@ class JobSession final : public Session {
   void check_cancelled() const override;
 
  private:
-  using Socket = WorkerProcess::Socket;
-
   template <class Step>
   auto surviving_others_faults(Step step);
-  bool is_to_blame(const WorkerLost& lost) const;
-  Problem explain(const WorkerLost& lost) const;
+  Circumstances circumstances() const;
 
-  void await_turn(std::optional<Line::Place>& place, Line& line, Line::At at);
-  void take_run_turn();
   ProgramInfo compile(const Program& program, bool from_source);
+  Problem with_blame(Problem problem, const Program& program) const;
   bool due_for_rebuild(const Program& program);
-  PlanReport run_built(const Plan& plan);
+  protocol::Ran run_some_passes(protocol::Run run);
+  protocol::Answer ask_to_run(const protocol::Question& question);
   Budget::Lease room_for_buffers(const Plan& plan);
-  protocol::Answer ask(Socket socket, const protocol::Question& question, bool users_code, Watch watch = {});
+  protocol::Answer ask(const protocol::Question& question, Activity activity, Watch watch = {});
   void note_origin(ProgramOrigin origin);
   void note_progress(double fraction);
 
   Device& device_;
   Job& job_;
   Budget& budget_;
-  const std::atomic<bool>& stopping_;
   const Terms terms_;
-
-  bool begun_ = false;
-  std::optional<Line::Place> run_place_;
-  std::optional<Line::Place> build_place_;
-  Line::At next_place_ = Line::At::Back;
-  bool alone_ = false;  // holds both turns, so whatever goes wrong is its own doing
-
-  // The latest question.
-  std::shared_ptr<WorkerProcess> worker_;
-  Socket socket_ = Socket::Run;
-  bool users_code_ = false;
+  DeviceLease lease_;
+  Activity activity_;  // of the latest question
 
   std::vector<Program> rebuilt_;
   std::optional<std::pair<double, double>> progress_span_;

@@ -17,6 +17,11 @@ Line::Place::~Place() {
   if (had_turn && !line_.waiters_.empty()) line_.waiters_.front().wake.notify_one();
 }
 
+bool Line::Place::has_turn() const {
+  const std::lock_guard lock(line_.mutex_);
+  return waiter_ == line_.waiters_.begin();
+}
+
 void Line::Place::await_turn(const std::function<void()>& check) {
   std::unique_lock lock(line_.mutex_);
   waiter_->wake.wait(lock, [&] {

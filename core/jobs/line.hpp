@@ -26,6 +26,7 @@ class Line {
     Place& operator=(const Place&) = delete;
     ~Place();
 
+    bool has_turn() const;
     // Waits for the turn. `check` may throw to end the wait; it is called again after each `wake`.
     void await_turn(const std::function<void()>& check);
 

@@ -1,8 +1,11 @@
 #include "jobs/service.hpp"
 
+#include <cstdio>
+
 #include "jobs/fleet.hpp"
 #include "jobs/history.hpp"
 #include "jobs/job_runner.hpp"
+#include "model/program_files.hpp"
 #include "system/files.hpp"
 
 namespace clserve {
@@ -68,7 +71,9 @@ std::vector<DeviceProgram> Service::programs() {
 
 void Service::clear_programs() {
   for (const auto& device : parts_->fleet.all()) device->clear_programs();
-  if (!parts_->options.cache_dir.empty()) remove_tree(parts_->options.cache_dir + "/programs");
+  if (parts_->options.cache_dir.empty()) return;
+  for (const std::string& path : program_files(parts_->options.cache_dir + "/programs"))
+    std::remove(path.c_str());
 }
 
 JobState Service::run(Request request, Arrival arrival) {

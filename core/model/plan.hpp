@@ -1,6 +1,7 @@
 // What a worker is asked to do. Built-ins and users' kernels both become plans.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <variant>
@@ -39,7 +40,9 @@ struct ValueArgument {
 struct LocalArgument {
   std::uint64_t bytes = 0;
 };
-using Argument = std::variant<BufferArgument, ValueArgument, LocalArgument>;
+// The worker's own buffer, in which each work-group counts itself as it ends: see worker/tally.hpp.
+struct TallyArgument {};
+using Argument = std::variant<BufferArgument, ValueArgument, LocalArgument, TallyArgument>;
 
 template <class T>
 ValueArgument by_value(const T& value) {
@@ -52,6 +55,7 @@ struct Launch {
   std::vector<Argument> arguments;
   std::vector<std::uint64_t> global;
   std::vector<std::uint64_t> local;  // empty: the driver's choice
+  bool local_may_shrink = false;     // it is a power of two, which the worker halves to the kernel's limit
 };
 
 struct Plan {
@@ -63,6 +67,13 @@ struct Plan {
   // A user's kernel: every buffer is a private copy between guard bands, and is reset before each pass.
   // What the first pass prints is kept.
   bool untrusted = false;
+
+  std::uint32_t timed_passes() const { return launches.empty() ? 0 : std::max(repeat, 1U); }
+  std::uint64_t buffer_bytes() const {
+    std::uint64_t total = 0;
+    for (const Buffer& buffer : buffers) total += buffer.bytes;
+    return total;
+  }
 
   BufferArgument add(Buffer buffer) {
     buffers.push_back(std::move(buffer));

@@ -13,8 +13,9 @@ namespace clserve {
 struct Program {
   std::string source;
   std::string options;
-  bool from_user = false;  // its kernels' signatures are wanted
-  bool on_trial = false;   // a tuning candidate, which is not worth keeping
+  bool from_user = false;   // its kernels' signatures are wanted
+  bool on_trial = false;    // a tuning candidate, which is not worth keeping
+  bool single_use = false;  // its variables would outlast a launch, so each pass needs a build of its own
 
   bool operator==(const Program&) const = default;
 };

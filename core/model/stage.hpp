@@ -10,7 +10,19 @@ namespace clserve {
 
 // A stretch of a job's time.
 struct Stage {
-  enum class Name { Receive, Decode, Queue, Build, Allocate, Generate, Upload, Kernel, Download, Verify };
+  enum class Name {
+    Receive,
+    Decode,
+    Queue,
+    Build,
+    Allocate,
+    Generate,
+    Upload,
+    Compile,
+    Kernel,
+    Download,
+    Verify
+  };
   Name name = Name::Receive;
   bool on_device = false;
   Time start;
@@ -18,8 +30,8 @@ struct Stage {
 };
 
 constexpr std::string_view name_of(Stage::Name name) {
-  return std::array{"receive",  "decode", "queue",  "build",    "allocate",
-                    "generate", "upload", "kernel", "download", "verify"}[static_cast<std::size_t>(name)];
+  return std::array{"receive", "decode",  "queue",  "build",    "allocate", "generate",
+                    "upload",  "compile", "kernel", "download", "verify"}[static_cast<std::size_t>(name)];
 }
 
 inline Stage host_stage_since(Stage::Name name, Time start) {

@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "opencl/error.hpp"
+#include "system/files.hpp"
 #include "system/str.hpp"
 
 namespace clserve::cl {
@@ -58,6 +59,11 @@ void Device::create_queue() {
 Transport Device::transport() const {
   if (!facts.unified_memory) return Transport::Staged;
   return facts.type == DeviceType::Cpu ? Transport::InPlace : Transport::Mapped;
+}
+
+bool Device::compiles_lazily() const {
+  static const bool remote = environment("POCL_DEVICES") == "remote";
+  return facts.type == DeviceType::Cpu && facts.platform.name == "Portable Computing Language" && !remote;
 }
 
 MemHandle Device::create_buffer(cl_mem_flags flags, std::uint64_t bytes, void* host) const {
@@ -131,6 +137,11 @@ void wait_for(const EventHandle& event) {
   const cl_int waited = api.WaitForEvents(1, &raw);
   check_completed(event);  // names the cause better than the wait does
   check_ran(waited);
+}
+
+bool has_begun(const EventHandle& event) {
+  return query<cl_int>("clGetEventInfo", api.GetEventInfo, event.get(), CL_EVENT_COMMAND_EXECUTION_STATUS) <=
+         CL_RUNNING;
 }
 
 void check_completed(const EventHandle& event) {

@@ -30,6 +30,9 @@ struct Device : FoundDevice {
   void create_context();
   void create_queue();
   Transport transport() const;
+  // PoCL on this machine's CPU compiles each kernel again: at its first launch in each size, and to give a
+  // binary. That takes as long as a build, and waits for any build that is under way.
+  bool compiles_lazily() const;
 
   // Throws out_of_memory.
   MemHandle create_buffer(cl_mem_flags flags, std::uint64_t bytes, void* host = nullptr) const;
@@ -49,6 +52,8 @@ struct Device : FoundDevice {
   char* map(Place start, std::uint64_t bytes, cl_map_flags flags) const;
   void finish() const;
 };
+
+bool has_begun(const EventHandle& event);
 
 // Both throw a QueueFailure if the command ended in an error, which a successful wait does not rule out.
 void wait_for(const EventHandle& event);

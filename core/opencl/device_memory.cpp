@@ -60,11 +60,16 @@ std::unique_ptr<Allocation> DeviceMemory::reuse(std::uint64_t bytes) {
   return allocation;
 }
 
-std::unique_ptr<Allocation> DeviceMemory::allocate(std::uint64_t bytes) {
+bool DeviceMemory::make_room(std::uint64_t bytes) {
   // The host's memory may be much scarcer than its driver believes, as in a container.
   if (device_.facts.unified_memory && bytes > largest_small_buffer) release_idle(Clock::now());
-  while (drop_oldest_above(limit_ - std::min(limit_, bytes))) continue;
+  bool released = false;
+  while (drop_oldest_above(limit_ - std::min(limit_, bytes))) released = true;
+  return released;
+}
 
+std::unique_ptr<Allocation> DeviceMemory::allocate(std::uint64_t bytes) {
+  make_room(bytes);
   auto allocation = std::make_unique<Allocation>();
   try {
     *allocation = Allocation::fresh(device_, bytes);
@@ -72,7 +77,7 @@ std::unique_ptr<Allocation> DeviceMemory::allocate(std::uint64_t bytes) {
     throw;
   } catch (const Problem& problem) {
     if (problem.code != Code::OutOfMemory) throw;
-    while (drop_oldest_above(0)) continue;  // other programs use the device too
+    make_room(UINT64_MAX);  // other programs use the device too
     *allocation = Allocation::fresh(device_, bytes);
   }
   const std::lock_guard lock(mutex_);

@@ -36,6 +36,8 @@ class DeviceMemory {
   void forget_copies(std::vector<std::uint64_t> blocks);
   void forget_all_copies();
 
+  // Releases what is not in use, until `bytes` more would fit. False if that released nothing.
+  bool make_room(std::uint64_t bytes);
   // Releases the large buffers that have been idle since before `since`.
   void release_idle(Time since);
   bool has_large_idle() const;

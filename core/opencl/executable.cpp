@@ -4,6 +4,7 @@
 #include <array>
 #include <chrono>
 
+#include "model/array.hpp"
 #include "opencl/error.hpp"
 #include "opencl/option_spelling.hpp"
 #include "system/str.hpp"
@@ -158,6 +159,19 @@ Executable::Kernel Executable::kernel(const std::string& name) const {
     if (info_.kernels[index].name == name) return {kernels_[index].get(), info_.kernels[index]};
   }
   throw invalid("kernel", str::format("The source has no kernel named {}.", str::quote(name)));
+}
+
+void Executable::note_compiled(const Launch& launch) const {
+  constexpr std::size_t most_variants = 1024;
+  if (compiled_.size() >= most_variants) compiled_.clear();
+  compiled_.insert(variant_of(launch));
+}
+
+// PoCL compiles for each work-group size, and apart for grids that 16 bits can index.
+std::string Executable::variant_of(const Launch& launch) {
+  if (launch.local.empty()) return launch.kernel + " of " + to_string(launch.global);
+  return launch.kernel + (std::ranges::max(launch.global) < 65535 ? " in " : " in many ") +
+         to_string(launch.local);
 }
 
 std::string Executable::binary() const {

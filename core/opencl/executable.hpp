@@ -1,8 +1,10 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
+#include "model/plan.hpp"
 #include "model/program.hpp"
 #include "opencl/device.hpp"
 
@@ -24,14 +26,21 @@ class Executable {
   // Throws invalid if there is no such kernel.
   Kernel kernel(const std::string& name) const;
 
+  // Whether a driver that compiles lazily has done so for this launch. Only for the thread that launches.
+  bool has_compiled(const Launch& launch) const { return compiled_.contains(variant_of(launch)); }
+  void note_compiled(const Launch& launch) const;
+
   const ProgramInfo& info() const { return info_; }
   // Empty if the driver has none to give. PoCL compiles every kernel again to answer.
   std::string binary() const;
 
  private:
+  static std::string variant_of(const Launch& launch);
+
   ProgramHandle program_;
   std::vector<KernelHandle> kernels_;  // in the order of `info_.kernels`
   ProgramInfo info_;
+  mutable std::set<std::string> compiled_;
 };
 
 }  // namespace clserve::cl

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "opencl/error.hpp"
 #include "system/overloaded.hpp"
@@ -41,7 +42,7 @@ void check_local_memory(const Device& device, const KernelInfo& kernel, const La
   if (needed > limit) refuse(CL_OUT_OF_RESOURCES, launch, "the local memory");
 }
 
-void set_arguments(cl_kernel kernel, const Launch& launch, std::span<const cl_mem> buffers) {
+void set_arguments(cl_kernel kernel, const Launch& launch, std::span<const cl_mem> buffers, cl_mem tally) {
   for (cl_uint index = 0; index < launch.arguments.size(); ++index) {
     const auto set = [&](std::size_t bytes, const void* value) {
       return api.SetKernelArg(kernel, index, bytes, value);
@@ -51,6 +52,7 @@ void set_arguments(cl_kernel kernel, const Launch& launch, std::span<const cl_me
             [&](const BufferArgument& buffer) { return set(sizeof(cl_mem), &buffers[buffer.index]); },
             [&](const ValueArgument& value) { return set(value.bytes.size(), value.bytes.data()); },
             [&](const LocalArgument& local) { return set(local.bytes, nullptr); },
+            [&](const TallyArgument&) { return set(sizeof(cl_mem), &tally); },
         },
         launch.arguments[index]);
     if (status != CL_SUCCESS) refuse(status, launch, str::format("argument {}", index));
@@ -68,17 +70,23 @@ Range range_of(const std::vector<std::uint64_t>& lengths, const Launch& launch) 
 
 }  // namespace
 
+std::vector<std::uint64_t> local_of(const Executable& executable, const Launch& launch) {
+  if (!launch.local_may_shrink) return launch.local;
+  const std::uint64_t limit = executable.kernel(launch.kernel).info.max_work_group_size;
+  return {std::clamp<std::uint64_t>(std::bit_floor(limit), 1, launch.local.front())};
+}
+
 EventHandle enqueue_launch(const Device& device, const Executable& executable, const Launch& launch,
-                           std::span<const cl_mem> buffers) {
+                           std::span<const cl_mem> buffers, cl_mem tally) {
   const Executable::Kernel kernel = executable.kernel(launch.kernel);
   // The kernel would otherwise run with what an earlier job left in it.
   if (launch.arguments.size() != kernel.info.parameter_count)
     refuse(CL_INVALID_KERNEL_ARGS, launch, "the arguments");
   check_local_memory(device, kernel.info, launch);
-  set_arguments(kernel.handle, launch, buffers);
+  set_arguments(kernel.handle, launch, buffers, tally);
 
   const Range global = range_of(launch.global, launch);
-  const Range local = range_of(launch.local, launch);
+  const Range local = range_of(local_of(executable, launch), launch);
   cl_event event = nullptr;
   const cl_int status = api.EnqueueNDRangeKernel(
       device.queue.get(), kernel.handle, launch.global.size(), nullptr, global.data(),

@@ -41,7 +41,7 @@ ProgramCache::Obtained ProgramCache::obtain(const Program& program, bool from_so
 
   const Time start = Clock::now();
   const std::string identity = program_identity(device_.facts, program);
-  Shared executable = from_source ? nullptr : load(program, identity);
+  Shared executable = from_source || program.single_use ? nullptr : load(program, identity);
   const ProgramOrigin origin = executable ? ProgramOrigin::Disk : ProgramOrigin::Built;
   // NVIDIA's own cache forgets a build's warnings, which a user wants to see.
   const bool cold = from_source || program.from_user;
@@ -59,7 +59,7 @@ ProgramCache::Obtained ProgramCache::obtain(const Program& program, bool from_so
   insert({.program = program,
           .executable = executable,
           .listing = std::move(listing),
-          .unsaved = origin == ProgramOrigin::Built && folder_.enabled() && !program.on_trial,
+          .unsaved = origin == ProgramOrigin::Built && !program.on_trial && !program.single_use,
           .hidden = program.on_trial});
   return {executable, origin};
 }
@@ -107,45 +107,40 @@ std::vector<CachedProgram> ProgramCache::list() const {
   return listed;
 }
 
+void ProgramCache::drop(const Shared& executable) {
+  const std::lock_guard lock(mutex_);
+  entries_.remove_if([&](const Entry& entry) { return entry.executable == executable; });
+}
+
 void ProgramCache::clear() {
   std::list<Entry> dropped;
-  const std::lock_guard no_save(saving_);
   const std::lock_guard lock(mutex_);
   dropped.swap(entries_);
 }
 
-bool ProgramCache::save_one(Which which) {
-  const std::lock_guard one_save(saving_);
-  std::unique_lock lock(mutex_);
-  Entry* const next = next_to_save(which);
-  if (!next) return false;
-  next->unsaved = false;
-  const Shared executable = next->executable;
-  const std::string identity = program_identity(device_.facts, next->program);
-  lock.unlock();
-
-  try {
-    const StoredProgram stored{executable->info(), executable->binary()};
-    if (!stored.binary.empty()) folder_.save(identity, stored);
-  } catch (const Problem&) {
-    return true;  // a driver need not give binaries: the next start builds it again
-  }
-  return true;
-}
-
-bool ProgramCache::has_unsaved(Which which) {
+std::optional<ProgramCache::Unsaved> ProgramCache::take_unsaved(Which which) {
   const std::lock_guard lock(mutex_);
-  return next_to_save(which) != nullptr;
-}
-
-ProgramCache::Entry* ProgramCache::next_to_save(Which which) {
   std::size_t rank = 0;
   for (Entry& entry : entries_) {
-    if (which != Which::All && ++rank > recent_programs) break;
-    const bool proven = !entry.program.from_user || (entry.listing.hits > 0 && rank > 1);
-    if (entry.unsaved && (proven || which != Which::Proven)) return &entry;
+    if (which == Which::Recent && ++rank > recent_programs) break;
+    if (!entry.unsaved) continue;
+    if (!folder_.is_writable()) break;
+    entry.unsaved = false;
+    return Unsaved{program_identity(device_.facts, entry.program), entry.executable};
   }
-  return nullptr;
+  return std::nullopt;
+}
+
+void ProgramCache::save(const Unsaved& program) const {
+  try {
+    const StoredProgram stored{program.executable->info(), program.executable->binary()};
+    if (!stored.binary.empty()) folder_.save(program.identity, stored);
+  } catch (const Problem&) {  // NOLINT(bugprone-empty-catch): a driver need not give binaries
+  }
+}
+
+void ProgramCache::save_all() {
+  while (const auto program = take_unsaved(Which::All)) save(*program);
 }
 
 }  // namespace clserve::cl

@@ -3,6 +3,7 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <optional>
 
 #include "opencl/executable.hpp"
 #include "opencl/program_folder.hpp"
@@ -30,18 +31,20 @@ class ProgramCache {
   void hide(const Shared& executable);
   std::vector<CachedProgram> list() const;
 
-  // Forgets what is in memory, once no save is under way.
+  void drop(const Shared& executable);
   void clear();
 
-  // Saves the unsaved program that was used last; false if there is none. A sweep leaves hundreds behind,
-  // and only the recent ones are worth stalling a job for.
-  enum class Which {
-    Proven,  // of the recent ones: built-ins, and users' that have run twice, but for the one now in use
-    Recent,
-    All,
+  // A sweep leaves hundreds of programs behind, and only the recent ones are worth saving at once.
+  enum class Which { Recent, All };
+  struct Unsaved {
+    std::string identity;
+    Shared executable;
   };
-  bool save_one(Which which);
-  bool has_unsaved(Which which);
+  // The one that was used last, which then counts as saved. Nothing if the folder cannot be written.
+  std::optional<Unsaved> take_unsaved(Which which);
+  // Takes no lock, so a forked process may call it.
+  void save(const Unsaved& program) const;
+  void save_all();
 
  private:
   struct Entry {
@@ -55,11 +58,9 @@ class ProgramCache {
 
   Shared load(const Program& program, std::string_view identity) const;
   void insert(Entry entry);
-  Entry* next_to_save(Which which);
 
   const Device& device_;
   const ProgramFolder folder_;
-  std::mutex saving_;  // taken before `mutex_`
   mutable std::mutex mutex_;
   std::list<Entry> entries_;  // the last used first
 };

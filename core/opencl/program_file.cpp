@@ -5,12 +5,14 @@
 
 #include <stdexcept>
 
+#include "model/program_files.hpp"
 #include "system/str.hpp"
 
 namespace clserve::cl {
 namespace {
 
 constexpr std::string_view file_signature = "clserve program 1\n";
+static_assert(file_signature.starts_with(program_file_mark));
 constexpr std::size_t digest_length = 32;
 
 std::string digest(std::string_view bytes) {

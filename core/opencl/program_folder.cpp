@@ -1,6 +1,5 @@
 #include "opencl/program_folder.hpp"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,6 +8,7 @@
 #include <memory>
 #include <tuple>
 
+#include "model/program_files.hpp"
 #include "system/files.hpp"
 
 namespace clserve::cl {
@@ -29,24 +29,21 @@ void ProgramFolder::save(std::string_view identity, const StoredProgram& program
     prune();
 }
 
+bool ProgramFolder::is_writable() const { return enabled() && can_write_in(path_); }
+
 // Drafts that a killed worker left behind age out like any other file.
 void ProgramFolder::prune() const {
-  const std::unique_ptr<DIR, int (*)(DIR*)> folder(::opendir(path_.c_str()), ::closedir);
-  if (!folder) return;
-  const int descriptor = ::dirfd(folder.get());
-
   std::vector<std::tuple<std::int64_t, std::int64_t, std::uint64_t, std::string>> files;
-  while (const dirent* entry = ::readdir(folder.get())) {
+  for (const std::string& path : program_files(path_)) {
     struct stat facts {};
-    if (::fstatat(descriptor, entry->d_name, &facts, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(facts.st_mode)) {
-      files.emplace_back(facts.st_mtim.tv_sec, facts.st_mtim.tv_nsec, facts.st_size, entry->d_name);
-    }
+    if (::lstat(path.c_str(), &facts) == 0)
+      files.emplace_back(facts.st_mtim.tv_sec, facts.st_mtim.tv_nsec, facts.st_size, path);
   }
   std::sort(files.rbegin(), files.rend());
   std::uint64_t total = 0;
-  for (const auto& [seconds, nanoseconds, size, name] : files) {
+  for (const auto& [seconds, nanoseconds, size, path] : files) {
     total += size;
-    if (total > limit_) ::unlinkat(descriptor, name.c_str(), 0);
+    if (total > limit_) ::unlink(path.c_str());
   }
 }
 

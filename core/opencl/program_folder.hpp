@@ -15,6 +15,8 @@ class ProgramFolder {
       : path_(std::move(path)), limit_(limit) {}
 
   bool enabled() const { return !path_.empty(); }
+  // Makes it if need be.
+  bool is_writable() const;
   std::optional<StoredProgram> load(std::string_view identity) const;
   // The files that were used longest ago give way.
   void save(std::string_view identity, const StoredProgram& program) const;

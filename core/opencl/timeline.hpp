@@ -23,6 +23,7 @@ class Timeline {
     const Time queued = Clock::now();
     commands_.push_back({label, queued, enqueue()});
   }
+  const EventHandle& last_event() const { return commands_.back().event; }
   // The last `launches` commands are one pass.
   void end_pass(std::size_t launches) {
     passes_.push_back({commands_.size() - launches, commands_.size() - 1});

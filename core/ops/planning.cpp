@@ -31,8 +31,9 @@ std::uint64_t most_workers(const KernelPlan& kernel, const DeviceFacts& device) 
 std::uint64_t largest_piece_bytes(const DeviceFacts& device) {
   // A CPU's generated pieces come out of the host's memory.
   if (device.type == DeviceType::Cpu) return 1024 * mebibyte;
-  // A mobile GPU is reset if one launch takes about two seconds.
-  return device.unified_memory ? 256 * mebibyte : 4096 * mebibyte;
+  // A mobile GPU may be reset if one launch takes half a second. A Mali-G610's piece takes a few
+  // milliseconds, which leaves room for one that is ten times slower, on work that is ten times dearer.
+  return device.unified_memory ? std::min(device.compute_units, 32U) * 8 * mebibyte : 4096 * mebibyte;
 }
 
 std::string shape_defines(const KernelShape& shape, DType dtype, std::uint64_t workers) {
@@ -71,7 +72,7 @@ void merge_partials(Plan& plan, std::uint64_t partial_bytes) {
   Launch launch = plan.launches.back();
   launch.kernel = "merge";
   launch.arguments = {many, by_value(count),
-                      plan.add(Buffer{.bytes = groups * partial_bytes, .field = "result"})};
+                      plan.add(Buffer{.bytes = groups * partial_bytes, .field = "result"}), TallyArgument{}};
   launch.global = {groups * launch.local.front()};
   plan.launches.push_back(std::move(launch));
 }
@@ -191,6 +192,7 @@ Plan plan_piece(const BuiltInCall& call, const KernelShape& shape, Piece piece, 
   launch.arguments.emplace_back(plan.add(Buffer{.bytes = output_bytes, .field = "result"}));
   if (call.op->reduces())
     launch.arguments.emplace_back(LocalArgument{grid.workers * kernel.local_bytes_per_worker});
+  launch.arguments.emplace_back(TallyArgument{});
   plan.launches.push_back(std::move(launch));
   if (kernel.can_merge && output_bytes > Block::largest_small) merge_partials(plan, kernel.partial_bytes);
   return plan;

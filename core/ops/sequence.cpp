@@ -118,15 +118,17 @@ void generate_on_device(const Sequence& sequence, DType dtype, std::uint64_t fir
                         BufferArgument out, Plan& plan, const DeviceFacts& device) {
   const auto word = [](std::uint64_t bits) { return by_value(static_cast<std::uint32_t>(bits)); };
   const auto wide = [&](std::uint64_t bits) { return wide_argument(bits, dtype); };
-  const std::uint64_t local = modest_local(256, device);
+  const std::uint64_t local = std::bit_floor(modest_local(256, device));
   const auto launch = [&](std::string_view file, std::string kernel, DType as,
                           std::vector<Argument> arguments) {
     arguments.insert(arguments.begin(), {out, word(count)});
-    plan.generators.push_back({.program = plan.add(program_from({file}, "", as, local, device)),
+    arguments.emplace_back(TallyArgument{});
+    plan.generators.push_back({.program = plan.add(program_from({file}, "", as, std::nullopt, device)),
                                .kernel = std::move(kernel),
                                .arguments = std::move(arguments),
                                .global = {divide_rounding_up(count, local) * local},
-                               .local = {local}});
+                               .local = {local},
+                               .local_may_shrink = true});
   };
 
   if (sequence.kind == Generator::Kind::Random) {

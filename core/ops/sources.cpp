@@ -18,13 +18,13 @@ std::string_view kernel_file(std::string_view name) {
 }  // namespace
 
 Program program_from(const std::vector<std::string_view>& files, const std::string& defines, DType dtype,
-                     std::uint64_t local, const DeviceFacts& device) {
+                     std::optional<std::uint64_t> local, const DeviceFacts& device) {
   Program program{.source = std::string(kernel_file("dtype.cl"))};
   for (const std::string_view name : files) program.source += kernel_file(name);
   program.options = str::format("-DBITS={} -DIS_FLOAT={:d}{}", 8 * size_of(dtype), is_float(dtype), defines);
   if (has_native_floats(dtype, device)) program.options += " -DNATIVE_FLOATS";
   // On a CPU one program serves every size.
-  if (device.type != DeviceType::Cpu) program.options += str::format(" -DLOCAL={}", local);
+  if (local && device.type != DeviceType::Cpu) program.options += str::format(" -DLOCAL={}", *local);
   return program;
 }
 

@@ -14,9 +14,10 @@ namespace clserve {
 
 std::span<const EmbeddedFile> kernel_files();
 
-// dtype.cl and then `files`, for work-groups of `local`. Integer dtypes of one size share a program.
+// dtype.cl and then `files`, for work-groups of `local` if that is fixed. Integer dtypes of one size share a
+// program.
 Program program_from(const std::vector<std::string_view>& files, const std::string& defines, DType dtype,
-                     std::uint64_t local, const DeviceFacts& device);
+                     std::optional<std::uint64_t> local, const DeviceFacts& device);
 
 // Whether the device's own arithmetic in a float dtype (for float16, through float) gives IEEE 754's results.
 bool has_native_floats(DType dtype, const DeviceFacts& device);

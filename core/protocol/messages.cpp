@@ -27,7 +27,7 @@ bool deliver_results(const Plan& plan, const Ran& ran) {
     if (result == ran.small_results.end() || result->size() != buffer.bytes) return false;
     (result++)->copy(buffer.destination->block->data() + buffer.destination->offset, buffer.bytes);
   }
-  return plan.launches.empty() || ran.report.pass_us.size() == std::max(plan.repeat, 1U);
+  return true;
 }
 
 }  // namespace clserve::protocol

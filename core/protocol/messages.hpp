@@ -2,6 +2,7 @@
 // up no run, and neither holds up a question. On each, the daemon asks and the worker answers.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -41,6 +42,7 @@ struct Start {
   std::string library;
   std::uint32_t index = 0;  // into Listed::devices
   std::string cache_dir;    // empty: keep nothing on disk
+  bool is_guest = false;    // it will run users' kernels
 };
 struct Started {  // and a kernel has run
   std::vector<StartupStage> stages;
@@ -51,11 +53,21 @@ struct Programs {
   std::vector<CachedProgram> programs;
 };
 struct ClearPrograms {};  // from memory; answered by Done, once nothing is being saved
-struct Stop {};           // the worker saves what is unsaved, and exits
+// The device's other worker is about to need this much of its memory.
+struct MakeRoom {
+  std::uint64_t bytes = 0;
+};
+struct RoomMade {
+  bool freed_any = false;
+};
+struct Stop {};  // the worker saves what is unsaved, and exits
 
-// These two have no answer.
+// These three have no answer.
 struct Cancel {
   std::uint64_t serial = 0;  // that Run ends with `cancelled` at its next chance
+};
+struct Yield {
+  std::uint64_t serial = 0;  // that Run soon leaves its remaining passes, since other jobs wait
 };
 struct Forget {
   std::vector<std::uint64_t> blocks;  // once `lasting`, and now gone
@@ -81,15 +93,21 @@ struct Describe {
 struct Run {
   std::uint64_t serial = 0;
   Plan plan;
+  std::optional<std::uint32_t> passes_done;  // the timed ones, by earlier Runs that were left unfinished
+  bool may_compile = false;                  // no build is under way, or will be
 };
 struct NotBuilt {
   std::uint32_t program = 0;  // the first of the plan's that is not in memory
 };
+// The driver would compile at one of the plan's launches, so it needs `may_compile`.
+struct NotCompiled {};
 // Comes before a long run's answer, between its steps: its deadline starts anew.
 struct Pulse {
   double progress = 0;
+  bool compiling = false;  // still, in a Run that may
 };
 inline constexpr auto pulse_interval = std::chrono::milliseconds(20);
+// With fewer passes than the plan has left, it is unfinished, and has no results yet.
 struct Ran {
   PlanReport report;
   std::vector<std::string> small_results;
@@ -97,11 +115,12 @@ struct Ran {
 
 // A destination too small to be shared is filled in the worker, and its bytes travel back in Ran.
 std::vector<std::string> collect_small_results(const Plan& plan);
-// Copies them to their destinations. False if the answer does not fit the plan.
+// Copies them to their destinations. False if they do not fit the plan.
 bool deliver_results(const Plan& plan, const Ran& ran);
 
-using Question =
-    std::variant<List, Start, ListPrograms, ClearPrograms, Stop, Cancel, Forget, Build, Describe, Run>;
-using Answer = std::variant<Failed, Done, Listed, Started, Programs, Built, NotBuilt, Pulse, Ran>;
+using Question = std::variant<List, Start, ListPrograms, ClearPrograms, MakeRoom, Stop, Cancel, Yield, Forget,
+                              Build, Describe, Run>;
+using Answer =
+    std::variant<Failed, Done, Listed, Started, Programs, RoomMade, Built, NotBuilt, NotCompiled, Pulse, Ran>;
 
 }  // namespace clserve::protocol

@@ -64,6 +64,11 @@ bool replace_file(const std::string& path, std::string_view content, PowerCut po
   return replaced;
 }
 
+bool can_write_in(const std::string& folder) {
+  make_folders_above(folder + '/');
+  return ::access((folder + '/').c_str(), W_OK | X_OK) == 0;
+}
+
 Descriptor hold_folder(const std::string& path) {
   make_folders_above(path + '/');
   Descriptor folder(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));

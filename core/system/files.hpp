@@ -23,6 +23,9 @@ enum class PowerCut { KeepsItWhole, MayDamageIt };
 bool replace_file(const std::string& path, std::string_view content,
                   PowerCut power_cut = PowerCut::KeepsItWhole);
 
+// Makes a folder if need be, and says whether files can be made in it.
+bool can_write_in(const std::string& folder);
+
 // Makes a folder, and keeps whoever else locks it waiting for as long as the result lives. Where that
 // cannot be done, nobody waits.
 Descriptor hold_folder(const std::string& path);

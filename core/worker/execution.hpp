@@ -1,18 +1,28 @@
 #pragma once
 
 #include <functional>
+#include <vector>
 
-#include "model/plan.hpp"
+#include "protocol/messages.hpp"
 #include "worker/engine.hpp"
 
 namespace clserve {
 
-// Called between a run's steps, with the share of its passes that are done. It throws to end the run.
-using Progress = std::function<void(double)>;
+using Executables = std::vector<cl::ProgramCache::Shared>;
 
-// Runs a plan, whose programs are `executables`. Unless it throws a cl::QueueFailure, the queue is left
-// empty.
-PlanReport execute(Engine& engine, const Plan& plan, const std::vector<cl::ProgramCache::Shared>& executables,
-                   const Progress& progress);
+// How a run keeps in touch with the daemon between its steps.
+struct Contact {
+  // Throws to end the run. One that is not `urgent` may be left out.
+  std::function<void(const protocol::Pulse&, bool urgent)> pulse;
+  std::function<bool()> others_wait;
+};
+
+// Whether the driver would compile at one of the plan's launches.
+bool would_compile(const Engine& engine, const Plan& plan, const Executables& executables);
+
+// Runs a plan, whose programs are `executables`, or some of its passes. Unless it throws a cl::QueueFailure,
+// the queue is left empty.
+protocol::Ran execute(Engine& engine, const protocol::Run& run, const Executables& executables,
+                      const Contact& contact);
 
 }  // namespace clserve

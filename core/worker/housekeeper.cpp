@@ -1,67 +1,86 @@
 #include "worker/housekeeper.hpp"
 
-#include <utility>
+#include <sys/wait.h>
+
+#include <csignal>
 
 #include "protocol/messages.hpp"
+#include "worker/process.hpp"
 
 namespace clserve {
 namespace {
 
-using Which = cl::ProgramCache::Which;
-
 constexpr auto round_interval = std::chrono::milliseconds(100);
 constexpr auto pause_before_saving = std::chrono::milliseconds(500);  // longer than a script's between jobs
 constexpr auto idle_buffer_life = std::chrono::seconds(1);
-constexpr Seconds longest_urgent_saving{3};
-constexpr Seconds longest_sound_save{20};  // past it, the job's deadline ends a worker whose compiler hangs
+constexpr Seconds longest_own_save{20};  // past it, the job's deadline ends a worker whose driver hangs
+constexpr std::chrono::seconds longest_forked_save{300};
 
 }  // namespace
 
 void Housekeeper::run() {
   Lock lock(mutex_);
   while (true) {
+    reap_saver(false);
     const bool paused = at_work_ == 0 && Clock::now() - last_work_ > pause_before_saving;
-    if (urgent_ || (paused && engine_.programs.has_unsaved(Which::Recent))) {
-      save(lock);
-      continue;
-    }
-    asleep_ = paused && !engine_.memory.has_large_idle();  // an idle worker should not keep a phone awake
-    changed_.wait(lock, [&] { return !asleep_ || urgent_; });
-    changed_.wait_for(lock, round_interval, [&] { return urgent_; });
+    if (paused && !saving_ && begin_save(lock)) continue;
+    // An idle worker should not keep a phone awake.
+    asleep_ = paused && !saving_ && !engine_.memory.has_large_idle();
+    changed_.wait(lock, [&] { return !asleep_; });
+    changed_.wait_for(lock, round_interval);
     lock.unlock();
     engine_.memory.release_idle(Clock::now() - idle_buffer_life);
     lock.lock();
   }
 }
 
-void Housekeeper::save(Lock& lock) {
-  const bool urgent = std::exchange(urgent_, false);
-  saving_ = true;
-  lock.unlock();
-  if (urgent) {
-    const Time deadline = after(longest_urgent_saving);
-    while (Clock::now() < deadline && engine_.programs.save_one(Which::Proven)) continue;
+bool Housekeeper::begin_save(Lock& lock) {
+  saving_ = engine_.programs.take_unsaved(cl::ProgramCache::Which::Recent);
+  if (!saving_) return false;
+  const auto save = [&, program = *saving_] { engine_.programs.save(program); };
+  if (engine_.device.compiles_lazily()) {
+    // No thread is in the driver now, so the copy finds none of its locks taken.
+    saver_ = fork_into_background(save, longest_forked_save);
+    if (saver_ != 0) return true;
   } else {
-    engine_.programs.save_one(Which::Recent);
+    lock.unlock();
+    save();
+    lock.lock();
   }
-  lock.lock();
-  saving_ = false;
+  saving_.reset();
   changed_.notify_all();
+  return true;
 }
 
-void Housekeeper::save_proven_now() {
-  const Lock lock(mutex_);
-  urgent_ = engine_.programs.has_unsaved(Which::Proven);
-  if (urgent_) changed_.notify_all();
+void Housekeeper::reap_saver(bool wait) {
+  if (saver_ == 0 || ::waitpid(saver_, nullptr, wait ? 0 : WNOHANG) == 0) return;
+  saver_ = 0;
+  saving_.reset();
 }
 
-void Housekeeper::await_saves(const cl::Checkpoint& pulse) {
-  const Time deadline = after(longest_sound_save);
+bool Housekeeper::await_own_save(const cl::Checkpoint& pulse) {
+  const Time deadline = after(longest_own_save);
   Lock lock(mutex_);
-  while (saving_ || urgent_) {
+  bool waited = false;
+  for (; saving_ && saver_ == 0; waited = true) {
     changed_.wait_for(lock, protocol::pulse_interval);
     if (Clock::now() < deadline) pulse();
   }
+  return waited;
+}
+
+void Housekeeper::finish_saving() {
+  await_own_save([] {});
+  engine_.programs.save_all();
+  const Lock lock(mutex_);
+  reap_saver(true);
+}
+
+void Housekeeper::abandon_saving() {
+  await_own_save([] {});
+  const Lock lock(mutex_);
+  if (saver_ != 0) ::kill(saver_, SIGKILL);
+  reap_saver(true);
 }
 
 void Housekeeper::begin_work() {

@@ -1,19 +1,24 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <condition_variable>
 #include <mutex>
+#include <optional>
 
+#include "system/clock.hpp"
 #include "worker/engine.hpp"
 
 namespace clserve {
 
 // Does in the pauses between jobs what none should wait for: saves built programs, and releases idle buffers.
-// To give a binary PoCL compiles again, which stalls every launch and can abort one that is under way.
+// Most drivers have a binary at hand. One that compiles lazily can take many seconds, and stalls every
+// launch meanwhile, so there a forked copy of the worker does the saving.
 class Housekeeper {
  public:
   explicit Housekeeper(Engine& engine) : engine_(engine) {}
 
-  // No save begins while this lives, unless `save_proven_now` asks for it.
+  // No save begins while this lives.
   class Busy {
    public:
     explicit Busy(Housekeeper& housekeeper) : housekeeper_(housekeeper) { housekeeper_.begin_work(); }
@@ -25,10 +30,11 @@ class Housekeeper {
     Housekeeper& housekeeper_;
   };
 
-  // Before a kernel that may crash the worker, so that the next one need not build what others use.
-  void save_proven_now();
-  // Calls `pulse` meanwhile, since the wait is no part of a job's time limit.
-  void await_saves(const cl::Checkpoint& pulse);
+  // These three are for a caller that is Busy. The first waits only for a save in this very process, and
+  // calls `pulse` meanwhile, since the wait is no part of a job's time limit. False if there was none.
+  bool await_own_save(const cl::Checkpoint& pulse);
+  void finish_saving();
+  void abandon_saving();
 
   [[noreturn]] void run();
 
@@ -37,7 +43,8 @@ class Housekeeper {
 
   void begin_work();
   void end_work();
-  void save(Lock& lock);
+  bool begin_save(Lock& lock);
+  void reap_saver(bool wait);
 
   Engine& engine_;
   std::mutex mutex_;
@@ -45,8 +52,9 @@ class Housekeeper {
   int at_work_ = 0;
   Time last_work_ = Clock::now();
   bool asleep_ = false;
-  bool urgent_ = false;
-  bool saving_ = false;
+  std::optional<cl::ProgramCache::Unsaved>
+      saving_;  // releasing it would delete the files that are being read
+  pid_t saver_ = 0;
 };
 
 }  // namespace clserve

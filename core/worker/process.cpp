@@ -6,6 +6,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -58,14 +59,24 @@ void exit_with_daemon() {
 
 void forbid_new_privileges() { ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); }  // which Linux before 3.5 lacks
 
-void prepare_worker_process() {
+void prepare_worker_process(const char* name) {
   // A terminal's Ctrl-C reaches the whole group, and it is for the daemon to end its workers in good order.
   for (const int ignored : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) std::signal(ignored, SIG_IGN);
   keep_only_own_descriptors();
-  ::prctl(PR_SET_NAME, "clserve-worker", 0, 0, 0);
+  ::prctl(PR_SET_NAME, name, 0, 0, 0);
   volunteer_for_oom_killer();
   forbid_core_files();
   spawn_thread(exit_with_daemon);
+}
+
+pid_t fork_into_background(const std::function<void()>& work, std::chrono::seconds limit) {
+  if (const pid_t copy = ::fork()) return std::max(copy, 0);
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
+  for (int own = protocol::control_socket; own <= protocol::printf_pipe; ++own) ::close(own);
+  ::alarm(limit.count());
+  ::setpriority(PRIO_PROCESS, 0, 5);
+  work();
+  std::_Exit(0);
 }
 
 PrintCapture::PrintCapture() : usual_output_(checked(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "fcntl")) {

@@ -6,25 +6,15 @@
 namespace clserve {
 namespace {
 
-constexpr const char* check_source =
-    "kernel void clserve_check(global uint* out, uint factor) {\n"
-    "  out[get_global_id(0)] = (uint)get_global_id(0) * factor + 1;\n"
-    "}\n";
+constexpr const char* check_source = "kernel void clserve_check(global uint* tally) { atomic_inc(tally); }\n";
 
-void run_check(Engine& engine, const cl::ProgramCache::Shared& executable) {
-  constexpr std::uint32_t count = 16;
-  constexpr std::uint32_t factor = 0x01020305;
-  Budget budget;
-  const std::shared_ptr<Block> result = Block::create(budget, count * sizeof(std::uint32_t));
-  Plan plan;
-  const BufferArgument out =
-      plan.add(Buffer{.bytes = result->size(), .destination = Buffer::Destination{result}});
-  plan.launches.push_back({0, "clserve_check", {out, by_value(factor)}, {count}, {1}});
-  execute(engine, plan, {executable}, [](double /*progress*/) {});
-  engine.programs.count_run(executable);
-
-  for (std::uint32_t index = 0; index < count; ++index) {
-    if (result->as<std::uint32_t>()[index] == index * factor + 1) continue;
+void run_check(Engine& engine) {
+  protocol::Run run;
+  run.plan.launches.push_back({0, check_kernel, {TallyArgument{}}, {16}, {1}});
+  try {
+    execute(engine, run, {engine.check}, {[](const protocol::Pulse&, bool) {}, [] { return false; }});
+  } catch (const Problem& problem) {
+    if (problem.code != Code::Crashed || !problem.opencl_error.empty()) throw;
     throw Problem(Code::NoDevice,
                   "A test kernel ran, but gave a wrong result. Check that the OpenCL library matches the "
                   "device's kernel driver.");
@@ -64,12 +54,12 @@ std::unique_ptr<Engine> start_engine(const protocol::Start& question, std::vecto
   end_stage("create_queue");
 
   auto engine = std::make_unique<Engine>(std::move(device), question.cache_dir);
-  const cl::ProgramCache::Shared check = engine->programs.obtain({check_source}, false).executable;
-  engine->programs.hide(check);
+  engine->check = engine->programs.obtain({check_source}, false).executable;
+  engine->programs.hide(engine->check);
   end_stage("build_check");
-  run_check(*engine, check);
+  run_check(*engine);
   // At once, or a worker that crashes on its first job would build it at every start.
-  engine->programs.save_one(cl::ProgramCache::Which::All);
+  engine->programs.save_all();
   end_stage("run_check");
   return engine;
 }

@@ -69,6 +69,11 @@ class DeviceWorker {
   void answer_control(Channel& control, const Question& question) {
     std::visit(Overloaded{
                    [&](const protocol::Cancel& cancel) { cancelled_ = cancel.serial; },
+                   [&](const protocol::Yield& yield) { yielding_ = yield.serial; },
+                   [&](const protocol::MakeRoom& room) {
+                     const Housekeeper::Busy busy(housekeeper_);
+                     control.send(protocol::RoomMade{engine_->memory.make_room(room.bytes)});
+                   },
                    [&](const protocol::Forget& forget) {
                      const Housekeeper::Busy busy(housekeeper_);
                      engine_->memory.forget_copies(forget.blocks);
@@ -77,6 +82,8 @@ class DeviceWorker {
                      control.send(protocol::Programs{engine_->programs.list()});
                    },
                    [&](const protocol::ClearPrograms&) {
+                     const Housekeeper::Busy busy(housekeeper_);
+                     housekeeper_.abandon_saving();
                      engine_->programs.clear();
                      control.send(protocol::Done{});
                    },
@@ -99,7 +106,7 @@ class DeviceWorker {
     const Housekeeper::Busy busy(housekeeper_);
     runs_.send(std::visit(Overloaded{
                               [&](const protocol::Describe& asked) { return describe(asked.program); },
-                              [&](const protocol::Run& asked) { return run(asked.serial, asked.plan); },
+                              [&](const protocol::Run& asked) { return run(asked); },
                               [](const auto&) -> Answer { misplaced(); },
                           },
                           question));
@@ -111,32 +118,40 @@ class DeviceWorker {
     return protocol::Built{executable->info(), ProgramOrigin::Memory};
   }
 
-  Answer run(std::uint64_t serial, const Plan& plan) {
-    std::vector<cl::ProgramCache::Shared> executables;
+  Answer run(const protocol::Run& asked) {
+    const Plan& plan = asked.plan;
+    Executables executables;
     for (const Program& program : plan.programs) {
       cl::ProgramCache::Shared executable = engine_->programs.find(program);
       if (!executable) return protocol::NotBuilt{static_cast<std::uint32_t>(executables.size())};
       executables.push_back(std::move(executable));
     }
+    if (!asked.may_compile && would_compile(*engine_, plan, executables)) return protocol::NotCompiled{};
     for (auto next = executables.begin(); next != executables.end(); ++next) {
-      if (std::find(executables.begin(), next, *next) == next) engine_->programs.count_run(*next);
+      if (plan.programs[next - executables.begin()].single_use) engine_->programs.drop(*next);
+      const bool is_new_use = !asked.passes_done && std::find(executables.begin(), next, *next) == next;
+      if (is_new_use) engine_->programs.count_run(*next);
     }
 
-    Time last_message = Clock::now();
-    const auto pulse = [&](double progress) {
-      if (cancelled_ == serial) throw Problem(Code::Cancelled, "The job was cancelled.");
-      if (Clock::now() - last_message < protocol::pulse_interval) return;
-      runs_.send(protocol::Pulse{progress});
+    const Time start = Clock::now();
+    Time last_message = start;
+    const auto pulse = [&](const protocol::Pulse& news, bool urgent) {
+      if (cancelled_ == asked.serial) throw Problem(Code::Cancelled, "The job was cancelled.");
+      if (!urgent && Clock::now() - last_message < protocol::pulse_interval) return;
+      runs_.send(news);
       last_message = Clock::now();
     };
-    if (plan.untrusted) housekeeper_.save_proven_now();
-    housekeeper_.await_saves([&] { pulse(0); });
-    PlanReport report = execute(*engine_, plan, executables, std::cref(pulse));
-    return protocol::Ran{std::move(report), protocol::collect_small_results(plan)};
+    const bool waited = housekeeper_.await_own_save([&] { pulse({0, asked.may_compile}, false); });
+    const Stage wait = host_stage_since(Stage::Name::Queue, start);
+    protocol::Ran ran =
+        execute(*engine_, asked, executables, {std::cref(pulse), [&] { return yielding_ == asked.serial; }});
+    if (waited) ran.report.stages.push_back(wait);
+    return ran;
   }
 
   [[noreturn]] void stop() {
-    while (engine_->programs.save_one(cl::ProgramCache::Which::All)) continue;
+    const Housekeeper::Busy busy(housekeeper_);
+    housekeeper_.finish_saving();
     ::_exit(0);
   }
 
@@ -145,6 +160,7 @@ class DeviceWorker {
   Channel runs_{Descriptor(protocol::run_socket)};
   Channel builds_{Descriptor(protocol::build_socket)};
   std::atomic<std::uint64_t> cancelled_ = UINT64_MAX;
+  std::atomic<std::uint64_t> yielding_ = UINT64_MAX;
 };
 
 }  // namespace
@@ -156,12 +172,12 @@ void run_worker() {
     if (worker) return worker->answer_control(control, question);
     std::visit(Overloaded{
                    [&](const protocol::List& list) {
-                     prepare_worker_process();
+                     prepare_worker_process("clserve-worker");
                      control.send(list_devices(list));
                    },
                    [&](const protocol::Start& start) {
                      forbid_new_privileges();
-                     prepare_worker_process();
+                     prepare_worker_process(start.is_guest ? "clserve-guest" : "clserve-worker");
                      protocol::Started started;
                      worker.emplace(start_engine(start, started.stages));
                      control.send(started);

@@ -12,12 +12,6 @@ cl::DeviceMemory::Key key_of(const Buffer::Source& source, std::uint64_t bytes) 
   return {source.block->id(), source.offset, bytes};
 }
 
-std::uint64_t total_bytes(const Plan& plan) {
-  std::uint64_t total = 0;
-  for (const Buffer& buffer : plan.buffers) total += buffer.bytes;
-  return total;
-}
-
 }  // namespace
 
 Workspace::Workspace(Engine& engine, const Plan& plan, cl::Timeline& timeline,
@@ -58,11 +52,11 @@ void Workspace::check_fits() const {
                               buffer.field, buffer.bytes, largest),
                   buffer.field);
   }
-  if (total_bytes(plan_) > device.global_memory) {
+  if (plan_.buffer_bytes() > device.global_memory) {
     throw Problem(
         Code::OutOfMemory,
         str::format("The kernel's buffers need {} together, and the device has {}. Use smaller arrays.",
-                    str::byte_size(total_bytes(plan_)), str::byte_size(device.global_memory)));
+                    str::byte_size(plan_.buffer_bytes()), str::byte_size(device.global_memory)));
   }
 }
 
@@ -109,7 +103,7 @@ Workspace::Slot Workspace::guarded_slot(const Buffer& buffer) {
   slot.window = cl::Device::create_window(slot.content, std::max<std::uint64_t>(buffer.bytes, 1));
   const bool worth_a_copy = plan_.repeat > 0 && buffer.source && buffer.bytes > 0 &&
                             engine_.device.transport() == cl::Transport::Staged;
-  if (worth_a_copy && total_bytes(plan_) < engine_.device.facts.global_memory / 4) {
+  if (worth_a_copy && plan_.buffer_bytes() < engine_.device.facts.global_memory / 4) {
     slot.pristine = engine_.memory.take(buffer.bytes);
   }
   return slot;

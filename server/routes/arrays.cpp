@@ -63,12 +63,12 @@ http::Response put_array(const Call& call) {
     is_new = !old;
   });
 
-  // The tag is in the body only: RFC 9110 forbids the header where what was sent has been transformed.
   http::Response response = json_response([&](Json& json) {
     write_stored_array(json, name, {array, version});
     write_text_origin(json, spec.text);
     write_warnings(json, spec.warnings);
   });
+  response.headers.emplace_back("ETag", http::Tag{lasting_version(version)}.text());
   if (is_new) {
     response.status = 201;
     response.headers.emplace_back("Location", "/v1/arrays/" + name);

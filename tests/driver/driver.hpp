@@ -26,6 +26,7 @@ struct Pose {
   bool denormals = true;
   bool embedded = false;  // that profile, whose floats fall short of IEEE 754
   bool ancient = false;   // OpenCL 1.1, with 32-bit addresses and no 64-bit integers
+  std::size_t kernel_work_group = 0;
 
   explicit operator bool() const { return !name.empty(); }
   bool prints_by_callback() const { return extensions.find("cl_arm_printf") != std::string::npos; }

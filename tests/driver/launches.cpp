@@ -1,11 +1,15 @@
 // Launches within the posed device's limits, and launches that go wrong.
+#include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <array>
 #include <fstream>
+#include <map>
 #include <mutex>
 #include <set>
+#include <utility>
 #include <vector>
 
 #include "driver.hpp"
@@ -18,11 +22,19 @@ PrintCallback print_callback = nullptr;
 
 std::mutex launches_mutex;
 std::set<cl_event> failed_events;
+std::map<cl_event, cl_ulong> scripted_times;
+bool has_just_waited = true;
+
+// As a GPU in exclusive mode, which belongs to one process for as long as that lives.
+bool is_taken() {
+  static const std::string path = setting("OCL_TEST_EXCLUSIVE");
+  return !path.empty() && ::flock(::open(path.c_str(), O_CREAT | O_CLOEXEC, 0600), LOCK_EX | LOCK_NB) != 0;
+}
 
 cl_context create_context(const cl_context_properties* given, cl_uint count, const cl_device_id* devices,
                           void (*notify)(const char*, const void*, std::size_t, void*), void* user,
                           cl_int* status) {
-  if (has_fault("no-context")) {
+  if (has_fault("no-context") || is_taken()) {
     *status = CL_DEVICE_NOT_AVAILABLE;
     return nullptr;
   }
@@ -79,15 +91,25 @@ void record_launch(cl_command_queue queue, cl_kernel kernel) {
   std::ofstream(folder + '/' + std::to_string(std::hash<std::string>{}(record))) << record;
 }
 
+// As after a GPU's reset. While the file is there, it holds how many more launches may still run.
+bool is_dropped() {
+  static const std::string path = setting("OCL_TEST_DROPPING");
+  int passes = 0;
+  if (path.empty() || !(std::ifstream(path) >> passes)) return false;
+  if (passes > 0) std::ofstream(path) << passes - 1;
+  return passes == 0;
+}
+
 cl_int enqueue_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const std::size_t* offset,
                       const std::size_t* global, const std::size_t* local, cl_uint waits,
                       const cl_event* wait_list, cl_event* event) {
   std::size_t group = local ? 1 : 0;
   for (cl_uint axis = 0; local && axis < dimensions; ++axis) group *= local[axis];
-  if (pose() && group > pose().work_group) return CL_INVALID_WORK_GROUP_SIZE;
+  if (pose() && group > pose().kernel_work_group) return CL_INVALID_WORK_GROUP_SIZE;
   if (pose() && !fits_local_memory(kernel)) return CL_OUT_OF_RESOURCES;
   if (local && group == number_setting("OCL_TEST_REFUSE_LOCAL")) return CL_OUT_OF_RESOURCES;
-  if (has_fault("idle-kernels")) return real.clEnqueueMarkerWithWaitList(queue, waits, wait_list, event);
+  if (has_fault("idle-kernels") || is_dropped())
+    return real.clEnqueueMarkerWithWaitList(queue, waits, wait_list, event);
 
   record_launch(queue, kernel);
   const auto launch = [&] {
@@ -95,10 +117,17 @@ cl_int enqueue_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensio
                                        event);
   };
   const cl_int status = pose().prints_by_callback() ? launch_as_mali(queue, launch) : launch();
-  if (status == CL_SUCCESS && event && local && group == number_setting("OCL_TEST_FAIL_LOCAL")) {
-    const std::lock_guard lock(launches_mutex);
-    failed_events.insert(*event);
-  }
+  if (status != CL_SUCCESS || !event) return status;
+  const std::lock_guard lock(launches_mutex);
+  if (local && group == number_setting("OCL_TEST_FAIL_LOCAL")) failed_events.insert(*event);
+  scripted_times[*event] = group * (std::exchange(has_just_waited, false) ? 1 : 10);
+  return status;
+}
+
+cl_int finish(cl_command_queue queue) {
+  const cl_int status = real.clFinish(queue);
+  const std::lock_guard lock(launches_mutex);
+  has_just_waited = true;
   return status;
 }
 
@@ -116,6 +145,7 @@ cl_int get_event_info(cl_event event, cl_event_info what, std::size_t room, void
 cl_int release_event(cl_event event) {
   const std::lock_guard lock(launches_mutex);
   failed_events.erase(event);
+  scripted_times.erase(event);
   return real.clReleaseEvent(event);
 }
 
@@ -125,6 +155,10 @@ cl_int get_profiling_info(cl_event event, cl_profiling_info what, std::size_t ro
   const cl_int status = real.clGetEventProfilingInfo(event, what, room, destination, size);
   if (status != CL_SUCCESS || !destination) return status;
   cl_ulong& time = *static_cast<cl_ulong*>(destination);
+  if (has_fault("scripted-clock")) {
+    const std::lock_guard lock(launches_mutex);
+    time = what == CL_PROFILING_COMMAND_END ? scripted_times[event] : 0;
+  }
   time += cl_ulong{1} << 60;
   if (has_fault("wild-clock")) time *= 0x9e3779b97f4a7c15;
   return status;
@@ -135,6 +169,7 @@ cl_int get_profiling_info(cl_event event, cl_profiling_info what, std::size_t ro
 void wrap_launches(cl_icd_dispatch& table) {
   table.clCreateContext = create_context;
   table.clEnqueueNDRangeKernel = enqueue_kernel;
+  table.clFinish = finish;
   table.clGetEventInfo = get_event_info;
   table.clReleaseEvent = release_event;
   table.clGetEventProfilingInfo = get_profiling_info;

@@ -64,7 +64,7 @@ cl_int get_device_info(cl_device_id device, cl_device_info what, std::size_t roo
 cl_int get_work_group_info(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info what,
                            std::size_t room, void* destination, std::size_t* size) {
   if (pose() && what == CL_KERNEL_WORK_GROUP_SIZE)
-    return Reply{room, destination, size}.value(pose().work_group);
+    return Reply{room, destination, size}.value(pose().kernel_work_group);
   return real.clGetKernelWorkGroupInfo(kernel, device, what, room, destination, size);
 }
 

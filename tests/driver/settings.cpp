@@ -86,6 +86,8 @@ Pose chosen_pose() {
     chosen.global_memory = memory;
     chosen.max_allocation = memory / 4;
   }
+  const std::uint64_t kernel_limit = number_setting("OCL_TEST_KERNEL_WORK_GROUP");
+  chosen.kernel_work_group = kernel_limit > 0 ? kernel_limit : chosen.work_group;
   if (const std::string name = setting("OCL_TEST_PLATFORM"); !name.empty()) chosen.platform = name;
   return chosen;
 }

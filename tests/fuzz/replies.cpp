@@ -52,7 +52,6 @@ JobState run_job(std::string_view body, Device& device, Budget& budget) {
   const std::atomic<bool> stopping = false;
   try {
     JobSession session(device, job, budget, stopping, {Seconds(600), request.rebuild});
-    session.begin();
     const auto outcome = std::make_shared<Outcome>(bind(request, device.facts, budget).run(session));
     return job.end([&](JobState& state) {
       state.status = JobStatus::Done;

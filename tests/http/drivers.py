@@ -40,6 +40,9 @@ FAULTS = {
     "options-end-at-quotes",  # as on rusticl, which then crashes on the rest of -DT="unsigned int"
     "define-needs-space",  # after -D, which is all that the specification promises
     "refuse-binaries",
+    # Only launches take time: as many nanoseconds as a group has work-items, and ten times that for all but
+    # the first after a wait.
+    "scripted-clock",
     "wild-clock",  # event times are noise
 }
 SETTINGS = {
@@ -47,6 +50,9 @@ SETTINGS = {
     "platform",  # a posed device's, by name
     "memory",  # a posed device's, in bytes; its largest buffer is a quarter
     "memory_taken",  # by other programs, unknown to clserve
+    "kernel_work_group",  # the largest that a posed device's kernels take, whatever the device allows
+    "dropping",  # a file that says how many more launches run; later ones are lost, and reported complete
+    "exclusive",  # a file to lock, so that only one process at a time gets a context
     "refuse_local",  # a launch with this work-group size is refused
     "fail_local",  # one with this size succeeds, and its event ends in an error
     "trace",  # a file that gets a line, such as "write-pinned 4096", for each allocation and transfer

@@ -109,6 +109,7 @@ def stalled_forms_of_long_npy_headers(daemon, memory):
 
 def queued_strings(daemon, memory):
     job = {**KERNEL, "kernel": "k" * MIB, "reference": "r" * MIB}
+    daemon.run(**KERNEL)  # starts the worker that is to be paused
     with paused(daemon):
         return [daemon.form(job, headers=ASYNC).status for _ in range(2 * memory // MIB)]
 

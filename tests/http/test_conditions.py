@@ -64,7 +64,7 @@ def test_conditions(daemon, tags, conditions, read, may_change, change):
         response.problem(412, "precondition_failed")
         assert daemon.get(URL, {"If-Match": tags["now"]}).ok()["data"] == [[1, 2]]
     elif change == "PUT":
-        assert daemon.get(URL, {"If-Match": response.ok()["etag"]}).ok()["data"] == [3]
+        assert daemon.get(URL, {"If-Match": response.headers["ETag"]}).ok()["data"] == [3]
     else:
         assert (response.status, daemon.get(URL).status) == (204, 404)
 

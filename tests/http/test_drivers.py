@@ -5,6 +5,7 @@ import os
 import pytest
 from drivers import COMPILER_CRASH, COMPILER_HANG, DIRECT, LIBRARY, POCL, posing, vendors
 from harness import wait_until
+from unruly import unruly
 from wire import paused, status_of
 
 pytestmark = pytest.mark.pocl
@@ -144,9 +145,9 @@ def test_a_worker_is_replaced_after_a_thousand_builds(start):
     for _ in range(999):
         daemon.post(at_once_refused).problem(422, "build_failed")
     assert daemon.device()["restarts"] == 0
-    assert adds(daemon)
+    daemon.post(at_once_refused).problem(422, "build_failed")
     wait_until(lambda: daemon.device()["restarts"] == 1)
-    assert adds(daemon)
+    daemon.run(**unruly())
 
 
 def test_a_worker_that_never_rests_is_replaced_after_two_thousand_builds(start):
@@ -154,7 +155,7 @@ def test_a_worker_that_never_rests_is_replaced_after_two_thousand_builds(start):
     spin = kernel("volatile int spin = on; while (spin) {}", "int on")
     daemon.run(**spin, args={"on": 0})
     with paused(daemon):
-        daemon.submit(**kernel(""))  # the other builds wait for this one, until the spin has begun
+        daemon.submit(**kernel("typo"))  # the other builds wait for this one, until the spin has begun
         for _ in range(2000):
             daemon.submit(**kernel("", options="-cl-no-such-option"))
         spinning = daemon.submit(**spin, args={"on": 1})
@@ -163,3 +164,34 @@ def test_a_worker_that_never_rests_is_replaced_after_two_thousand_builds(start):
         assert status_of(daemon, spinning) in ("queued", "running")
     finally:
         daemon.delete(f"/v1/jobs/{spinning}")
+
+
+@pytest.mark.pocl
+@pytest.mark.parametrize(
+    ("job", "launches"),
+    [
+        ({"op": "vector_add", "a": [1, 2], "b": [3, 4]}, 1),
+        ({"op": "sum", "a": {"generate": "range", "n": 1000}}, 2),
+        ({"op": "argmax", "a": [1, 2], "repeat": 2}, 3),
+        (unruly(), 1),
+    ],
+)
+def test_a_lost_launch_is_never_a_result(start, tmp_path, job, launches):
+    dropping = tmp_path / "dropping"
+    daemon = start(*DIRECT, env=posing("mali-g610", dropping=dropping))
+    for surviving in range(launches):
+        daemon.run(**job)
+        dropping.write_text(str(surviving))
+        problem = daemon.post(job | {"store": "lost"}).problem(422, "crashed")
+        dropping.unlink()
+        assert "did not run to its end" in problem["detail"]
+    daemon.get("/v1/arrays/lost").problem(404, "not_found")
+
+
+@pytest.mark.pocl
+@pytest.mark.parametrize("limit", [32, 128])
+def test_arrays_are_generated_where_kernels_take_only_small_groups(start, limit):
+    daemon = start(*DIRECT, env=posing("mali-g610", kernel_work_group=limit))
+    generated = {"generate": "range", "n": 1000}
+    assert daemon.run(op="sum", a=generated, dtype="int32")["result"]["data"] == 499_500
+    assert daemon.run(**unruly(x=generated))["outputs"]["y"]["data"] == [1, 0, 0, 0]

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import wait_until
+from drivers import DIRECT, posing
+from harness import stages_of, wait_until
 from unruly import FAR, faults, storm, unruly
 
 
@@ -39,9 +40,60 @@ def test_a_write_through_a_cast_const_pointer_changes_no_stored_array(daemon, co
     daemon.delete("/v1/arrays/constant")
 
 
+@pytest.mark.pocl
+def test_a_crash_costs_the_built_ins_neither_their_programs_nor_their_copies(start):
+    daemon = start(*DIRECT, env=posing("discrete"))
+    daemon.put("x", np.arange(100_000, dtype=np.int32)).ok(201)
+    daemon.run(op="sum", a={"array": "x"})
+    daemon.post(unruly(y_at=FAR)).problem(422, "crashed")
+    again = daemon.run(op="sum", a={"array": "x"})
+    assert (again["result"]["data"], again["profile"]["program"]) == (4_999_950_000, "memory")
+    assert "upload" not in stages_of(again)
+
+
+@pytest.mark.pocl
+def test_a_device_that_allows_one_process_runs_kernels_too(start, tmp_path):
+    daemon = start(*DIRECT, env=posing("discrete", exclusive=tmp_path / "lock"))
+    for _ in range(2):
+        assert_works(daemon)
+        daemon.post(unruly(y_at=FAR)).problem(422, "crashed")
+        assert daemon.run(op="sum", a=[1, 2])["result"]["data"] == 3
+
+
+@pytest.mark.pocl
+@pytest.mark.parametrize("taken", [0, 24 << 20], ids=["alone", "beside other programs"])
+def test_the_copies_of_built_ins_give_way_to_a_kernel_s_buffers(start, tmp_path, taken):
+    daemon = start(*DIRECT, env=posing("discrete", memory=64 << 20, memory_taken=taken))
+    for name in "abc":
+        daemon.put(name, np.ones(3 << 20, np.int32)).ok(201)
+        daemon.run(op="sum", a={"array": name})
+    large = {"generate": "fill", "value": 1, "n": 3 << 20}
+    assert daemon.run(**unruly(x=large, y={"out": 3 << 20}))["outputs"]["y"]["head"][0] == 1
+    assert "upload" in stages_of(daemon.run(op="sum", a={"array": "a"}))
+
+
+@pytest.mark.pocl
+def test_large_private_arrays_fit_in_a_group_of_the_driver_s_choice(daemon):
+    source = """kernel void k(global float* y, int at) {
+      float t[1024];
+      for (int i = 0; i < 1024; ++i) t[i] = i + get_global_id(0);
+      barrier(CLK_LOCAL_MEM_FENCE);
+      y[get_global_id(0)] = t[at];
+    }"""
+    y = daemon.compute(op="kernel", source=source, args={"y": {"out": 65536}, "at": 7}, **{"global": 65536})
+    np.testing.assert_array_equal(y, np.arange(65536) + 7)
+
+
+@pytest.mark.pocl
+def test_a_program_s_variables_start_anew_in_every_launch(daemon):
+    source = "global int next = 0; kernel void k(global int* y) { y[atomic_inc(&next)] = 1; }"
+    job = {"op": "kernel", "source": source, "options": "-cl-std=CL2.0", "global": 100, "local": 10}
+    for repeat in {}, {"repeat": 2}:
+        assert daemon.run(**job, **repeat, args={"y": {"out": 100}})["outputs"]["y"]["data"] == [1] * 100
+
+
 def test_a_worker_killed_between_jobs_is_replaced(own):
-    (worker,) = own.workers()
-    os.kill(worker, signal.SIGKILL)
+    os.kill(own.guest(), signal.SIGKILL)
     assert_works(own)
     assert own.device()["restarts"] == 1
 
@@ -81,8 +133,7 @@ def test_the_worker_gets_no_secrets_no_privileges_and_no_core_file(start):
     secrets = {"CLSERVE_TOKEN": "0123456789abcdef" * 2, "CLOUD_SECRET_KEY": "made-up-for-this-test"}
     daemon = start(env=secrets, token=secrets["CLSERVE_TOKEN"])
     assert_works(daemon)
-    (worker,) = daemon.workers()
-    process = Path(f"/proc/{worker}")
+    process = Path(f"/proc/{daemon.guest()}")
     visible = (process / "environ").read_text() + (process / "cmdline").read_text()
     assert not any(secret in visible for secret in secrets.values())
     assert "NoNewPrivs:\t1" in (process / "status").read_text()

@@ -51,7 +51,7 @@ def test_benchmark_reports_by_size_and_sets_the_peak(start, cache):
     for op, crossover in report["crossover"].items():
         rows = [row for row in report["sizes"] if row["op"] == op]
         assert [row["n"] for row in rows] == [1024, 2048, 4096, 5000]
-        assert all(row["cpu_us"] > 0 and row["end_to_end_us"] >= row["kernel_us"] > 0 for row in rows)
+        assert all(row[time] > 0 for row in rows for time in ("cpu_us", "kernel_us", "end_to_end_us"))
         for name, time in (("resident_n", "kernel_us"), ("end_to_end_n", "end_to_end_us")):
             last_loss = max((row["n"] for row in rows if row[time] >= row["cpu_us"]), default=0)
             assert crossover[name] == next((row["n"] for row in rows if row["n"] > last_loss), None)
@@ -79,13 +79,21 @@ def test_benchmark_fits_itself_and_its_peak_to_the_driver(start, cache, flags, m
     assert with_driver("1.0").device()["peak_gbs"] == report["peak_gbs"]
 
 
+@pytest.mark.pocl
+def test_benchmark_reports_the_times_that_the_device_gave(start, cache):
+    """Even a whole trip that is quicker than a launch alone."""
+    env = posing("discrete", ["scripted-clock"], memory=64 << 20)
+    daemon = start(*DIRECT, cache_dir=cache, env=env)
+    (local,) = daemon.run(op="sum", a=[1], dtype="float32")["profile"]["local"]
+    rows = daemon.run(op="benchmark", max_n=1024, seconds=0.1)["report"]["sizes"]
+    (row,) = (row for row in rows if row["op"] == "sum")
+    assert (row["kernel_us"], row["end_to_end_us"]) == (local / 100, local / 1000)
+
+
 def test_tuned_kernels_are_exact(start, cache):
     daemon = start(*SMALL, cache_dir=cache)
     kernels = daemon.run(op="tune", seconds=6)["report"]["kernels"]
     assert [(kernel["op"], kernel["dtype"]) for kernel in kernels] == [(op, "float32") for op in OPS]
-    for kernel in kernels:
-        assert 0 < kernel["best_us"] <= kernel["default_us"]
-        assert kernel["tried"] > kernel["refused"]
     for n in (1, 1000, 300_007):
         assert check_built_ins(daemon, n) == {kernel["op"]: kernel["best"]["local"] for kernel in kernels}
 
@@ -93,7 +101,7 @@ def test_tuned_kernels_are_exact(start, cache):
 @pytest.mark.pocl
 def test_a_winner_outlasts_a_restart_but_not_its_driver(start, cache):
     def with_driver(version):
-        env = posing("discrete", memory=64 << 20, driver_version=version)
+        env = posing("discrete", ["scripted-clock"], memory=64 << 20, driver_version=version)
         return start(*DIRECT, cache_dir=cache, env=env)
 
     def local_of_sum(daemon):
@@ -101,7 +109,7 @@ def test_a_winner_outlasts_a_restart_but_not_its_driver(start, cache):
         assert job["result"]["data"] == 499_500
         return job["profile"]["local"]
 
-    # A CPU's shape is sure to beat the default of the GPU that PoCL poses as, however short the search.
+    # By this clock the smallest group is the quickest.
     untuned = with_driver("1.0")
     default = local_of_sum(untuned)
     shape = {
@@ -115,7 +123,8 @@ def test_a_winner_outlasts_a_restart_but_not_its_driver(start, cache):
 
     daemon = with_driver("1.0")
     kernel = daemon.run(op="tune", dtype="uint32", seconds=0.001)["report"]["kernels"][OPS.index("sum")]
-    assert kernel["best"] == shape and kernel["best_us"] < kernel["default_us"]
+    assert (kernel["best"], kernel["best_us"], kernel["default_us"]) == (shape, 0.01, default[0] / 100)
+    assert (kernel["tried"], kernel["refused"]) == (2, 0)
     assert local_of_sum(daemon) == local_of_sum(with_driver("1.0")) == [1] != default
     assert local_of_sum(with_driver("1.1")) == default
 

@@ -3,11 +3,14 @@
 import os
 import shutil
 import signal
+import subprocess
+import uuid
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from drivers import COMPILER_HANG, DIRECT, posing
-from harness import Daemon, wait_until
+from harness import Daemon, stages_of, wait_until
 
 SOURCE = (
     "#warning kept with the binary\nkernel void scale(global int* x, int by) { x[get_global_id(0)] *= by; }"
@@ -29,6 +32,11 @@ def programs(daemon):
 
 def file_of_scale(cache):
     return next((path for path in cache.glob("programs/*.bin") if b"void scale" in path.read_bytes()), None)
+
+
+def saver_of(daemon):
+    found = subprocess.run(["pgrep", "-P", str(daemon.guest()), "clserve"], capture_output=True, check=False)
+    return int(found.stdout or 0)
 
 
 @pytest.fixture(scope="module")
@@ -83,15 +91,44 @@ def test_jobs_that_arrive_together_share_one_build(start, cache):
     assert sorted(origins) == ["built"] + 5 * ["memory"]
 
 
-def test_programs_in_use_are_saved_before_a_users_kernel_can_crash_the_worker(start, cache):
+@pytest.mark.pocl
+def test_jobs_pass_a_save_that_takes_for_ever(start, cache):
     daemon = start(cache_dir=cache)
-    add = {"op": "vector_add", "a": [1], "b": [2]}
-    assert daemon.run(**add)["profile"]["program"] == "built"
-    assert [origin(daemon, options="-DUSED") for _ in range(2)] == ["built", "memory"]
-    origin(daemon)
-    daemon.stop(signal.SIGKILL)
-    again = start(cache_dir=cache)
-    assert [again.run(**add)["profile"]["program"], origin(again, options="-DUSED")] == ["disk", "disk"]
+    others = "".join(f"kernel void k{i}(global int* x) {{ x[0] = {i}; }}\n" for i in range(300))
+    origin(daemon, source=others + SOURCE, kernel="scale")
+    saver = wait_until(lambda: saver_of(daemon))
+    os.kill(saver, signal.SIGSTOP)
+    assert origin(daemon, options="-DNEW") == "built"
+    assert daemon.run(op="sum", a=[1, 2])["result"]["data"] == 3
+    assert daemon.delete("/v1/programs").status == 204
+    assert not Path(f"/proc/{saver}").exists()
+
+
+def test_only_files_that_clserve_wrote_are_removed(start, cache):
+    folder = cache / "programs"
+    (folder / "mine").mkdir()
+    theirs = [folder / name for name in ("notes.txt", "mine/kernel.cl", "0123456789abcdef" * 2 + ".bin")]
+    for path in theirs:
+        path.write_text("mine")
+        os.truncate(path, 300 << 20)  # past the cache's limit, without taking any room
+    lookalike = cache / "clserve-worker-stuff1/notes.txt"
+    lookalike.parent.mkdir()
+    lookalike.touch()
+    os.utime(lookalike.parent, (0, 0))
+    with start(cache_dir=cache) as daemon:
+        origin(daemon, options="-DNEW")
+    daemon = start(cache_dir=cache)
+    assert origin(daemon, options="-DNEW") == "disk"
+    assert daemon.delete("/v1/programs").status == 204
+    assert {path for path in folder.rglob("*") if path.is_file()} == set(theirs)
+    assert lookalike.exists()
+
+
+@pytest.mark.pocl
+def test_a_compile_at_the_first_launch_in_a_size_is_a_stage(daemon):
+    source = f"{SOURCE} // {uuid.uuid4()}"
+    jobs = [daemon.run(**SCALE | {"source": source, "local": local}) for local in (1, 1, 3)]
+    assert ["compile" in stages_of(job) for job in jobs] == [True, False, True]
 
 
 DAMAGE = {

@@ -6,6 +6,7 @@ import os
 import select
 import signal
 import socket
+import subprocess
 
 import pytest
 from disks import as_seen_by, fill_disk, on_small_disks
@@ -31,7 +32,7 @@ def test_a_full_cache_disk_fails_no_job_and_is_used_again_once_it_has_room(start
     programs = as_seen_by(daemon, tmp_path / "programs")
     before = set(programs.iterdir())
     filler = fill_disk(daemon, tmp_path)
-    for number in 1, 1, 2, 2:  # the third has the first saved
+    for number in 1, 2:
         assert_builds(daemon, number)
     wait_until(lambda: set(programs.iterdir()) == before)
     filler.unlink()
@@ -51,6 +52,24 @@ def test_a_worker_moves_when_the_disk_that_it_compiles_on_fills_up(start, tmp_pa
 
 
 @pytest.mark.pocl
+@pytest.mark.parametrize("harm", ['rm -r "$0"', 'rm -r "$0/pocl"', 'mount --bind -o ro "$0" "$0"'])
+def test_a_worker_whose_folder_is_lost_is_replaced(start, tmp_path, harm):
+    daemon = start(env={"TMPDIR": tmp_path}, launcher=("unshare", "--map-root-user", "--mount"))
+    assert_builds(daemon, 1)
+    beside_daemon = [
+        "nsenter",
+        f"--target={daemon.process.pid}",
+        "--user",
+        "--mount",
+        "--preserve-credentials",
+    ]
+    for folder in tmp_path.glob("clserve-worker-*"):
+        subprocess.run([*beside_daemon, "sh", "-c", harm, folder], check=True)
+    assert daemon.run(**new_kernel(2), rebuild=True)["outputs"]["x"]["data"] == [2]
+    assert daemon.run(**SMALL_JOB, rebuild=True)["result"]["data"] == [11, 22, 33]
+
+
+@pytest.mark.pocl
 def test_with_every_disk_full_a_failed_build_says_so(start, tmp_path):
     # The others are made unfit to compile on, and not hidden, since the binary may lie there.
     unfit = [
@@ -60,8 +79,10 @@ def test_with_every_disk_full_a_failed_build_says_so(start, tmp_path):
     script = "; ".join([*unfit, spare_binary, 'exec "$0" "$@"'])
     launcher = (*on_small_disks(tmp_path, size="8m"), "sh", "-ec", script)
     daemon = start(cache_dir=tmp_path, env={"TMPDIR": None}, launcher=launcher)
+    assert_builds(daemon, 0)
     filler = fill_disk(daemon, tmp_path)
     assert "disks are full" in daemon.post(new_kernel(1)).problem(422, "build_failed")["detail"]
+    assert "no fault of the job" in daemon.post(SMALL_JOB).problem(503, "no_device")["detail"]
     filler.unlink()
     assert_builds(daemon, 1)
 

@@ -123,7 +123,7 @@ def test_killed_in_mid_kernel_it_leaves_no_worker_of_any_device(start):
     daemon.run(**unruly())
     daemon.submit(**unruly(spin=1))
     wait_until(lambda: daemon.get("/v1/programs").ok()["programs"][0]["hits"] > 0)
-    assert len(daemon.workers()) == 2
+    assert len(daemon.workers()) == 3
     kill_and_see_workers_end(daemon)
 
 

@@ -36,7 +36,7 @@ def main():
 
     with short_of_everything(options.clients) as daemon:
         soak = Soak(daemon, options.clients, options.seed)
-        watched = {"daemon": daemon.process.pid, "spared worker": soak.spared_worker}
+        watched = {"daemon": daemon.process.pid, **{f"spared {pid}": pid for pid in soak.spared}}
         samples = {name: [] for name in watched}
 
         def watch():

@@ -59,7 +59,7 @@ class Soak:
         harried = daemon.workers()
         daemon.run(op="vector_add", a=[1], b=1, dtype="int32", device=SPARED)
         daemon.run(op="kernel", source="kernel void f() {}", device=SPARED)  # loads its compiler
-        (self.spared_worker,) = set(daemon.workers()) - set(harried)
+        self.spared = set(daemon.workers()) - set(harried)
 
     def run(self, seconds, pause, between_misfortunes, watch=None):
         """`pause` is each client's mean, between actions. `watch` runs beside them, until `over` is set."""
@@ -83,7 +83,7 @@ class Soak:
         rng = random.Random(self.seed)
         while not self.over.wait(rng.expovariate(1 / mean_seconds)):
             (misfortune,) = rng.choices(["killed", "stopped for a while", "stopped for good"], [10, 10, 1])
-            for worker in set(self.daemon.workers()) - {self.spared_worker}:
+            for worker in set(self.daemon.workers()) - self.spared:
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(worker, signal.SIGKILL if misfortune == "killed" else signal.SIGSTOP)
                     self.misfortunes[f"worker {misfortune}"] += 1

@@ -138,7 +138,7 @@ TEST_CASE("Every plan fits local memory, and leaves the host little to combine")
         const Plan plan = plan_piece(call, with_local(usual, local), pieces_of(call, device).front(), device);
         const Launch& launch = plan.launches.at(0);
         CHECK(launch.local == Extent{local});
-        CHECK(std::get<LocalArgument>(launch.arguments.back()).bytes + 600 < device.local_memory);
+        CHECK(std::get<LocalArgument>(launch.arguments.rbegin()[1]).bytes + 600 < device.local_memory);
         CHECK(plan.buffers.back().bytes <= Block::largest_small);
       }
     }

@@ -26,8 +26,9 @@ TEST_CASE("a plan crosses a channel with its blocks, and its results come back")
   plan.launches.push_back({plan.add(Program{"source"}), "name", {BufferArgument{1}, by_value(7)}, {4, 2}});
   daemon.send(protocol::Question{protocol::Run{9, plan}});
 
-  const auto [serial, arrived] = std::get<protocol::Run>(worker.receive_question());
-  CHECK(serial == 9);
+  const auto run = std::get<protocol::Run>(worker.receive_question());
+  const Plan& arrived = run.plan;
+  CHECK(run.serial == 9);
   CHECK(arrived.programs == plan.programs);
   CHECK(arrived.launches.at(0).global == std::vector<std::uint64_t>{4, 2});
   CHECK(arrived.buffers.at(1).source->block->id() == plan.buffers[1].source->block->id());

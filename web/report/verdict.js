@@ -9,7 +9,7 @@ const CAUSES = [
     subject: "Moving data to and from the device",
     advice: "stored arrays cross only once",
   },
-  { stages: ["build"], subject: "Building or loading the program", advice: "the next run finds it in memory" },
+  { stages: ["build", "compile"], subject: "Building or loading the program", advice: "the next run finds it in memory" },
   {
     stages: ["receive", "decode"],
     subject: "Reading the request",
@@ -21,7 +21,7 @@ const CAUSES = [
 ];
 const OVERHEAD = {
   subject: "Overhead between the stages",
-  advice: "it is hand-overs and the driver's own work, most of all at a first launch",
+  advice: "it is hand-overs and the driver's own work",
 };
 
 /** @param {Stage[]} stages */

@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstring>
@@ -18,6 +20,20 @@ namespace {
 
 void check_spawn(int error) {
   if (error != 0) throw std::system_error(error, std::generic_category(), "posix_spawn");
+}
+
+// A CPU's driver keeps a whole work-group's private arrays on one thread's stack, which is as large as the
+// limit that the process started with. The daemon's own threads have their size by now.
+void widen_stacks_of_children() {
+  constexpr rlim_t wanted = sizeof(void*) == 8 ? 256 << 20 : 32 << 20;
+  rlimit addresses{};
+  rlimit stack{};
+  if (::getrlimit(RLIMIT_AS, &addresses) != 0 || ::getrlimit(RLIMIT_STACK, &stack) != 0) return;
+  // Without any limit, threads get only 2 MiB.
+  if (addresses.rlim_cur != RLIM_INFINITY || (stack.rlim_cur >= wanted && stack.rlim_cur != RLIM_INFINITY))
+    return;
+  stack.rlim_cur = std::min(wanted, stack.rlim_max);
+  ::setrlimit(RLIMIT_STACK, &stack);
 }
 
 struct SpawnSettings {
@@ -36,6 +52,7 @@ struct SpawnSettings {
 }  // namespace
 
 Child::Child(const std::vector<std::string>& environment, const std::map<int, Descriptor>& descriptors) {
+  widen_stacks_of_children();
   SpawnSettings spawn;
   // Copies above every target, so that placing one descriptor cannot overwrite another.
   std::vector<Descriptor> copies;

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstring>
 
+#include "jobs/supervision/scratch.hpp"
 #include "system/files.hpp"
 #include "system/str.hpp"
 
@@ -62,7 +63,7 @@ std::vector<std::string> worker_environment(const Driver& driver, const std::str
     variables.erase("OCL_ICD_FILENAMES");
     variables["OCL_ICD_VENDORS"] = vendors_naming(*driver.icd, scratch);
   }
-  if (!scratch.empty() && variables.emplace("POCL_CACHE_DIR", scratch + "/pocl").second) {
+  if (!scratch.empty() && variables.emplace("POCL_CACHE_DIR", scratch + Scratch::driver_cache).second) {
     variables.emplace("POCL_KERNEL_CACHE", "0");  // so that it deletes a released program's files
   }
 

@@ -31,6 +31,19 @@ bool is_roomy(const std::string& folder) { return free_bytes(folder) >= ample_by
 
 bool is_full(const std::string& folder) { return free_bytes(folder) < scant_bytes; }
 
+bool is_writable(const std::string& scratch) {
+  return ::access((scratch + Scratch::driver_cache).c_str(), W_OK | X_OK) == 0;
+}
+
+// A user's own folder may have a name like ours.
+bool has_scratch_layout(const std::string& path) {
+  const auto is_ours = [](const std::string& entry) {
+    return entry.ends_with(Scratch::driver_cache) || entry.ends_with("/vendors");
+  };
+  return path.size() - path.rfind('/') == scratch_prefix.size() + std::size("XXXXXX") &&
+         std::ranges::all_of(list_folder(path), is_ours);
+}
+
 std::vector<std::string> scratch_parents(const std::string& last_resort) {
   std::vector<std::string> parents{environment("TMPDIR"), "/tmp",     "/var/tmp",
                                    "/data/local/tmp",     "/dev/shm", last_resort};
@@ -58,6 +71,7 @@ Scratch::Scratch(const std::string& last_resort) {
     if (!::mkdtemp(pattern.data())) continue;
     path_ = pattern;
     lock_ = lock_folder(path_);
+    ::mkdir((path_ + driver_cache).c_str(), 0700);
     was_roomy_ = is_roomy(path_);
     return;
   }
@@ -67,7 +81,11 @@ Scratch::~Scratch() {
   if (!path_.empty()) remove_tree(path_);
 }
 
-bool Scratch::has_run_out() const { return was_roomy_ && is_full(path_); }
+bool Scratch::is_usable() const { return !path_.empty() && is_writable(path_) && !is_full(path_); }
+
+bool Scratch::is_spoiled() const {
+  return !path_.empty() && (!is_writable(path_) || (was_roomy_ && is_full(path_)));
+}
 
 bool Scratch::all_disks_full(const std::string& last_resort) {
   return std::ranges::all_of(scratch_parents(last_resort), is_full);
@@ -80,7 +98,7 @@ void Scratch::remove_abandoned(const std::string& last_resort) {
       struct stat status {};
       const bool ours_and_old = ::lstat(path.c_str(), &status) == 0 && status.st_uid == ::geteuid() &&
                                 status.st_mtime + seconds_to_lock < std::time(nullptr);
-      if (ours_and_old && lock_folder(path)) remove_tree(path);
+      if (ours_and_old && has_scratch_layout(path) && lock_folder(path)) remove_tree(path);
     }
   }
 }

@@ -10,14 +10,18 @@ namespace clserve {
 // leaves there is neither checksummed nor bounded, so none of it is kept.
 class Scratch {
  public:
+  static constexpr const char* driver_cache = "/pocl";
+
   // Tries the system's temporary folders, then `last_resort`; first those whose disk has room.
   explicit Scratch(const std::string& last_resort);
   ~Scratch();
 
   // Empty if no folder could be made.
   const std::string& path() const { return path_; }
-  // Its disk has filled up since, so a new folder may do better.
-  bool has_run_out() const;
+  // Whether a driver can compile in it now.
+  bool is_usable() const;
+  // It was, and a new folder may do better: this one was removed or locked, or its disk has filled up.
+  bool is_spoiled() const;
   // No folder that one could be made in has room for a build.
   static bool all_disks_full(const std::string& last_resort);
 

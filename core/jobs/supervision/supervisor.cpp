@@ -37,7 +37,10 @@ Supervisor::~Supervisor() {
 
 std::shared_ptr<WorkerProcess> Supervisor::worker() {
   Lock lock(mutex_);
-  wanted_ = true;
+  // A guest that failed is tried again only for a job, or it could take a device that allows one process
+  // just as the trusted worker restarts.
+  if (start_.is_guest && Clock::now() >= next_start_) failure_.clear();
+  wanted_ = !start_.is_guest || failure_.empty();
   while (!worker_ || !worker_->alive()) {
     if (!failure_.empty()) {
       throw Problem(Code::NoDevice,
@@ -135,6 +138,7 @@ void Supervisor::start_worker(Lock& lock) {
     if (setbacks_ > free_setbacks && std::exchange(failure_, failure) != failure) {
       log::error(str::format("{} does not work: {}", name_, failure));
     }
+    if (start_.is_guest && !failure_.empty()) wanted_ = false;
   }
   changed_.notify_all();
 }
@@ -166,7 +170,8 @@ void Supervisor::look_after_worker(Lock& lock) {
   if (worn_out) replace(worker, "has built so many programs that its driver may have grown");
   worker->drain_errors();
   if (!gone.blocks.empty()) worker->tell(gone);
-  if (worker->scratch().has_run_out()) replace(worker, "has no room left on the disk that it compiles on");
+  if (worker->scratch().is_spoiled())
+    replace(worker, "can no longer write in the folder that it compiles in");
   worker.reset();  // reaps a dead one
   lock.lock();
 }

@@ -77,7 +77,7 @@ protocol::Answer WorkerProcess::ask(Socket socket, const protocol::Question& que
       }
       protocol::Answer answer = channel.receive_answer();
       if (const auto* pulse = std::get_if<protocol::Pulse>(&answer)) {
-        if (watch.on_progress) watch.on_progress(pulse->progress);
+        if (watch.on_pulse) watch.on_pulse(*pulse);
         continue;
       }
       if (watch.printed) drain_printed(watch.printed);

@@ -26,7 +26,7 @@ struct WorkerLost : std::runtime_error {
 struct Watch {
   Seconds limit{};                // on silence
   std::function<bool()> give_up;  // asked many times a second
-  std::function<void(double)> on_progress;
+  std::function<void(const protocol::Pulse&)> on_pulse;
   std::string* printed = nullptr;  // receives what the kernel prints
 };
 

@@ -4,6 +4,7 @@
 
 #include "ops/kernel/options.hpp"
 #include "ops/kernel/source.hpp"
+#include "ops/kernel/variables.hpp"
 #include "system/str.hpp"
 
 namespace clserve::user_kernel {
@@ -76,6 +77,7 @@ Aliases resolve_aliases(Session& session, const Program& program, const std::vec
 
 Compiled compile(Session& session, const KernelRequest& request, const std::vector<Define>& defines) {
   Program program{request.source, build_options(request.options, defines), true};
+  program.single_use = may_keep_variables(program.source, program.options);
   const ProgramInfo info = build_explained(session, program);
   CompilerOutput output = judge_warnings(read_build_log(info.build_log), warnings_in(request.options));
   const KernelInfo* reference =

@@ -149,6 +149,23 @@ std::string checked_source(std::string source) {
   return source;
 }
 
+std::vector<std::string> tokens_of(std::string_view source) {
+  std::vector<std::string> tokens;
+  SourceReader reader(source);
+  bool in_directive = false;
+  for (reader.skip_blanks(); !reader.done(); reader.skip_blanks()) {
+    std::string token = reader.word();
+    if (token.empty()) token = reader.next();
+    if (token == "\"" || token == "'") {
+      reader.skip_literal(token[0]);
+    } else if (token != "\n" || std::exchange(in_directive, false)) {
+      in_directive |= token == "#";
+      tokens.push_back(std::move(token));
+    }
+  }
+  return tokens;
+}
+
 std::string_view sending_hint(std::string_view source) {
   const std::string_view text = str::trim(source);
   if (text.ends_with(".cl") && text.find('\n') == text.npos) {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace clserve::user_kernel {
 
@@ -29,6 +30,9 @@ std::optional<std::uint32_t> line_of_include(std::string_view source);
 
 // The source without a byte order mark. Throws invalid unless it is one file of text.
 std::string checked_source(std::string source);
+
+// Words and single marks, without comments and literals. A directive starts with "#" and ends with "\n".
+std::vector<std::string> tokens_of(std::string_view source);
 
 // A sentence on how a source that does not build may have been spoiled on its way here; often none.
 std::string_view sending_hint(std::string_view source);

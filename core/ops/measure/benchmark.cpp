@@ -52,8 +52,7 @@ BenchmarkReport::Size compare_at(const BuiltIn& op, std::uint64_t n, Seconds tim
     end_to_end.push_back(execute(from_host, shape, {}, session).end_to_end_us());
     cpu.push_back(time_host_loop(op, sample.host));
   }
-  // The way there and back holds a launch, whatever noise says.
-  return {std::string(op.name), n, median(cpu), median(kernel), std::max(median(end_to_end), median(kernel))};
+  return {std::string(op.name), n, median(cpu), median(kernel), median(end_to_end)};
 }
 
 // With `stop_in_time`, it leaves out the sizes that would take it well past `end`.
@@ -93,13 +92,13 @@ BenchmarkReport benchmark(std::optional<std::uint64_t> max_n, Seconds time, Sess
   const DeviceFacts& device = session.device();
 
   BenchmarkReport report{.in_place = device.type == DeviceType::Cpu && device.unified_memory};
+  report.launch_us = measure_launch_us(session);  // first, as the job has the device until its first plan
   const TransferRates rates = measure_transfers(session);
   report.upload_gbs = rates.upload_gbs;
   report.download_gbs = rates.download_gbs;
   reach(0.3);
   report.peak_gbs = measure_peak_gbs(session);
   reach(0.9);
-  report.launch_us = measure_launch_us(session);
 
   const auto rows = compare_by_size(largest, end, !max_n, session);
   for (const BuiltIn* op : compared_ops) {

@@ -8,8 +8,8 @@
 
 namespace clserve {
 
-// No launch begins that is expected to take longer. A mobile GPU is reset after about two seconds.
-inline constexpr double longest_launch_us = 500'000;
+// No launch begins that is expected to take longer. A mobile GPU may be reset after half a second.
+inline constexpr double longest_launch_us = 200'000;
 
 // The most that a measurement keeps on the device at once.
 std::uint64_t device_room(const DeviceFacts& device);

@@ -10,7 +10,7 @@ namespace clserve {
 namespace {
 
 // Longer launches of the default would leave time for few candidates.
-constexpr double longest_standard_us = 50'000;
+constexpr double longest_standard_us = 40'000;
 constexpr double timing_us = 15'000;
 
 std::uint64_t largest_sample(const BuiltIn& op, DType dtype, Session& session) {

@@ -1,0 +1,105 @@
+#include "jobs/device_lease.hpp"
+
+namespace clserve {
+
+DeviceLease::DeviceLease(Device& device, Job& job, const std::atomic<bool>& stopping, bool is_guest)
+    : device_(device), job_(job), stopping_(stopping), slot_(is_guest ? &device.guest : &device.trusted) {
+  run_place_.emplace(slot_->run_line, job_.number(), Line::At::Back);
+  set_queued(true);
+}
+
+DeviceLease::~DeviceLease() {
+  if (queued_) --device_.queued_jobs;
+}
+
+void DeviceLease::take_compiler() {
+  if (!begun_) take_worker();  // it may not pass the jobs that came before it
+  leave_device();
+  returning_ = false;
+  await_turn(build_place_, slot_->build_line, Line::At::Back);
+}
+
+// A job that only stepped aside, for a build or for work on the host, keeps its rank.
+void DeviceLease::take_worker() {
+  if (returning_ && !alone_) await_turn(return_place_, slot_->return_line, Line::At::Back);
+  await_turn(run_place_, slot_->run_line, returning_ ? Line::At::Back : Line::At::Front);
+}
+
+void DeviceLease::take_device() {
+  take_worker();
+  if (is_guest() && !device_place_) await_turn(device_place_, device_.trusted.run_line, Line::At::Back);
+}
+
+void DeviceLease::take_alone() {
+  returning_ = false;
+  await_turn(build_place_, slot_->build_line, Line::At::Front);
+  take_worker();
+  if (worker_->had_guest_besides(job_.number())) slot_->supervisor.replace(worker_, "has run others' code");
+  alone_ = true;
+}
+
+void DeviceLease::claim_device() {
+  if (is_guest() && !device_place_)
+    device_place_.emplace(device_.trusted.run_line, job_.number(), Line::At::Front);
+}
+
+void DeviceLease::leave_compiler() {
+  if (!alone_) build_place_.reset();
+}
+
+void DeviceLease::leave_device() {
+  device_place_.reset();
+  if (!alone_) run_place_.reset();
+  return_place_.reset();
+}
+
+void DeviceLease::release() {
+  alone_ = false;
+  leave_device();
+  leave_compiler();
+  worker_.reset();
+}
+
+void DeviceLease::release_after_plan() {
+  release();
+  launched_ = returning_ = true;
+}
+
+bool DeviceLease::move_to_trusted_worker() {
+  if (!is_guest() || device_.guest.supervisor.state() != DeviceState::Failed) return false;
+  release();
+  slot_ = &device_.trusted;
+  return true;
+}
+
+bool DeviceLease::others_wait() const {
+  return device_.trusted.run_line.length() > 1 || slot_->run_line.length() > 1 ||
+         slot_->return_line.length() > 1;
+}
+
+void DeviceLease::await_turn(Place& place, Line& line, Line::At at) {
+  const Time start = Clock::now();
+  if (!place) place.emplace(line, job_.number(), at);
+  if (!launched_ && !place->has_turn()) set_queued(true);
+  place->await_turn([&] {
+    if (job_.ended()) throw Problem(Code::Cancelled, "The job was cancelled.");
+    if (stopping_ && !begun_) {
+      throw Problem(Code::ShuttingDown,
+                    "The daemon is stopping, and this job had not begun. Send it again later.");
+    }
+  });
+  // Where only one process can have the device, that must be the trusted one.
+  if (is_guest() && !begun_) device_.trusted.supervisor.worker();
+  worker_ = slot_->supervisor.worker();
+  begun_ = true;
+  set_queued(false);
+  job_.record(host_stage_since(Stage::Name::Queue, start));
+}
+
+void DeviceLease::set_queued(bool queued) {
+  if (std::exchange(queued_, queued) == queued) return;
+  queued ? ++device_.queued_jobs : --device_.queued_jobs;
+  job_.update([&](JobState& state) { state.status = queued ? JobStatus::Queued : JobStatus::Running; });
+}
+
+}  // namespace clserve

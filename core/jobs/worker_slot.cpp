@@ -1,0 +1,40 @@
+#include "jobs/worker_slot.hpp"
+
+namespace clserve {
+
+WorkerSlot::WorkerSlot(std::string name, Driver driver, protocol::Start start, Seconds patience)
+    : supervisor(std::move(name), std::move(driver), std::move(start), patience), patience_(patience) {}
+
+std::vector<CachedProgram> WorkerSlot::programs() {
+  return ask_if_running<protocol::Programs>(protocol::ListPrograms{}).programs;
+}
+
+void WorkerSlot::clear_programs() { ask_if_running<protocol::Done>(protocol::ClearPrograms{}); }
+
+bool WorkerSlot::make_room(std::uint64_t bytes) {
+  return ask_if_running<protocol::RoomMade>(protocol::MakeRoom{bytes}).freed_any;
+}
+
+void WorkerSlot::wake(std::uint64_t job) {
+  for (Line* line : {&run_line, &build_line, &return_line}) line->wake(job);
+}
+
+void WorkerSlot::wake_all() {
+  for (Line* line : {&run_line, &build_line, &return_line}) line->wake_all();
+}
+
+// A worker that is not running, or dies, holds nothing.
+template <class Expected>
+Expected WorkerSlot::ask_if_running(const protocol::Question& question) {
+  const std::lock_guard lock(control_mutex_);
+  const auto worker = supervisor.running_worker();
+  if (!worker) return {};
+  try {
+    return worker->expect<Expected>(worker->ask(WorkerProcess::Socket::Control, question, {patience_}));
+  } catch (const WorkerLost& lost) {
+    supervisor.replace(worker, lost.what());
+    return {};
+  }
+}
+
+}  // namespace clserve
