@@ -17,12 +17,6 @@
 namespace clserve {
 namespace {
 
-// Every large array is an open file and a mapping. Connections and workers need some of both.
-std::uint64_t files_for_arrays(std::uint64_t descriptors) {
-  constexpr std::uint64_t half_of_usual_mappings = 32768;
-  return std::min(descriptors - std::min<std::uint64_t>(descriptors / 4, 256), half_of_usual_mappings);
-}
-
 ServiceOptions service_options(const Settings& settings) {
   return {.device = settings.device,
           .cache_dir = settings.cache_dir,
@@ -69,13 +63,13 @@ int serve(const Settings& settings) {
 
   Metrics metrics;
   ServiceOptions options = service_options(settings);
-  options.max_array_files = files_for_arrays(descriptors);
+  options.max_descriptors = descriptors;
   options.on_job_end = [&metrics](const JobState& job) { metrics.count_job(job); };
   Service service(std::move(options));
   const Api api(service, settings, token.text, metrics);
   http::Server server(
       listener, [&api](http::Request& request) { return api.answer(request); }, settings.max_body,
-      settings.client_timeout);
+      settings.client_timeout, std::bind_front(&Service::provide_for_connections, &service));
 
   signals.begin_serving();
   announce(settings, listener, token);

@@ -58,7 +58,7 @@ void Upload::begin_values() {
   }
   npy_ = parse_npy_header(head_, field_);
   if (!most_bytes_) {
-    writer_ = BlockWriter(budget_, value_bytes());
+    budget_.check_room(value_bytes());
   } else if (head_.size() + value_bytes() > *most_bytes_) {
     refuse_length("is cut short");
   }

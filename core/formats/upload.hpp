@@ -16,6 +16,7 @@ class Upload {
   void append(std::string_view bytes);
   void finish();
 
+  bool kind_is_known() const { return !sniffing_; }
   bool is_npy() const { return npy_.has_value(); }
   // The bytes so far of a file that has turned out to be no .npy file.
   std::uint64_t plain_size() const { return sniffing_ || npy_ ? 0 : writer_.size(); }

@@ -29,18 +29,27 @@ std::string new_job_id() {
 // A single number is the job's answer and costs nothing to keep.
 bool can_give_way(const Output& output) { return output.array.block && !output.array.shape.empty(); }
 
+bool is_replaced(const Output& output) {
+  return can_give_way(output) && !output.store.empty() && output.array.block.use_count() == 1;
+}
+
 std::uint64_t log_bytes(const std::string& log, const std::vector<Diagnostic>& diagnostics) {
   std::uint64_t bytes = log.size();
   for (const Diagnostic& diagnostic : diagnostics) bytes += sizeof diagnostic + diagnostic.message.size();
   return bytes;
 }
 
-// 0 for one so small that every remembered job may keep it.
-std::uint64_t long_sweep_bytes(const Report& report) {
+std::uint64_t sweep_bytes(const Report& report) {
   const auto* sweep = std::get_if<SweepReport>(&report);
   if (!sweep) return 0;
   std::uint64_t bytes = 0;
   for (const SweepReport::Candidate& candidate : sweep->candidates) bytes += candidate.bytes();
+  return bytes;
+}
+
+// 0 for one so small that every remembered job may keep it.
+std::uint64_t long_sweep_bytes(const Report& report) {
+  const std::uint64_t bytes = sweep_bytes(report);
   return bytes > 32 * 1024 ? bytes : 0;
 }
 
@@ -66,8 +75,6 @@ void Job::inspect(const std::function<void(const JobState&)>& look) const {
   const std::lock_guard lock(mutex_);
   look(state_);
 }
-
-std::uint64_t Job::arrivals_since_end() const { return ended_ ? last_job_number - last_number_at_end_ : 0; }
 
 void Job::update(const std::function<void(JobState&)>& change) {
   const std::lock_guard lock(mutex_);
@@ -107,20 +114,18 @@ void Job::warn(std::string sentence) {
   });
 }
 
-JobState Job::end(const std::function<void(JobState&)>& conclude) {
+void Job::end(const std::function<void(JobState&)>& conclude) {
   const std::lock_guard lock(mutex_);
   if (!ended_) {
     conclude(state_);
     state_.total = Clock::now() - state_.arrived;
-    last_number_at_end_ = last_job_number;
     ended_ = true;
     has_ended_.notify_all();
   }
-  return state_;
 }
 
-JobState Job::fail(const Problem& problem, std::string printed, std::shared_ptr<const Outcome> findings) {
-  return end([&](JobState& state) {
+void Job::fail(const Problem& problem, std::string printed, std::shared_ptr<const Outcome> findings) {
+  end([&](JobState& state) {
     state.status = problem.code == Code::Cancelled ? JobStatus::Cancelled : JobStatus::Failed;
     state.error = problem;
     state.outcome = std::move(findings);
@@ -137,42 +142,79 @@ void Job::charge_text(Budget& budget) {
   try {
     Budget::Lease lease = budget.take(bytes);
     lock.lock();
-    if (!state_.gave_way) text_lease_ = std::move(lease);
+    if (text_bytes() > 0) text_lease_ = std::move(lease);
   } catch (const Problem&) {
-    give_way();
+    give_way(Spare::All);
   }
 }
 
-std::uint64_t Job::freeable(Budget::Resource resource) const {
+std::optional<std::uint64_t> Job::freeable(Budget::Resource resource, Spare spare) const {
+  if (!ended_) return 0;
   const bool in_bytes = resource == Budget::Resource::Bytes;
   const std::lock_guard lock(mutex_);
-  std::uint64_t amount = in_bytes && text_lease_ ? text_bytes() : 0;
-  if (state_.outcome.use_count() != 1) return amount;  // none, or on its way to a client
+  std::optional<std::uint64_t> amount;
+  if (const std::uint64_t text = spare == Spare::All ? text_bytes() : 0; text > 0)
+    amount = in_bytes && text_lease_ ? text : 0;
+  if (!state_.outcome) return amount;
   for (const Output& output : state_.outcome->outputs) {
+    if (!can_give_way(output) || (spare == Spare::Replaced && output.store.empty())) continue;
     const BlockPtr& block = output.array.block;
-    if (can_give_way(output) && block.use_count() == 1) amount += in_bytes ? block->size() : block->shared();
+    // Or it is stored, or on its way to a client.
+    const bool ours_alone = state_.outcome.use_count() == 1 && block.use_count() == 1;
+    amount = amount.value_or(0) + (!ours_alone ? 0 : in_bytes ? block->size() : block->shared());
   }
   return amount;
 }
 
-void Job::give_way() {
+void Job::give_way(Spare spare) {
   const std::lock_guard lock(mutex_);
   const auto release = [](auto&... members) {
     (std::remove_reference_t<decltype(members)>().swap(members), ...);
   };
   if (state_.outcome) {
     auto rest = std::make_shared<Outcome>(*state_.outcome);
-    for (Output& output : rest->outputs) {
-      if (can_give_way(output)) output.array.block.reset();
+    for (std::size_t i = 0; i < rest->outputs.size(); ++i) {
+      BlockPtr& block = rest->outputs[i].array.block;
+      const Output& output = state_.outcome->outputs[i];
+      block.reset();  // so that the copy does not count as another holder
+      if (!(spare == Spare::All ? can_give_way(output) : is_replaced(output))) block = output.array.block;
     }
-    if (long_sweep_bytes(rest->report) > 0) rest->report = only_best(std::get<SweepReport>(rest->report));
-    release(rest->printed, rest->build_log, rest->diagnostics);
+    if (spare == Spare::All) {
+      if (long_sweep_bytes(rest->report) > 0) rest->report = only_best(std::get<SweepReport>(rest->report));
+      release(rest->printed, rest->build_log, rest->diagnostics);
+    }
     state_.outcome = std::move(rest);
   }
+  state_.gave_way = true;
+  if (spare != Spare::All) return;
   if (state_.error) release(state_.error->build_log, state_.error->diagnostics);
   release(state_.printed_before_failing);
   text_lease_.reset();
-  state_.gave_way = true;
+}
+
+std::uint64_t Job::record_bytes() const {
+  // An item of a list, with its shape, its block and what the allocator adds.
+  constexpr std::uint64_t per_item = 320;
+  const std::lock_guard lock(mutex_);
+  std::uint64_t bytes = sizeof *this + sizeof(Outcome) + state_.stages.capacity() * sizeof(Stage);
+  const auto add = [&](const std::string& text) { bytes += per_item + text.size(); };
+  add(state_.device_name + state_.label + state_.kernel);
+  for (const Input& input : state_.inputs)
+    add(input.name + (input.text ? input.text->column.value_or("") : ""));
+  std::ranges::for_each(state_.reads, add);
+  std::ranges::for_each(state_.writes, add);
+  std::ranges::for_each(state_.warnings, add);
+  if (state_.error) add(state_.error->detail + state_.error->field);
+  if (const auto& outcome = state_.outcome) {
+    for (const Output& output : outcome->outputs) add(output.name);
+    if (outcome->verification) bytes += per_item * outcome->verification->first_mismatches.size();
+    if (const auto* tuned = std::get_if<TuneReport>(&outcome->report))
+      bytes += per_item * tuned->kernels.size();
+    if (const auto* timed = std::get_if<BenchmarkReport>(&outcome->report))
+      bytes += per_item * timed->sizes.size();
+    bytes += sweep_bytes(outcome->report) - long_sweep_bytes(outcome->report);
+  }
+  return bytes;
 }
 
 std::uint64_t Job::text_bytes() const {

@@ -12,6 +12,10 @@ namespace clserve {
 // One job's record, which its own thread writes and any thread reads.
 class Job {
  public:
+  // What an ended job can do without: only the outputs that it stored and that have lost their names since,
+  // or all its arrays and long texts.
+  enum class Spare { Replaced, All };
+
   // Gives the job its id and its time of creation.
   explicit Job(JobState state);
 
@@ -26,8 +30,6 @@ class Job {
   // Makes no copy, which would keep the outputs from giving way.
   void inspect(const std::function<void(const JobState&)>& look) const;
   bool ended() const { return ended_; }
-  // 0 until it has ended.
-  std::uint64_t arrivals_since_end() const;
 
   // Changes the state, unless the job has ended.
   void update(const std::function<void(JobState&)>& change);
@@ -37,17 +39,17 @@ class Job {
   void warn(std::string sentence);
 
   // Ends the job as `conclude` says, unless it has ended already, as a cancelled job has. If `conclude`
-  // throws, the job goes on. Returns the final state.
-  JobState end(const std::function<void(JobState&)>& conclude);
-  JobState fail(const Problem& problem, std::string printed = {},
-                std::shared_ptr<const Outcome> findings = {});
+  // throws, the job goes on.
+  void end(const std::function<void(JobState&)>& conclude);
+  void fail(const Problem& problem, std::string printed = {}, std::shared_ptr<const Outcome> findings = {});
 
   // Counts the text that the ended job keeps against the budget, or drops it if there is no room.
   void charge_text(Budget& budget);
-  // What give_way would free now.
-  std::uint64_t freeable(Budget::Resource resource) const;
-  // Drops the ended job's arrays and long texts.
-  void give_way();
+  // What give_way would free now; nothing once it can never free any.
+  std::optional<std::uint64_t> freeable(Budget::Resource resource, Spare spare) const;
+  void give_way(Spare spare);
+  // About the memory that the record takes, beside what the budget counts.
+  std::uint64_t record_bytes() const;
 
  private:
   std::uint64_t text_bytes() const;
@@ -58,7 +60,6 @@ class Job {
   mutable std::mutex mutex_;
   mutable std::condition_variable has_ended_;
   std::atomic<bool> ended_ = false;
-  std::uint64_t last_number_at_end_ = 0;
   JobState state_;
   std::optional<Budget::Lease> text_lease_;
 };

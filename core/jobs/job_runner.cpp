@@ -92,10 +92,10 @@ struct JobRunner::Accepted {
     admission.leave_device();
   }
   // And must not be warned that it has yet to store.
-  JobState fail(const Problem& problem, std::string printed, std::shared_ptr<const Outcome> findings = {}) {
+  void fail(const Problem& problem, std::string printed, std::shared_ptr<const Outcome> findings = {}) {
     release();
     claim.reset();
-    return job->fail(problem, std::move(printed), std::move(findings));
+    job->fail(problem, std::move(printed), std::move(findings));
   }
 
   Admission admission;
@@ -109,10 +109,15 @@ struct JobRunner::Accepted {
   std::optional<Request> spare;  // to bind again, if the job may move to another device
   std::shared_ptr<Job> job;
   std::optional<JobSession> session;
+  std::shared_ptr<const Outcome> answer;  // kept from giving way before the client that waits has it
 };
 
 JobState JobRunner::run(Request request, Arrival arrival) {
-  return execute(*accept(std::move(request), arrival, false));
+  const std::unique_ptr<Accepted> accepted = accept(std::move(request), arrival, false);
+  execute(*accepted);
+  JobState ended = accepted->job->state();
+  wind_up(*accepted);
+  return ended;
 }
 
 JobState JobRunner::start(Request request, Arrival arrival) {
@@ -120,7 +125,10 @@ JobState JobRunner::start(Request request, Arrival arrival) {
   const std::shared_ptr<Job> job = accepted->job;
   JobState queued = job->state();
   try {
-    spawn_thread([this, owned = std::move(accepted)] { execute(*owned); });
+    spawn_thread([this, owned = std::move(accepted)] {
+      execute(*owned);
+      wind_up(*owned);
+    });
   } catch (const std::system_error&) {
     history_.forget(job->id());
     throw Problem(Code::QueueFull, "The system has no thread for another queued job. Try again shortly.");
@@ -181,7 +189,7 @@ std::unique_ptr<JobRunner::Accepted> JobRunner::accept(Request request, Arrival 
   }
   job->record({Stage::Name::Receive, false, arrival.began, arrival.received - arrival.began});
   job->record(host_stage_since(Stage::Name::Decode, arrival.received));
-  history_.add(job);
+  history_.add(job, async ? History::Client::ComesBack : History::Client::Waits);
   return accepted;
 }
 
@@ -218,19 +226,23 @@ Seconds JobRunner::timeout_for(const Request& request) const {
                             options_.timeout.count()));
 }
 
-JobState JobRunner::execute(Accepted& accepted) {
-  JobState ended;
+void JobRunner::execute(Accepted& accepted) {
   try {
     if (accepted.held_back) await_earlier_jobs(accepted);
-    ended = conclude(accepted, run_somewhere(accepted));
+    conclude(accepted, run_somewhere(accepted));
   } catch (...) {
     std::string printed = accepted.session ? accepted.session->take_printed() : "";
-    ended = accepted.fail(with_full_disk(current_problem()), std::move(printed));
+    accepted.fail(with_full_disk(current_problem()), std::move(printed));
   }
+}
+
+void JobRunner::wind_up(const Accepted& accepted) {
+  accepted.job->inspect([&](const JobState& ended) {
+    log_failure(ended, !accepted.async);
+    if (options_.on_job_end) options_.on_job_end(ended);
+  });
   accepted.job->charge_text(budget_);
-  log_failure(ended, !accepted.async);
-  if (options_.on_job_end) options_.on_job_end(ended);
-  return ended;
+  history_.note_ended(*accepted.job);
 }
 
 // A driver that cannot write its temporary files says only that the build failed, or aborts.
@@ -266,13 +278,14 @@ bool JobRunner::move_from_failed_device(Accepted& accepted, const Problem& probl
   return true;
 }
 
-JobState JobRunner::conclude(Accepted& accepted, Outcome outcome) {
+void JobRunner::conclude(Accepted& accepted, Outcome outcome) {
   const std::optional<bool> passed = outcome.passed();
   if (accepted.strict && passed == false) {
     const Problem mismatch = mismatch_in(outcome);
     std::string printed = std::exchange(outcome.printed, {});
     outcome.outputs.clear();
-    return accepted.fail(mismatch, std::move(printed), std::make_shared<const Outcome>(std::move(outcome)));
+    accepted.fail(mismatch, std::move(printed), std::make_shared<const Outcome>(std::move(outcome)));
+    return;
   }
   if (accepted.strict && !passed.has_value() && !std::holds_alternative<SweepReport>(outcome.report))
     accepted.job->warn("The job had no check for `strict` to enforce, such as `verify` or `expect`.");
@@ -280,10 +293,10 @@ JobState JobRunner::conclude(Accepted& accepted, Outcome outcome) {
       std::ranges::any_of(outcome.outputs, [](const Output& output) { return !output.store.empty(); }))
     accepted.job->warn(
         R"(The check failed, and the output was stored all the same. To prevent that, send "strict": true.)");
-  return succeed(accepted, std::move(outcome));
+  succeed(accepted, std::move(outcome));
 }
 
-JobState JobRunner::succeed(Accepted& accepted, Outcome outcome) {
+void JobRunner::succeed(Accepted& accepted, Outcome outcome) {
   accepted.release();
   StoreOrder::Arrays to_store;
   for (Output& output : outcome.outputs) {
@@ -291,12 +304,13 @@ JobState JobRunner::succeed(Accepted& accepted, Outcome outcome) {
     if (!accepted.keep && !output.array.shape.empty())
       output.array.block = nullptr;  // it came only to be stored
   }
-  return accepted.job->end([&](JobState& state) {
+  accepted.job->end([&](JobState& state) {
     accepted.claim->store(to_store);  // in here, so that a cancelled job stores nothing
     std::erase_if(state.writes, [&](const std::string& name) { return !to_store.contains(name); });
     to_store.clear();  // or it could not give way once the job is seen to have ended
     state.status = JobStatus::Done;
     state.outcome = std::make_shared<const Outcome>(std::move(outcome));
+    if (!accepted.async) accepted.answer = state.outcome;
     state.peak_gbs = accepted.admission.device().tuning.peak_gbs();
     if (state.progress) state.progress = 1;
   });

@@ -28,12 +28,13 @@ class JobRunner {
   void enqueue(Accepted& accepted, Request request);
   void await_earlier_jobs(Accepted& accepted);
   Seconds timeout_for(const Request& request) const;
-  JobState execute(Accepted& accepted);
+  void execute(Accepted& accepted);
+  void wind_up(const Accepted& accepted);
   Problem with_full_disk(Problem problem) const;
   Outcome run_somewhere(Accepted& accepted);
   bool move_from_failed_device(Accepted& accepted, const Problem& problem);
-  JobState conclude(Accepted& accepted, Outcome outcome);
-  JobState succeed(Accepted& accepted, Outcome outcome);
+  void conclude(Accepted& accepted, Outcome outcome);
+  void succeed(Accepted& accepted, Outcome outcome);
 
   const ServiceOptions& options_;
   Budget& budget_;

@@ -46,7 +46,7 @@ struct JobState {
   std::optional<double> peak_gbs;  // the device's, if measured
 
   std::shared_ptr<const Outcome> outcome;  // if done; or, without outputs, if `strict` failed it
-  bool gave_way = false;                   // its arrays and long texts were dropped for memory
+  bool gave_way = false;                   // outputs or long texts were dropped for memory
   std::optional<Problem> error;            // if failed or cancelled
   std::string printed_before_failing;
 

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "jobs/descriptor_shares.hpp"
 #include "jobs/fleet.hpp"
 #include "jobs/history.hpp"
 #include "jobs/job_runner.hpp"
@@ -27,16 +28,18 @@ Search find_devices(const ServiceOptions& options) {
 }  // namespace
 
 struct Service::Parts {
-  explicit Parts(ServiceOptions chosen) : options(std::move(chosen)) {
-    budget.on_shortage(std::bind_front(&History::make_room, &history));
-  }
+  explicit Parts(ServiceOptions chosen) : options(std::move(chosen)) { budget.evict_from(history); }
 
   const ServiceOptions options;
-  Budget budget{options.max_memory, options.max_array_files};
+  const Search search = find_devices(options);
+  const DescriptorShares descriptors{options.max_descriptors, list_folder("/proc/self/fd").size(),
+                                     search.devices.size()};
+  Budget budget{options.max_memory, descriptors.arrays};
+  Budget::Lease borrowed_by_connections{budget, Budget::Resource::Files};
   ArrayStore arrays;
   StoreOrder order{arrays};
-  History history;
-  Fleet fleet{find_devices(options), options.device, options.cache_dir, options.timeout};
+  History history{{.bytes = options.machine_memory / 32}};
+  Fleet fleet{search, options.device, options.cache_dir, options.timeout};
   JobRunner runner{options, budget, order, history, fleet};
 };
 
@@ -51,6 +54,12 @@ Budget& Service::budget() { return parts_->budget; }
 ArrayStore& Service::arrays() { return parts_->arrays; }
 
 bool Service::will_store(const std::string& name) const { return parts_->order.will_store(name); }
+
+bool Service::provide_for_connections(std::uint64_t count) {
+  const DescriptorShares& shares = parts_->descriptors;
+  const std::uint64_t borrowed = count - std::min(count, shares.connections);
+  return borrowed <= shares.most_borrowed() && parts_->borrowed_by_connections.try_resize(borrowed);
+}
 
 std::vector<DeviceStatus> Service::devices() const { return parts_->fleet.statuses(); }
 
@@ -86,13 +95,17 @@ JobState Service::start(Request request, Arrival arrival) {
 
 void Service::each_job(const std::function<bool(const JobState&)>& look) const {
   bool more = true;
-  for (const auto& job : parts_->history.newest(SIZE_MAX)) {
-    if (more) job->inspect([&](const JobState& state) { more = look(state); });
+  const History& history = parts_->history;
+  for (auto job = history.before(UINT64_MAX); job && more; job = history.before(job->number())) {
+    job->inspect([&](const JobState& state) { more = look(state); });
   }
 }
 
 JobState Service::job(const std::string& id, Seconds patience) const {
-  return parts_->history.find(id)->state(patience);
+  const std::shared_ptr<Job> job = parts_->history.find(id);
+  JobState state = job->state(patience);
+  if (state.ended()) parts_->history.note_fetched(*job);
+  return state;
 }
 
 void Service::cancel_job(const std::string& id) { parts_->runner.cancel(*parts_->history.find(id)); }

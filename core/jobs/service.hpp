@@ -17,11 +17,11 @@ struct ServiceOptions {
   std::string opencl_library;
   std::vector<std::string> driver_env;
   std::uint64_t max_memory = std::uint64_t{1} << 30;
-  std::uint64_t max_array_files = Budget::unlimited;
+  std::uint64_t max_descriptors = Budget::unlimited;
   std::uint64_t machine_memory = Budget::unlimited;  // for the daemon and its workers together
   std::uint64_t max_queue = 1024;
   Seconds timeout{30};
-  std::function<void(const JobState&)> on_job_end;  // called on the job's thread
+  std::function<void(const JobState&)> on_job_end;  // on the job's thread; must not call the service
 };
 
 // When a request's first byte and its last arrived.
@@ -50,6 +50,10 @@ class Service {
   // Whether a job that has not ended will store this name.
   bool will_store(const std::string& name) const;
 
+  // Keeps descriptors for this many connections from now on. False if they cannot be spared. For one thread
+  // at a time.
+  bool provide_for_connections(std::uint64_t count);
+
   std::vector<DeviceStatus> devices() const;
   // Throws no_device, with the diagnosis, unless the default device is usable; or shutting_down.
   void check_ready() const;
@@ -65,7 +69,7 @@ class Service {
 
   // Newest first, until `look` returns false. It must not call the service.
   void each_job(const std::function<bool(const JobState&)>& look) const;
-  // Waits at most `patience` for the job to end.
+  // Waits at most `patience` for the job to end. One that has ended then counts as fetched.
   JobState job(const std::string& id, Seconds patience = {}) const;
   // Does nothing to a job that has ended.
   void cancel_job(const std::string& id);

@@ -19,7 +19,8 @@ Problem out_of_bytes(std::uint64_t wanted, std::uint64_t used, std::uint64_t lim
 
 Problem out_of_files(std::uint64_t limit) {
   return {Code::OutOfMemory,
-          str::format("Each large array is an open file, and all {} that the daemon can spare are in use. "
+          str::format("Each large array is an open file, as each connection is, and all {} that the daemon "
+                      "can spare are in use. "
                       "Delete stored arrays, or raise its limit on open files (ulimit -Hn).",
                       limit)};
 }
@@ -50,36 +51,66 @@ Budget::Lease::~Lease() {
 }
 
 void Budget::Lease::resize(std::uint64_t amount) {
-  if (amount > amount_) {
-    account_->charge(amount - amount_);
-  } else {
+  if (try_resize(amount)) return;
+  const std::lock_guard one_at_a_time(account_->shortage);
+  while (!try_resize(amount)) {
+    try {
+      account_->check_room(amount - amount_);
+    } catch (const Problem&) {
+      try_resize(0);
+      throw;
+    }
+    if (Evictor* evictor = account_->budget.evictor_)
+      evictor->evict(account_->resource, account_->missing(amount - amount_));
+  }
+}
+
+bool Budget::Lease::try_resize(std::uint64_t amount) {
+  if (amount <= amount_) {
     account_->used -= amount_ - amount;
+  } else if (!account_->try_charge(amount - amount_)) {
+    return false;
   }
   amount_ = amount;
+  return true;
 }
 
 Budget::Lease Budget::take(std::uint64_t bytes) {
-  Lease lease(bytes_);
+  Lease lease(*this);
   lease.resize(bytes);
   return lease;
 }
 
 Budget::Lease Budget::take_file() {
-  Lease lease(files_);
+  Lease lease(*this, Resource::Files);
   lease.resize(1);
   return lease;
 }
 
-void Budget::Account::charge(std::uint64_t amount) {
-  for (;;) {
-    std::uint64_t before = used;
-    const std::uint64_t room = limit - before;
-    if (amount <= room) {
-      if (used.compare_exchange_weak(before, before + amount)) return;
-    } else if (amount > limit || !budget.make_room_ || !budget.make_room_(resource, amount - room)) {
-      throw resource == Resource::Bytes ? out_of_bytes(amount, before, limit) : out_of_files(limit);
-    }
+bool Budget::Account::try_charge(std::uint64_t amount) {
+  for (std::uint64_t before = used; amount <= limit - before;) {
+    if (used.compare_exchange_weak(before, before + amount)) return true;
   }
+  return false;
+}
+
+std::uint64_t Budget::Account::missing(std::uint64_t amount) const {
+  return amount - std::min(amount, limit - used);
+}
+
+std::uint64_t Budget::Account::evictable(std::uint64_t enough) const {
+  return budget.evictor_ ? budget.evictor_->evictable(resource, enough) : 0;
+}
+
+void Budget::Account::check_room(std::uint64_t amount) const {
+  const std::uint64_t wanted = missing(amount);
+  if (wanted == 0) return;
+  const std::uint64_t spare = evictable(wanted);
+  // What the count did not find, another thread may have freed meanwhile.
+  if (amount <= limit && spare >= std::min(wanted, missing(amount))) return;
+  if (resource == Resource::Files) throw out_of_files(limit);
+  const std::uint64_t in_all = used;
+  throw out_of_bytes(amount, in_all - std::min(spare, in_all), limit);
 }
 
 }  // namespace clserve

@@ -2,8 +2,8 @@
 
 #include <atomic>
 #include <cstdint>
-#include <functional>
 #include <limits>
+#include <mutex>
 #include <utility>
 
 namespace clserve {
@@ -17,22 +17,32 @@ class Budget {
   static constexpr std::uint64_t unlimited = std::numeric_limits<std::uint64_t>::max();
   enum class Resource { Bytes, Files };
 
+  // What holds room that it can do without. Any thread may call it.
+  class Evictor {
+   public:
+    virtual ~Evictor() = default;
+    // What it could free now. It may stop counting at `enough`.
+    virtual std::uint64_t evictable(Resource resource, std::uint64_t enough) = 0;
+    virtual void evict(Resource resource, std::uint64_t amount) = 0;
+  };
+
   // An amount that counts against the budget for as long as this lives.
   class Lease {
    public:
     Lease() = default;
-    explicit Lease(Budget& budget) : Lease(budget.bytes_) {}
+    explicit Lease(Budget& budget, Resource resource = Resource::Bytes)
+        : account_(resource == Resource::Bytes ? &budget.bytes_ : &budget.files_) {}
     Lease(Lease&& other) noexcept : account_(other.account_), amount_(std::exchange(other.amount_, 0)) {}
     Lease& operator=(Lease&& other) noexcept;
     ~Lease();
 
-    // Throws out_of_memory if the new amount does not fit.
+    // Throws out_of_memory if the new amount does not fit, and then holds nothing: of two that grow side by
+    // side, the second must not be refused while the first is on its way out.
     void resize(std::uint64_t amount);
+    // Evicts nothing. False, with no change, if the new amount does not fit.
+    bool try_resize(std::uint64_t amount);
 
    private:
-    friend class Budget;
-    explicit Lease(Account& account) : account_(&account) {}
-
     Account* account_ = nullptr;
     std::uint64_t amount_ = 0;
   };
@@ -40,31 +50,38 @@ class Budget {
   explicit Budget(std::uint64_t bytes = unlimited, std::uint64_t files = unlimited)
       : bytes_{*this, Resource::Bytes, bytes}, files_{*this, Resource::Files, files} {}
 
-  // `make_room` is asked to free what is missing when a lease does not fit. False: it cannot.
-  using MakeRoom = std::function<bool(Resource, std::uint64_t missing)>;
-  void on_shortage(MakeRoom make_room) { make_room_ = std::move(make_room); }
+  // Where room is made when a lease does not fit, if enough can be.
+  void evict_from(Evictor& evictor) { evictor_ = &evictor; }
 
   // Both throw out_of_memory if there is no room.
   Lease take(std::uint64_t bytes);
   Lease take_file();
 
+  // Throws as `take` would, but takes and evicts nothing.
+  void check_room(std::uint64_t bytes) const { bytes_.check_room(bytes); }
+
   // In bytes.
   std::uint64_t limit() const { return bytes_.limit; }
   std::uint64_t used() const { return bytes_.used; }
+  std::uint64_t evictable() const { return bytes_.evictable(unlimited); }
 
  private:
   struct Account {
-    void charge(std::uint64_t amount);
+    bool try_charge(std::uint64_t amount);
+    std::uint64_t missing(std::uint64_t amount) const;
+    std::uint64_t evictable(std::uint64_t enough) const;
+    void check_room(std::uint64_t amount) const;
 
     const Budget& budget;
     const Resource resource;
     const std::uint64_t limit;
     std::atomic<std::uint64_t> used = 0;
+    std::mutex shortage;  // dealt with for one lease at a time, so that no more is evicted than all need
   };
 
   Account bytes_;
   Account files_;
-  MakeRoom make_room_;
+  Evictor* evictor_ = nullptr;
 };
 
 }  // namespace clserve

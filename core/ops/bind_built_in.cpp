@@ -122,7 +122,8 @@ Task bind_built_in(const BuiltIn& op, const Request& request, const DeviceFacts&
   const ExecuteOptions options{request.repeat.value_or(0), keep || request.verify, true};
   task.run = [call = std::move(call), local, options, keep, store = request.store,
               with_verify = request.verify](Session& session) {
-    if (with_verify) session.budget().take(generated_bytes(call));  // or it is refused only after the run
+    if (with_verify)
+      session.budget().check_room(generated_bytes(call));  // or it is refused only after the run
     KernelShape shape = usual_shape(*call.op, call.dtype(), session);
     Execution execution;
     const auto run = [&](const KernelShape& chosen) { execution = execute(call, chosen, options, session); };

@@ -176,19 +176,15 @@ class ArrayReader {
 
   void read_file(const Field::Part& part) {
     Upload& upload = *part.upload;
-    check_file_fields(field_);
+    check_file_options(field_);
     Field* raw = field_.find("raw");
     const bool is_raw = raw && raw->boolean();
+    if (is_raw) check_raw_file(field_, upload);
     if (upload.is_npy()) {
-      if (is_raw)
-        throw raw->refusal(
-            str::format("'{}' is a .npy file, not bare values. Leave out '{}'.", field_.name(), raw->name()));
       allow_only({"dtype", "raw"}, "a .npy file");
       spec_.content = upload.take_npy();
     } else if (is_raw) {
-      allow_only({"dtype", "raw"}, "a raw file");
-      spec_.content =
-          upload.take_raw(field_.require("dtype", "Bare values do not say what type they have.").dtype());
+      spec_.content = upload.take_raw(spec_.dtype.value());
     } else {
       const bool form_typed = part.form_typed;
       read_text(field_.take_text(), form_typed);
@@ -235,9 +231,22 @@ class ArrayReader {
 
 ArraySpec read_array(Field& field) { return ArrayReader(field).read(); }
 
-void check_file_fields(Field& field) {
+void check_file_options(Field& field) {
   field.allow_only({"column", "column_index", "rows", "decimal", "thousands", "raw", "dtype"}, "a file",
                    array_fields());
+  if (Field* dtype = field.find("dtype")) dtype->dtype();
+  if (Field* raw = field.find("raw"); raw && raw->boolean())
+    field.allow_only({"dtype", "raw"}, "a raw file", array_fields());
+  read_table_options(field);
+}
+
+void check_raw_file(Field& field, const Upload& upload) {
+  if (upload.is_npy()) {
+    throw invalid(field.prefix() + "raw",
+                  str::format("'{}' is a .npy file, not bare values. Leave out '{}raw'.", field.name(),
+                              field.prefix()));
+  }
+  if (upload.kind_is_known()) field.require("dtype", "Bare values do not say what type they have.");
 }
 
 bool is_file(Field& field) {

@@ -7,8 +7,11 @@ namespace clserve::decode {
 // Reads a field that holds an array in any of its forms, or a lone number. A stored array is only named.
 ArraySpec read_array(Field& field);
 
-// Throws invalid for a field beside a file that no file takes.
-void check_file_fields(Field& field);
+// Throws invalid for fields beside a file that are wrong whatever it holds.
+void check_file_options(Field& field);
+
+// For `raw=true`, as soon as the file's first bytes show that it is wrong or lacks a `dtype`.
+void check_raw_file(Field& field, const Upload& upload);
 
 // Whether the field holds a file, which is read by its content and not as JSON.
 bool is_file(Field& field);

@@ -14,19 +14,17 @@ using decode::Field;
 
 constexpr std::size_t most_parts = 1024;
 
-// Keeps room in the budget for the bytes of a body that are still to come.
+// The bytes of a body that are still to come. They take room only once they arrive, as they never may.
 class Unread {
  public:
-  Unread(Budget& budget, std::uint64_t length)
-      : known_(length > 0), bytes_(length), room_(budget.take(length)) {}
+  explicit Unread(std::uint64_t length) : known_(length > 0), bytes_(length) {}
 
   std::optional<std::uint64_t> bytes() const { return known_ ? std::optional(bytes_) : std::nullopt; }
-  void arrived(std::uint64_t bytes) { room_.resize(bytes_ -= std::min(bytes, bytes_)); }
+  void arrived(std::uint64_t bytes) { bytes_ -= std::min(bytes, bytes_); }
 
  private:
   bool known_;
   std::uint64_t bytes_;
-  Budget::Lease room_;
 };
 
 Upload& attach_upload(Field& field, bool has_filename, std::optional<std::uint64_t> most_bytes) {
@@ -61,7 +59,7 @@ bool is_known_as_text(Field& field, bool has_filename) {
 }  // namespace
 
 struct JobDecoder::Body {
-  Body(Budget& budget, std::uint64_t length) : intake(budget), unread(budget, length) {}
+  Body(Budget& budget, std::uint64_t length) : intake(budget), unread(length) {}
 
   void end_part() {
     if (part) std::exchange(part, nullptr)->finish();
@@ -74,11 +72,14 @@ struct JobDecoder::Body {
   Upload* part = nullptr;     // the one that is arriving
   bool part_is_text = false;
   bool part_is_source = false;
+  bool part_is_op = false;
+  std::uint64_t part_bytes = 0;
   std::size_t parts = 0;
 };
 
 JobDecoder::JobDecoder(Budget& budget, bool multipart, std::uint64_t length) {
   if (!multipart) decode::check_text_size(length);
+  budget.check_room(length);
   body_ = std::make_unique<Body>(budget, length);
   if (!multipart) begin_part("job", "");
 }
@@ -95,12 +96,18 @@ void JobDecoder::begin_part(const std::string& name, const std::string& filename
   Field& field = name == "job" ? body_->json : field_named(body_->job, name);
   body_->part_is_text = name == "job" || is_known_as_text(field, !filename.empty());
   body_->part_is_source = name == "source";
+  body_->part_is_op = name == "op";
+  body_->part_bytes = 0;
   body_->part = &attach_upload(field, !filename.empty(), body_->unread.bytes());
 }
 
 void JobDecoder::append(std::string_view bytes) {
   if (!body_->part) throw Problem(Code::Malformed, "The form has content before its first part.");
   body_->unread.arrived(bytes.size());
+  // A long part may take others' room, which a job that is bound to be refused should not.
+  const bool was_short = body_->part_bytes <= Block::largest_small;
+  if ((body_->part_bytes += bytes.size()) > Block::largest_small && was_short && !body_->part_is_op)
+    decode::check_field_names(body_->job);
   body_->part->append(bytes);
   const std::uint64_t size = body_->part->plain_size();
   if (body_->part_is_text) decode::check_text_size(size);
@@ -111,7 +118,6 @@ void JobDecoder::append(std::string_view bytes) {
 
 Request JobDecoder::finish() {
   body_->end_part();
-  body_->unread.arrived(std::numeric_limits<std::uint64_t>::max());
   if (const Field::Part* json = body_->json.get<Field::Part>()) {
     if (json->upload->is_npy()) {
       throw Problem(
@@ -130,7 +136,7 @@ Request JobDecoder::finish() {
 
 struct ArrayDecoder::Body {
   Body(Budget& budget, const ArrayStore& store, std::uint64_t length)
-      : arrays(store), intake(budget), unread(budget, length) {}
+      : arrays(store), intake(budget), unread(length) {}
 
   const ArrayStore& arrays;
   decode::Intake intake;
@@ -150,8 +156,8 @@ ArrayDecoder::ArrayDecoder(Budget& budget, const ArrayStore& arrays,
     part.append(value);
     part.finish();
   }
-  decode::check_file_fields(file);
-  if (Field* dtype = file.find("dtype")) dtype->dtype();
+  decode::check_file_options(file);
+  budget.check_room(length);
   if (Field* raw = file.find("raw")) body_->raw = raw->boolean();
   body_->upload = &attach_upload(file, true, body_->unread.bytes());
   file.get<Field::Part>()->form_typed = form_typed;
@@ -162,6 +168,7 @@ ArrayDecoder::~ArrayDecoder() = default;
 void ArrayDecoder::append(std::string_view bytes) {
   body_->unread.arrived(bytes.size());
   body_->upload->append(bytes);
+  if (body_->raw) decode::check_raw_file(body_->file, *body_->upload);
   const std::uint64_t text_so_far = body_->raw ? 0 : body_->upload->plain_size();
   if (text_so_far > 0) decode::check_text_size(text_so_far + body_->unread.bytes().value_or(0));
 }

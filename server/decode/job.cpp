@@ -135,12 +135,25 @@ void refuse_misplaced_array_field(Field& job, const OpFields& op) {
   }
 }
 
-}  // namespace
-
-Request read_job(Field& job) {
+const OpFields& op_that_takes(Field& job) {
   const OpFields& op = read_op(job);
   if (op.takes("a")) refuse_misplaced_array_field(job, op);
   job.allow_only(op.fields, "the op '" + op.op + "'", job_fields());
+  return op;
+}
+
+}  // namespace
+
+void check_field_names(Field& job) {
+  if (job.find("op")) {
+    op_that_takes(job);
+  } else {
+    job.allow_only(job_fields(), "a job");
+  }
+}
+
+Request read_job(Field& job) {
+  const OpFields& op = op_that_takes(job);
   Request request;
   request.op = op.op;
   request.room = job.intake().room();

@@ -22,16 +22,19 @@ std::size_t Server::most_connections() {
   return most;
 }
 
-Server::Server(const Listener& listener, Handler handler, std::uint64_t max_body, Seconds client_timeout)
+Server::Server(const Listener& listener, Handler handler, std::uint64_t max_body, Seconds client_timeout,
+               Provide provide)
     : listener_(listener),
       exchanger_(listener, std::move(handler), max_body),
-      client_timeout_(client_timeout) {}
+      client_timeout_(client_timeout),
+      provide_(std::move(provide)) {}
 
 void Server::run() {
   for (;;) {
     Listener::Client client = listener_.accept();
     std::unique_lock lock(mutex_);
-    while (!stopping_ && connections_.size() >= most_connections()) make_room(lock);
+    while (!stopping_ && (connections_.size() >= most_connections() || !provide_(connections_.size() + 1)))
+      make_room(lock);
     if (stopping_) return close_connections(lock);
     if (!client.socket) {  // most likely for want of descriptors
       make_room(lock);
@@ -59,6 +62,7 @@ void Server::admit(Listener::Client client) {
     exchanger_.serve(*connection);
     const std::lock_guard lock(mutex_);
     connections_.erase(connection);
+    provide_(connections_.size());
     changed_.notify_all();
   });
   connections_.splice(connections_.end(), admitted);

@@ -14,7 +14,11 @@ class Server {
   // As many as the machine has memory and addresses for.
   static std::size_t most_connections();
 
-  Server(const Listener& listener, Handler handler, std::uint64_t max_body, Seconds client_timeout);
+  // Is told each new number of connections. False: there are no descriptors for so many.
+  using Provide = std::function<bool(std::uint64_t)>;
+
+  Server(const Listener& listener, Handler handler, std::uint64_t max_body, Seconds client_timeout,
+         Provide provide);
 
   // Serves until stop(), and returns when every connection has ended.
   void run();
@@ -29,6 +33,7 @@ class Server {
   const Listener& listener_;
   Exchanger exchanger_;
   const Seconds client_timeout_;
+  const Provide provide_;
 
   std::mutex mutex_;
   std::condition_variable changed_;

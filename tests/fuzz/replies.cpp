@@ -53,13 +53,14 @@ JobState run_job(std::string_view body, Device& device, Budget& budget) {
   try {
     JobSession session(device, job, budget, stopping, {Seconds(600), request.rebuild});
     const auto outcome = std::make_shared<Outcome>(bind(request, device.facts, budget).run(session));
-    return job.end([&](JobState& state) {
+    job.end([&](JobState& state) {
       state.status = JobStatus::Done;
       state.outcome = outcome;
     });
   } catch (const Problem& problem) {
-    return job.fail(problem);
+    job.fail(problem);
   }
+  return job.state();
 }
 
 }  // namespace

@@ -90,10 +90,10 @@ def test_a_job_is_answered_beside_300_idle_and_slow_connections(start):
 
 def test_out_of_descriptors_the_longest_idle_connection_makes_room(start):
     daemon = start(
-        *NO_DEVICE, "--client-timeout", 1000, launcher=("sh", "-c", 'ulimit -n 40 && exec "$0" "$@"')
+        *NO_DEVICE, "--client-timeout", 1000, launcher=("sh", "-c", 'ulimit -n 70 && exec "$0" "$@"')
     )
     with contextlib.ExitStack() as stack:
-        idle = [stack.enter_context(connect(daemon)) for _ in range(45)]
+        idle = [stack.enter_context(connect(daemon)) for _ in range(75)]
         daemon.get("/healthz").ok()
         assert idle[0].recv(1) == b""
         closed = select.select(idle, [], [], 0)[0]

@@ -73,15 +73,20 @@ def test_the_history_is_newest_first_without_data_and_forgets(daemon):
     assert [job["id"] for job in daemon.get("/v1/jobs?limit=1").ok()["jobs"]] == [ids[-2]]
 
 
-def test_only_the_last_1000_jobs_are_remembered(warm):
+def test_only_the_last_1000_jobs_are_remembered_and_queued_ones_that_nobody_has_fetched(warm):
+    unfetched, fetched = warm.submit(**SMALL_JOB), warm.submit(**SMALL_JOB)
+    warm.wait(fetched)
     first = warm.run(**SMALL_JOB)["id"]
     connection = warm.connect()
+    fillers = []
     for _ in range(1000):
         connection.request("POST", "/v1/jobs", json.dumps(SMALL_JOB))
-        connection.getresponse().read()
+        fillers.append(json.load(connection.getresponse())["id"])
     connection.close()
-    warm.get(f"/v1/jobs/{first}").problem(404, "not_found")
-    assert len(warm.get("/v1/jobs?limit=5000").ok()["jobs"]) == 1000
+    for forgotten in fetched, first:
+        warm.get(f"/v1/jobs/{forgotten}").problem(404, "not_found")
+    assert warm.wait(unfetched)["result"]["data"] == [11, 22, 33]
+    assert warm.get("/v1/jobs?limit=5000").ok()["jobs"][999]["id"] == fillers[0]
 
 
 def test_a_long_job_shows_progress(daemon):

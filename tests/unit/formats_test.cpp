@@ -46,7 +46,7 @@ TEST_CASE("an upload keeps only a .npy file's values, however its bytes arrive")
   }
 }
 
-TEST_CASE("an upload needs room for itself once, and is refused before it is read") {
+TEST_CASE("an upload needs room for itself once, and one that cannot fit is refused before it is read") {
   const std::string file = npy_of_bytes(1'000'000);
   const ArrayStore arrays;
   Budget budget(file.size());

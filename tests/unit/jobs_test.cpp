@@ -4,6 +4,7 @@
 
 #include "catch.hpp"
 #include "jobs/array_store.hpp"
+#include "jobs/descriptor_shares.hpp"
 #include "jobs/discovery/hardware.hpp"
 #include "jobs/history.hpp"
 #include "jobs/line.hpp"
@@ -16,14 +17,31 @@ using namespace clserve;
 
 namespace {
 
-std::shared_ptr<Job> job_with_output(History& history, BlockPtr block) {
-  auto job = std::make_shared<Job>(JobState{});
-  history.add(job);
-  job->end([&](JobState& state) {
-    const Array array{DType::UInt8, {block->size()}, std::move(block)};
-    state.outcome = std::make_shared<const Outcome>(Outcome{{{"result", array}}});
-  });
+std::shared_ptr<Job> job_with_outputs(History& history,
+                                      const std::vector<std::pair<BlockPtr, std::string>>& stores) {
+  auto job = std::make_shared<Job>(JobState{.writes = {"x"}});
+  history.add(job, History::Client::Waits);
+  Outcome outcome;
+  for (const auto& [block, store] : stores)
+    outcome.outputs.push_back({"y", {DType::UInt8, {block->size()}, block}, store});
+  job->end([&](JobState& state) { state.outcome = std::make_shared<const Outcome>(std::move(outcome)); });
   return job;
+}
+
+std::vector<std::shared_ptr<Job>> ended_jobs(History& history, int count,
+                                             History::Client client = History::Client::Waits,
+                                             const std::string& detail = "") {
+  std::vector<std::shared_ptr<Job>> jobs;
+  for (int i = 0; i < count; ++i) {
+    history.add(jobs.emplace_back(std::make_shared<Job>(JobState{})), client);
+    jobs.back()->fail({Code::Invalid, detail});
+    history.note_ended(*jobs.back());
+  }
+  return jobs;
+}
+
+bool remembers(const History& history, const std::shared_ptr<Job>& job) {
+  return history.before(job->number() + 1) == job;
 }
 
 }  // namespace
@@ -31,46 +49,89 @@ std::shared_ptr<Job> job_with_output(History& history, BlockPtr block) {
 TEST_CASE("outputs give way oldest first, and only if that makes the room") {
   Budget budget(1000);
   History history;
-  budget.on_shortage(std::bind_front(&History::make_room, &history));
+  budget.evict_from(history);
   const BlockPtr stored = Block::create(budget, 300);
-  const auto shares_stored = job_with_output(history, stored);
-  const auto older = job_with_output(history, Block::create(budget, 300));
-  const auto newer = job_with_output(history, Block::create(budget, 300));
+  const auto shares_stored = job_with_outputs(history, {{stored, "x"}});
+  const auto older = job_with_outputs(history, {{Block::create(budget, 300), ""}});
+  const auto newer = job_with_outputs(history, {{Block::create(budget, 300), ""}});
 
   CHECK(problem_from([&] { budget.take(701); }).code == Code::OutOfMemory);
   CHECK(budget.used() == 900);
+  CHECK(budget.evictable() == 600);
   budget.take(200);
   CHECK_FALSE(shares_stored->state().gave_way);
   CHECK(older->state().gave_way);
   CHECK_FALSE(newer->state().gave_way);
 }
 
+TEST_CASE("a stored output that was replaced gives way first, and alone") {
+  Budget budget(1000);
+  History history;
+  budget.evict_from(history);
+  const auto older = job_with_outputs(history, {{Block::create(budget, 300), ""}});
+  const auto mixed =
+      job_with_outputs(history, {{Block::create(budget, 300), "x"}, {Block::create(budget, 300), ""}});
+  budget.take(400);
+  CHECK_FALSE(older->state().gave_way);
+  CHECK_FALSE(mixed->state().outcome->outputs[0].array.block);
+  CHECK(mixed->state().outcome->outputs[1].array.block);
+  CHECK_NOTHROW(budget.take(1000));
+}
+
 TEST_CASE("history keeps the last thousand jobs, and a long one for a thousand after its end") {
   History history;
-  std::vector<std::shared_ptr<Job>> jobs;
-  const auto add = [&](int count) {
-    for (int i = 0; i < count; ++i) {
-      history.add(jobs.emplace_back(std::make_shared<Job>(JobState{})));
-      if (jobs.size() > 1) jobs.back()->fail({});
-    }
-  };
-  add(1002);
-  CHECK(history.find(jobs[0]->id()) == jobs[0]);
-  CHECK(problem_from([&] { history.find(jobs[1]->id()); }).code == Code::NotFound);
-  CHECK(history.find(jobs[2]->id()) == jobs[2]);
-  CHECK(history.newest(1) == std::vector{jobs.back()});
-
-  jobs[0]->fail({});
-  add(999);
-  CHECK(history.find(jobs[0]->id()) == jobs[0]);
-  add(1);
+  const auto long_one = std::make_shared<Job>(JobState{});
+  history.add(long_one, History::Client::Waits);
+  const auto jobs = ended_jobs(history, 1001);
+  CHECK(history.find(long_one->id()) == long_one);
   CHECK(problem_from([&] { history.find(jobs[0]->id()); }).code == Code::NotFound);
+  CHECK(history.find(jobs[1]->id()) == jobs[1]);
+  CHECK(history.before(UINT64_MAX) == jobs.back());
+
+  long_one->fail({});
+  history.note_ended(*long_one);
+  ended_jobs(history, 999);
+  CHECK(remembers(history, long_one));
+  ended_jobs(history, 1);
+  CHECK_FALSE(remembers(history, long_one));
+  CHECK(long_one.use_count() == 1);
+}
+
+TEST_CASE("a job that nobody has fetched stays, and once fetched lasts for another thousand") {
+  History history;
+  const auto job = ended_jobs(history, 1, History::Client::ComesBack).front();
+  ended_jobs(history, 3000);
+  history.note_fetched(*job);
+  ended_jobs(history, 999);
+  CHECK(remembers(history, job));
+  history.note_fetched(*job);
+  ended_jobs(history, 1);
+  CHECK_FALSE(remembers(history, job));
+}
+
+TEST_CASE("the oldest unfetched jobs go at any of the limits") {
+  const auto [limits, kept] = GENERATE(table<UnfetchedLimits, int>(
+      {{{}, 10}, {{.jobs = 3}, 3}, {{.bytes = 550'000}, 5}, {{.age = Seconds(0)}, 0}}));
+  History history(limits);
+  const auto jobs = ended_jobs(history, 10, History::Client::ComesBack, std::string(100'000, 'x'));
+  ended_jobs(history, 1000);
+  for (int i = 0; i < 10; ++i) CHECK(remembers(history, jobs[i]) == (i >= 10 - kept));
+}
+
+TEST_CASE("descriptors for arrays and connections leave enough for every device's workers") {
+  const std::uint64_t limit = GENERATE(1024, 4096, 1 << 20);
+  const std::uint64_t devices = GENERATE(0, 1, 8, 24);
+  const DescriptorShares shares(limit, 5, devices);
+  CHECK(shares.arrays + shares.connections + 5 + 22 * devices <= limit);
+  CHECK(shares.connections >= 4);
+  CHECK(shares.arrays >= 256);
 }
 
 TEST_CASE("a cancelled job stays cancelled") {
   Job job{JobState{}};
   job.fail({Code::Cancelled, ""});
-  CHECK(job.end([](JobState& state) { state.status = JobStatus::Done; }).status == JobStatus::Cancelled);
+  job.end([](JobState& state) { state.status = JobStatus::Done; });
+  CHECK(job.state().status == JobStatus::Cancelled);
 }
 
 TEST_CASE("turns go in order, but one who joins at the front comes next") {

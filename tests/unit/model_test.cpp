@@ -34,21 +34,42 @@ TEST_CASE("a shape's size saturates instead of wrapping") {
 }
 
 TEST_CASE("a budget refuses what does not fit, after asking for just the room that is missing") {
+  struct OneLease final : Budget::Evictor {
+    std::uint64_t evictable(Budget::Resource, std::uint64_t) override {
+      if (freed_by_another) lease.reset();
+      return lease ? 60 : 0;
+    }
+    void evict(Budget::Resource, std::uint64_t amount) override {
+      asked = amount;
+      lease.reset();
+    }
+    std::optional<Budget::Lease> lease;
+    bool freed_by_another = false;
+    std::uint64_t asked = 0;
+  };
   Budget budget(100);
-  std::optional<Budget::Lease> old = budget.take(60);
+  OneLease old;
+  old.lease = budget.take(60);
   CHECK(problem_from([&] { budget.take(41); }).code == Code::OutOfMemory);
 
-  std::uint64_t asked = 0;
-  budget.on_shortage([&](Budget::Resource, std::uint64_t bytes) {
-    asked = bytes;
-    old.reset();
-    return true;
-  });
+  budget.evict_from(old);
   CHECK(problem_from([&] { budget.take(101); }).code == Code::OutOfMemory);
-  CHECK(old);
+  budget.check_room(100);
+  CHECK_FALSE(Budget::Lease(budget).try_resize(41));
+  CHECK(old.lease);
+  old.freed_by_another = GENERATE(false, true);
   const Budget::Lease fresh = budget.take(70);
-  CHECK(asked == 30);
+  CHECK(old.asked == (old.freed_by_another ? 0 : 30));
   CHECK(budget.used() == 70);
+}
+
+TEST_CASE("of two leases that outgrow a budget side by side, only one is refused") {
+  Budget budget(100);
+  Budget::Lease first = budget.take(50);
+  Budget::Lease second = budget.take(50);
+  CHECK(problem_from([&] { first.resize(80); }).code == Code::OutOfMemory);
+  second.resize(80);
+  CHECK(budget.used() == 80);
 }
 
 TEST_CASE("a block holds what was streamed into it, in pieces of any size") {

@@ -74,7 +74,8 @@ function outputSections(job) {
       job.result ? "Result" : ["Output ", h("code", {}, name)],
       h("span", { class: "note mono" }, arrayType(output)),
     ];
-    if (job.gone) return section(title, note("It gave way to newer data. Store a result to keep it."));
+    if (job.gone && !("data" in output || "head" in output))
+      return section(title, note("It gave way to newer data. Store a result to keep it."));
     return section(title, arrayContent(output, `${name}-${job.id}`));
   });
 }

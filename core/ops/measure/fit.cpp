@@ -19,7 +19,7 @@ std::uint64_t host_room(Budget& budget, std::uint64_t wanted) {
   // What is in use may be results that give way, so only asking tells.
   for (std::uint64_t bytes = std::min(wanted, std::max(budget.limit() / 2, least));; bytes /= 2) {
     try {
-      budget.take(bytes);
+      budget.check_room(bytes);
       return bytes;
     } catch (const Problem&) {
       if (bytes / 2 < least) throw;
