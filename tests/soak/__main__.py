@@ -45,7 +45,7 @@ def main():
                     samples[name].append(usage(pid))
 
         before = usage(daemon.process.pid)
-        tally = soak.run(seconds, pause=0.25, between_misfortunes=10, watch=watch)
+        tally = soak.run(seconds, round_seconds=20, pause=0.25, between_misfortunes=10, watch=watch)
         for what, count in sorted(tally.items()):
             print(f"{count:>9} {what}")
         print(f"{daemon.device()['restarts']:>9} restarts of the harried worker")

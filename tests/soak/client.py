@@ -1,5 +1,6 @@
 """One client, which does things at random and holds every answer to NumPy."""
 
+import contextlib
 import json
 import socket
 import struct
@@ -9,6 +10,8 @@ import numpy as np
 from harness import npy
 from judges import assert_same_bits, awkward_length, expected, hostile
 from unruly import FAR, unruly
+
+from soak.ledger import Claim
 
 # The first device's worker is killed and stopped. The second's lives throughout, so a leak in it shows.
 HARRIED, SPARED = 0, 1
@@ -26,25 +29,42 @@ class Excused(Exception):
 
 
 class Client:
-    def __init__(self, daemon, number, seed):
+    def __init__(self, daemon, ledger, number, seed):
         self.daemon = daemon
+        self.ledger = ledger
+        self.claim = Claim()  # of the action under way
         self.name = f"client{number}"
         self.rng = np.random.default_rng([seed, number])
         self.stored = None  # what the daemon must hold under this client's name
         self.tally = Counter()
 
-    def act(self):
-        actions, weights = zip(*self.ACTIONS.items(), strict=True)
-        action = self.rng.choice(actions, p=np.array(weights) / sum(weights))
+    def act(self, may_abandon):
+        actions = self.ACTIONS | (self.ABANDONING if may_abandon else {})
+        weights = np.array(list(actions.values()))
+        action = self.rng.choice(list(actions), p=weights / weights.sum())
+        self.claim = Claim()
+        self.need(0)
         try:
             action(self)
             self.tally[action.__name__] += 1
         except Excused as excuse:
             self.tally[f"refused: {excuse}"] += 1
+        if action not in self.ABANDONING:
+            self.ledger.close(self.claim)
+
+    def need(self, size):
+        self.ledger.raise_claim(self.claim, size)
+
+    def note_stored(self, values):
+        before, after = (0 if array is None else array.nbytes for array in (self.stored, values))
+        self.ledger.store(after - before)
+        self.stored = values
 
     def excuse(self, code, device=SPARED):
         """A job fails for good if it loses its worker twice, or stands still for its whole timeout."""
         lost_worker = device == HARRIED and code in ("crashed", "timed_out", "no_device")
+        if code == "out_of_memory":
+            self.ledger.check_refusal(self.claim)
         if lost_worker or code in ("out_of_memory", "gone"):
             raise Excused(code)
 
@@ -69,13 +89,15 @@ class Client:
         (op, dtype), device = BUILT_INS[self.rng.integers(len(BUILT_INS))], self.some_device()
         a = hostile(self.rng, dtype, awkward_length(self.rng, LONGEST))
         operands = {"a": a, "b": a[::-1].copy()} if op == "vector_add" else {"a": a}
+        self.need(a.nbytes * (3 if op == "vector_add" else 1))
         response = self.daemon.form({"op": op, "device": device, **operands}, "?format=npy")
         assert_same_bits(self.granted(response, device).array(), expected(op, **operands), (op, device))
 
     def upload(self):
         values = self.integers()
-        self.granted(self.daemon.put(self.name, values))
-        self.stored = values
+        self.need(values.nbytes)
+        assert "warnings" not in self.granted(self.daemon.put(self.name, values)).json()
+        self.note_stored(values)
 
     def download(self):
         response = self.daemon.get(f"/v1/arrays/{self.name}?format=npy")
@@ -86,12 +108,14 @@ class Client:
 
     def delete(self):
         assert self.daemon.delete(f"/v1/arrays/{self.name}").status == (404 if self.stored is None else 204)
-        self.stored = None
+        self.note_stored(None)
 
     def add_one(self, device, **fields):
         if self.stored is None:
             self.upload()
-        return {"op": "vector_add", "a": {"array": self.name}, "b": 1, "device": device, **fields}
+        self.need(self.stored.nbytes)
+        job = {"op": "vector_add", "a": {"array": self.name}, "b": 1, "device": device, "label": self.name}
+        return job | fields
 
     def queue(self, job):
         return self.granted(self.daemon.post(job, headers={"Prefer": "respond-async"})).json()["id"]
@@ -109,17 +133,47 @@ class Client:
         output = self.granted(self.daemon.get(f"/v1/jobs/{job['id']}/outputs/result?format=npy"))
         assert_same_bits(output.array(), self.stored + 1)
 
+    def ordered_jobs(self):
+        """Each that is done must have added one to what the last such left."""
+        job = self.add_one(SPARED, store=self.name, ordered=True, keep=False)
+        self.need(self.stored.nbytes)  # a replaced version lasts until each waiting job has the new one
+        ids = []
+        with contextlib.suppress(Excused):
+            for _ in range(self.rng.integers(2, 6)):
+                ids.append(self.queue(job | {"device": self.some_device()}))
+        for ended in map(self.daemon.wait, ids):
+            with contextlib.suppress(Excused):
+                self.excuse(ended.get("error", {}).get("code"), ended["device"])
+                assert (ended["status"], ended["writes"], ended.get("warnings")) == (
+                    "done",
+                    [self.name],
+                    None,
+                )
+                self.stored = self.stored + 1
+        self.download()
+
     def cancelled_job(self):
-        job_id = self.queue(self.add_one(HARRIED, repeat=10_000, inline=0))
-        assert self.daemon.delete(f"/v1/jobs/{job_id}").status == 204
-        job = self.daemon.get(f"/v1/jobs/{job_id}")  # forgotten, if it had ended first
-        assert job.status == 404 or job.ok()["status"] in ("cancelled", "done", "failed")
+        job = self.add_one(HARRIED, repeat=10_000, inline=0)
+        self.need(self.stored.nbytes)  # it may outlast the array's name
+        url = f"/v1/jobs/{self.queue(job)}"
+        assert self.daemon.delete(url + "?only=cancel").status == 204
+        assert self.daemon.get(url).ok()["status"] in ("cancelled", "done", "failed")
+
+    def wrong_strict_kernel(self):
+        device = self.some_device()
+        x = {"inout": [1], "expect": [4], "store": self.name}
+        job = {"op": "kernel", "source": scaling_kernel(3), "global": 1, "local": 1, "args": {"x": x}}
+        response = self.daemon.post(job | {"strict": True, "device": device})
+        self.excuse(response.json().get("code"), device)
+        assert response.problem(422, "mismatch")["verification"]["mismatches"] == 1
+        self.download()
 
     def kernel(self):
         self.scale(3, self.some_device())
 
     def scale(self, factor, device):
         x = self.integers(20_000)
+        self.need(2 * x.nbytes)
         job = {
             "op": "kernel",
             "source": scaling_kernel(factor),
@@ -158,6 +212,7 @@ class Client:
 
     def vanish_in_upload(self):
         body = npy(self.integers())
+        self.need(len(body))
         self.vanish("PUT", f"/v1/arrays/{self.name}", body, withheld=self.rng.integers(1, len(body)))
 
     def vanish_in_download(self):
@@ -165,11 +220,17 @@ class Client:
         self.vanish("GET", f"/v1/arrays/witness?format={form}", then_read=1000)
 
     def vanish_in_job(self):
-        self.vanish("POST", "/v1/jobs", json.dumps(self.add_one(self.some_device())).encode())
+        job = self.add_one(self.some_device())
+        self.need(self.stored.nbytes)  # it may outlast the array's name
+        self.vanish("POST", "/v1/jobs", json.dumps(job).encode())
 
     def look_around(self):
         path = self.rng.choice(["/metrics", "/v1/jobs", "/v1/arrays", "/v1/devices", "/v1/programs"])
         assert self.daemon.get(path).status == 200
+
+    def list_own_jobs(self):
+        listed = self.daemon.get(f"/v1/jobs?label={self.name}&status=done").ok()["jobs"]
+        assert all((job["status"], job["reads"]) == ("done", [self.name]) for job in listed)
 
     # By how often. A build or a restart takes as long as a thousand of the others.
     ACTIONS = {
@@ -180,12 +241,14 @@ class Client:
         delete: 15,
         storing_job: 100,
         queued_job: 100,
-        cancelled_job: 20,
+        ordered_jobs: 30,
+        wrong_strict_kernel: 10,
         kernel: 80,
         new_kernel: 0.5,
         faulting_kernel: 0.5,
-        vanish_in_upload: 50,
         vanish_in_download: 30,
-        vanish_in_job: 30,
         look_around: 30,
+        list_own_jobs: 10,
     }
+    # Their clients cannot tell when the daemon has let go, so their claims stay open until the round is over.
+    ABANDONING = {cancelled_job: 40, vanish_in_upload: 100, vanish_in_job: 60}
