@@ -19,8 +19,8 @@ constexpr std::string_view name_of(JobStatus status) {
   return std::array{"queued", "running", "done", "failed", "cancelled"}[static_cast<std::size_t>(status)];
 }
 
-constexpr std::array job_statuses{JobStatus::Queued, JobStatus::Running, JobStatus::Done, JobStatus::Failed,
-                                  JobStatus::Cancelled};
+inline constexpr std::array job_statuses{JobStatus::Queued, JobStatus::Running, JobStatus::Done,
+                                         JobStatus::Failed, JobStatus::Cancelled};
 
 // All that is known of a job at one moment.
 struct JobState {

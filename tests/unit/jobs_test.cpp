@@ -111,7 +111,7 @@ TEST_CASE("a job that nobody has fetched stays, and once fetched lasts for anoth
 
 TEST_CASE("the oldest unfetched jobs go at any of the limits") {
   const auto [limits, kept] = GENERATE(table<UnfetchedLimits, int>(
-      {{{}, 10}, {{.jobs = 3}, 3}, {{.bytes = 550'000}, 5}, {{.age = Seconds(0)}, 0}}));
+      {{UnfetchedLimits(), 10}, {{.jobs = 3}, 3}, {{.bytes = 550'000}, 5}, {{.age = Seconds(0)}, 0}}));
   History history(limits);
   const auto jobs = ended_jobs(history, 10, History::Client::ComesBack, std::string(100'000, 'x'));
   ended_jobs(history, 1000);
