@@ -71,21 +71,26 @@ class DamagedWorker {
     }
     if (std::holds_alternative<protocol::ListPrograms>(question))
       return protocol::Programs{{{"id", {"kernel"}, "-DX"}}};
+    if (std::holds_alternative<protocol::MakeRoom>(question)) return protocol::RoomMade{};
     if (!has_built_) return protocol::NotBuilt{};
     if (const auto* describe = std::get_if<protocol::Describe>(&question))
       return protocol::Built{pretend_build(describe->program, workers_device), ProgramOrigin::Memory};
-    const Plan& plan = std::get<protocol::Run>(question).plan;
-    return protocol::Ran{pretend_run(plan, workers_device), protocol::collect_small_results(plan)};
+    const auto& run = std::get<protocol::Run>(question);
+    PlanReport report = pretend_run(run.plan, workers_device);
+    report.pass_us.resize(report.pass_us.size() - run.passes_done.value_or(0));
+    return protocol::Ran{std::move(report), protocol::collect_small_results(run.plan)};
   }
 
   void send_damaged(protocol::Channel& channel, Answer answer, Damage& damage) {
-    const std::array<Answer, 7> others{protocol::Failed{{Code::Crashed, "It failed."}},
+    const std::array<Answer, 9> others{protocol::Failed{{Code::Crashed, "It failed."}},
                                        protocol::Done{},
                                        protocol::Listed{},
                                        protocol::Started{},
                                        protocol::Built{},
                                        protocol::NotBuilt{},
-                                       protocol::Ran{}};
+                                       protocol::Ran{},
+                                       protocol::NotCompiled{},
+                                       protocol::RoomMade{}};
     for (;;) {
       switch (damage.choice() % 8) {
         case 0:

@@ -51,7 +51,9 @@ JobState run_job(std::string_view body, Device& device, Budget& budget) {
   Job job({.op = request.op, .inline_limit = request.inline_limit, .arrived = Clock::now()});
   const std::atomic<bool> stopping = false;
   try {
-    JobSession session(device, job, budget, stopping, {Seconds(600), request.rebuild});
+    JobSession session(
+        device, job, budget, stopping,
+        {.timeout = Seconds(600), .rebuild = request.rebuild, .users_code = request.kernel.has_value()});
     const auto outcome = std::make_shared<Outcome>(bind(request, device.facts, budget).run(session));
     job.end([&](JobState& state) {
       state.status = JobStatus::Done;
@@ -78,14 +80,21 @@ void reply_target(std::string_view input) {
   for (const char* no_measure : {R"(_us":")", R"(_us":-)", R"(_gbs":")", R"("progress":")"}) {
     expect(response.find(no_measure) == std::string::npos, "times are numbers, from 0 up: " + response);
   }
-  expect(device.run_line.length() == 0 && device.build_line.length() == 0, "the job has left the lines");
+  const std::array slots{&device.trusted, &device.guest};
+  for (const WorkerSlot* slot : slots) {
+    expect(slot->run_line.length() + slot->build_line.length() + slot->return_line.length() == 0,
+           "the job has left the lines");
+  }
+  expect(device.queued_jobs == 0, "the job no longer counts as queued");
 
   try {
     for (const CachedProgram& program : device.programs())
       expect(program.build_us >= 0 && program.build_us < 1e300, "a build's time is a time");
   } catch (const Problem&) {  // NOLINT(bugprone-empty-catch): the worker may answer that it failed
   }
-  if (const auto worker = device.supervisor.running_worker()) worker->kill();
+  for (const WorkerSlot* slot : slots) {
+    if (const auto worker = slot->supervisor.running_worker()) worker->kill();
+  }
 }
 
 }  // namespace clserve::fuzz
