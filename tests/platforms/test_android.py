@@ -26,7 +26,7 @@ INTRODUCED = {
         socketpair stat statvfs strchr strcmp strcspn strerror strftime strlen strncmp strrchr strsignal
         strtod strtof strtol strtold strtoll strtoul strtoull syscall sysconf time timegm tolower toupper
         towlower towupper uname unlink unlinkat uselocale utimensat vsnprintf waitpid wcslen wmemcmp wmemcpy
-        fflush iscntrl write writev
+        alarm fflush fork iscntrl write writev
         nftw remove dlerror dlopen dlsym
         ceil exp2 floor fmod frexp ilogb ldexp llround log log2 lround nearbyint nextafter pow round
         sqrt trunc

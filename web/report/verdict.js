@@ -9,7 +9,11 @@ const CAUSES = [
     subject: "Moving data to and from the device",
     advice: "stored arrays cross only once",
   },
-  { stages: ["build", "compile"], subject: "Building or loading the program", advice: "the next run finds it in memory" },
+  {
+    stages: ["build", "compile"],
+    subject: "Building or loading the program",
+    advice: "the next run finds it in memory",
+  },
   {
     stages: ["receive", "decode"],
     subject: "Reading the request",
