@@ -20,8 +20,8 @@ std::shared_ptr<void> touched_pages(std::size_t bytes) {
                               str::byte_size(bytes)));
   }
   ::madvise(pages, bytes, MADV_HUGEPAGE);
-  ::madvise(pages, bytes,
-            MADV_DONTFORK);  // or saving a program would have each page copied at its next write
+  // Or saving a program would have each page copied at its next write.
+  ::madvise(pages, bytes, MADV_DONTFORK);
   for (std::size_t at = 0; at < bytes; at += smallest_page) static_cast<volatile char*>(pages)[at] = 0;
   return {pages, [bytes](void* mapped) { ::munmap(mapped, bytes); }};
 }

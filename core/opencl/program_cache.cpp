@@ -39,13 +39,14 @@ void ProgramCache::count_run(const Shared& executable) {
 ProgramCache::Obtained ProgramCache::obtain(const Program& program, bool from_source) {
   if (Shared found = from_source ? nullptr : find(program)) return {found, ProgramOrigin::Memory};
 
+  release_retired();  // later, one that came from the same binary would take this one's files with it
   const Time start = Clock::now();
   const std::string identity = program_identity(device_.facts, program);
   Shared executable = from_source || program.single_use ? nullptr : load(program, identity);
   const ProgramOrigin origin = executable ? ProgramOrigin::Disk : ProgramOrigin::Built;
   // NVIDIA's own cache forgets a build's warnings, which a user wants to see.
   const bool cold = from_source || program.from_user;
-  if (!executable) executable = std::make_shared<Executable>(Executable::compile(device_, program, cold));
+  if (!executable) executable = share(Executable::compile(device_, program, cold));
 
   CachedProgram listing{.id = program_id(identity),
                         .options = program.options,
@@ -64,19 +65,31 @@ ProgramCache::Obtained ProgramCache::obtain(const Program& program, bool from_so
   return {executable, origin};
 }
 
-ProgramCache::Shared ProgramCache::load(const Program& program, std::string_view identity) const {
+ProgramCache::Shared ProgramCache::share(Executable executable) {
+  return {new Executable(std::move(executable)), [this](const Executable* unused) {
+            const std::lock_guard lock(retired_mutex_);
+            retired_.emplace_back(unused);
+          }};
+}
+
+void ProgramCache::release_retired() {
+  const std::lock_guard releasing(releasing_mutex_);
+  std::unique_lock lock(retired_mutex_);
+  const auto released = std::exchange(retired_, {});
+  lock.unlock();
+}
+
+ProgramCache::Shared ProgramCache::load(const Program& program, std::string_view identity) {
   std::optional<StoredProgram> stored = folder_.load(identity);
   if (!stored) return nullptr;
   try {
-    return std::make_shared<Executable>(
-        Executable::load(device_, program, stored->binary, std::move(stored->info)));
+    return share(Executable::load(device_, program, stored->binary, std::move(stored->info)));
   } catch (const Problem&) {
     return nullptr;  // the driver has changed without saying so, and the source will do
   }
 }
 
 void ProgramCache::insert(Entry entry) {
-  std::list<Entry> dropped;  // released after the lock, as the driver may be slow to
   const std::lock_guard lock(mutex_);
   entries_.push_front(std::move(entry));
   std::size_t count = 0;
@@ -88,7 +101,7 @@ void ProgramCache::insert(Entry entry) {
     const bool spent = older->program.on_trial && ++on_trial >= most_on_trial;
     if (spent || older->program == entries_.front().program || ++count >= most_programs ||
         text > most_program_text) {
-      dropped.splice(dropped.end(), entries_, older);
+      entries_.erase(older);
     }
   }
 }
@@ -113,9 +126,8 @@ void ProgramCache::drop(const Shared& executable) {
 }
 
 void ProgramCache::clear() {
-  std::list<Entry> dropped;
   const std::lock_guard lock(mutex_);
-  dropped.swap(entries_);
+  entries_.clear();
 }
 
 std::optional<ProgramCache::Unsaved> ProgramCache::take_unsaved(Which which) {

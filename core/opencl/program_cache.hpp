@@ -33,6 +33,9 @@ class ProgramCache {
 
   void drop(const Shared& executable);
   void clear();
+  // PoCL releases a program only between builds, which no job may wait for. So the driver keeps each until
+  // this is called, or the next build begins.
+  void release_retired();
 
   // A sweep leaves hundreds of programs behind, and only the recent ones are worth saving at once.
   enum class Which { Recent, All };
@@ -56,11 +59,15 @@ class ProgramCache {
     bool hidden = false;
   };
 
-  Shared load(const Program& program, std::string_view identity) const;
+  Shared share(Executable executable);
+  Shared load(const Program& program, std::string_view identity);
   void insert(Entry entry);
 
   const Device& device_;
   const ProgramFolder folder_;
+  std::mutex releasing_mutex_;
+  std::mutex retired_mutex_;
+  std::vector<std::unique_ptr<const Executable>> retired_;  // nobody holds these any more
   mutable std::mutex mutex_;
   std::list<Entry> entries_;  // the last used first
 };

@@ -30,6 +30,7 @@ void Housekeeper::run() {
     changed_.wait_for(lock, round_interval);
     lock.unlock();
     engine_.memory.release_idle(Clock::now() - idle_buffer_life);
+    engine_.programs.release_retired();
     lock.lock();
   }
 }

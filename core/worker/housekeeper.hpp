@@ -11,9 +11,9 @@
 
 namespace clserve {
 
-// Does in the pauses between jobs what none should wait for: saves built programs, and releases idle buffers.
-// Most drivers have a binary at hand. One that compiles lazily can take many seconds, and stalls every
-// launch meanwhile, so there a forked copy of the worker does the saving.
+// Does what no job should wait for: releases idle buffers and dropped programs, and saves built ones in
+// pauses. Most drivers have a binary at hand. One that compiles lazily can take many seconds, and stalls
+// every launch meanwhile, so there a forked copy of the worker does the saving.
 class Housekeeper {
  public:
   explicit Housekeeper(Engine& engine) : engine_(engine) {}
@@ -52,8 +52,8 @@ class Housekeeper {
   int at_work_ = 0;
   Time last_work_ = Clock::now();
   bool asleep_ = false;
-  std::optional<cl::ProgramCache::Unsaved>
-      saving_;  // releasing it would delete the files that are being read
+  // Releasing it would delete the files that are being read.
+  std::optional<cl::ProgramCache::Unsaved> saving_;
   pid_t saver_ = 0;
 };
 

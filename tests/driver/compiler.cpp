@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
+#include <mutex>
 #include <sstream>
 #include <vector>
 
@@ -110,9 +111,17 @@ bool joins_a_name_to_its_define(const std::string& options) {
   return false;
 }
 
+std::mutex compiler_mutex;
+
+cl_int release_between_builds(cl_program program) {
+  const std::lock_guard lock(compiler_mutex);
+  return real.clReleaseProgram(program);
+}
+
 cl_int build_program(cl_program program, cl_uint count, const cl_device_id* devices, const char* given,
                      void (*notify)(cl_program, void*), void* user) {
   if (has_fault("no-compiler")) return CL_COMPILER_NOT_AVAILABLE;
+  const std::lock_guard lock(compiler_mutex);
   const std::string source = source_of(program);
   if (source.find("TEST_COMPILER_CRASH") != std::string::npos) std::abort();
   if (source.find("TEST_COMPILER_HANG") != std::string::npos) hang();
@@ -161,6 +170,7 @@ void wrap_compiler(cl_icd_dispatch& table) {
   table.clBuildProgram = build_program;
   table.clGetProgramBuildInfo = get_build_info;
   if (has_fault("refuse-binaries")) table.clCreateProgramWithBinary = refuse_binary;
+  if (has_fault("release-waits-for-build")) table.clReleaseProgram = release_between_builds;
 }
 
 }  // namespace test_driver

@@ -69,6 +69,20 @@ def test_others_pass_a_job_whose_new_size_waits_for_a_slow_build(start):
     assert daemon.wait(behind)["status"] == "done"
 
 
+def test_nothing_waits_for_a_program_that_is_dropped_during_a_slow_build(start, tmp_path):
+    daemon = start(*DIRECT, cache_dir=tmp_path, env=posing(faults=["release-waits-for-build"]))
+    repeating = daemon.submit(**slow_kernel(20_000_000, repeat=10_000))
+    wait_until(lambda: progress_of(daemon, repeating) > 0)
+    stuck = daemon.submit(op="kernel", source=f"kernel void f() {{}} // {COMPILER_HANG}")
+    wait_until(lambda: status_of(daemon, stuck) == "running")
+    daemon.get(f"/v1/jobs/{stuck}?wait=0.5")
+    assert daemon.delete("/v1/programs").status == 204
+    assert daemon.run(**SMALL_JOB)["result"]["data"] == [11, 22, 33]
+    assert (status_of(daemon, stuck), daemon.device()["restarts"]) == ("running", 0)
+    for job in (repeating, stuck):
+        daemon.delete(f"/v1/jobs/{job}")
+
+
 def test_built_ins_pass_a_compile_at_a_launch(start, tmp_path):
     """PoCL ends that compile by running a linker, which here waits for the test."""
     linker, hold, held = tmp_path / "ld", tmp_path / "hold", tmp_path / "held"
