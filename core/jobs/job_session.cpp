@@ -180,9 +180,11 @@ ProgramInfo JobSession::compile(const Program& program, bool from_source) {
         ask(protocol::Build{program, from_source}, {Activity::Kind::Build, program.from_user}));
   } catch (const Problem& problem) {
     if (problem.code != Code::BuildFailed) throw;
-    // Drivers do not tell their own troubles from a source's.
-    const bool suspect = lease_.worker()->scratch().is_spoiled() || (!program.from_user && !program.on_trial);
-    if (suspect && !lease_.alone())
+    // Drivers do not tell their own troubles from a source's. With every disk full, no new worker would
+    // start.
+    const Scratch& scratch = lease_.worker()->scratch();
+    const bool suspect = scratch.is_spoiled() || (!program.from_user && !program.on_trial);
+    if (suspect && !lease_.alone() && scratch.has_room_anywhere())
       throw WorkerLost(WorkerLost::Cause::Killed, "failed to build what it should");
     throw with_blame(problem, program);
   }

@@ -70,19 +70,25 @@ def test_a_worker_whose_folder_is_lost_is_replaced(start, tmp_path, harm):
 
 
 @pytest.mark.pocl
-def test_with_every_disk_full_a_failed_build_says_so(start, tmp_path):
+def test_with_every_disk_full_built_programs_run_and_a_failed_build_says_why(start, tmp_path):
     # The others are made unfit to compile on, and not hidden, since the binary may lie there.
     unfit = [
         f"mount --rbind {d} {d}; mount -o remount,bind,noexec {d}" for d in ("/tmp", "/var/tmp", "/dev/shm")
     ]
     spare_binary = 'mount --bind "$0" "$0"; mount -o remount,bind,exec "$0"'
     script = "; ".join([*unfit, spare_binary, 'exec "$0" "$@"'])
-    launcher = (*on_small_disks(tmp_path, size="8m"), "sh", "-ec", script)
+    launcher = (*on_small_disks(tmp_path, size="40m"), "sh", "-ec", script)
     daemon = start(cache_dir=tmp_path, env={"TMPDIR": None}, launcher=launcher)
     assert_builds(daemon, 0)
+    warm = {"op": "sum", "a": [1, 2, 3]}
+    daemon.run(**warm)
+    # A save's temporary files would leave room behind. The third program is the workers' own check.
+    wait_until(lambda: len(list(as_seen_by(daemon, tmp_path / "programs").glob("*.bin"))) == 3)
     filler = fill_disk(daemon, tmp_path)
     assert "disks are full" in daemon.post(new_kernel(1)).problem(422, "build_failed")["detail"]
     assert "no fault of the job" in daemon.post(SMALL_JOB).problem(503, "no_device")["detail"]
+    assert daemon.run(**warm)["result"]["data"] == 6
+    assert daemon.device()["restarts"] == 0
     filler.unlink()
     assert_builds(daemon, 1)
 

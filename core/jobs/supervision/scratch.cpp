@@ -50,7 +50,8 @@ std::vector<std::string> scratch_parents(const std::string& last_resort) {
   // Drivers load the code that they compile there.
   std::erase_if(parents, [](const std::string& parent) {
     struct statvfs mount {};
-    return ::statvfs(parent.c_str(), &mount) != 0 || (mount.f_flag & ST_NOEXEC) != 0;
+    return ::statvfs(parent.c_str(), &mount) != 0 || (mount.f_flag & ST_NOEXEC) != 0 ||
+           ::access(parent.c_str(), W_OK | X_OK) != 0;
   });
   return parents;
 }
@@ -63,8 +64,8 @@ Descriptor lock_folder(const std::string& path) {
 
 }  // namespace
 
-Scratch::Scratch(const std::string& last_resort) {
-  std::vector<std::string> parents = scratch_parents(last_resort);
+Scratch::Scratch(std::string last_resort) : last_resort_(std::move(last_resort)) {
+  std::vector<std::string> parents = scratch_parents(last_resort_);
   std::stable_partition(parents.begin(), parents.end(), is_roomy);
   for (const std::string& parent : parents) {
     std::string pattern = parent + "/" + std::string(scratch_prefix) + "XXXXXX";
@@ -84,7 +85,7 @@ Scratch::~Scratch() {
 bool Scratch::is_usable() const { return !path_.empty() && is_writable(path_) && !is_full(path_); }
 
 bool Scratch::is_spoiled() const {
-  return !path_.empty() && (!is_writable(path_) || (was_roomy_ && is_full(path_)));
+  return !path_.empty() && (!is_writable(path_) || (was_roomy_ && is_full(path_) && has_room_anywhere()));
 }
 
 bool Scratch::all_disks_full(const std::string& last_resort) {
