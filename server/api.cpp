@@ -42,7 +42,7 @@ void check_query(const http::Query& query, const Route& route) {
     const std::string advice =
         route.parameters.empty()
             ? " It takes none."
-            : str::format("{} It takes {}.", str::suggestion(str::nearest(name, route.parameters)),
+            : str::format("{} Its parameters are: {}.", str::suggestion(str::nearest(name, route.parameters)),
                           str::join(route.parameters));
     throw invalid(name, str::format("{} {} has no query parameter {}.{}{}", route.method, route.pattern,
                                     str::quote(name), advice,

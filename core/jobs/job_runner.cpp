@@ -171,7 +171,6 @@ std::unique_ptr<JobRunner::Accepted> JobRunner::accept(Request request, Arrival 
     state.reads = claim->reads();
     state.writes = claim->writes();
   });
-  for (const std::string& warning : claim->warnings()) job->warn(warning);
   for (const ArraySpec* spec : arrays_in(request)) {
     for (const std::string& warning : spec->warnings) job->warn(warning);
   }
@@ -196,6 +195,7 @@ std::unique_ptr<JobRunner::Accepted> JobRunner::accept(Request request, Arrival 
 void JobRunner::enqueue(Accepted& accepted, Request request) {
   Device& device = accepted.admission.device();
   accepted.claim->resolve(request);
+  for (const std::string& warning : accepted.claim->warnings()) accepted.job->warn(warning);
   if (fleet_.leaves_a_choice(request.device)) accepted.spare = request;
   accepted.task = clserve::bind(std::move(request), device.facts, budget_);
   accepted.job->update([&](JobState& state) { state.inputs = accepted.task.inputs; });

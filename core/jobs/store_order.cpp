@@ -40,16 +40,34 @@ void StoreOrder::Claim::take(const StoredName& stored) {
 void StoreOrder::Claim::warn_of_races() {
   for (const std::string& name : reads_) {
     if (!order_.is_claimed(name)) continue;
-    warnings_.push_back(
+    warnings_.insert(
         str::format("An earlier job had yet to store {}, so this one read the array as it was before. {}",
                     str::quote(name), ordering_advice));
   }
   for (const std::string& name : writes_) {
     if (reads_.contains(name) || !order_.is_claimed(name)) continue;
-    warnings_.push_back(str::format(
+    warnings_.insert(str::format(
         "An earlier job had yet to store {}, so the name keeps the output of whichever ends last. {}",
         str::quote(name), ordering_advice));
   }
+}
+
+void StoreOrder::Claim::inherit(const Claim& earlier, const Arrays& stored, std::vector<Array>& replaced) {
+  for (const std::string& name : earlier.writes_) {
+    if (!reads_.contains(name)) continue;
+    if (const auto found = stored.find(name); found != stored.end()) {
+      replaced.push_back(std::exchange(arrays_[name], found->second));
+    } else {
+      warnings_.insert(
+          str::format("An earlier job that was to store {} ended without doing so. GET /v1/jobs shows why.",
+                      str::quote(name)));
+    }
+  }
+}
+
+std::set<std::string> StoreOrder::Claim::warnings() const {
+  const std::lock_guard lock(order_.mutex_);
+  return warnings_;
 }
 
 bool StoreOrder::Claim::follows(const Claim& earlier) const {
@@ -103,9 +121,7 @@ void StoreOrder::leave(std::uint64_t job, const Arrays& stored) {
   for (auto next = claims_.erase(found); next != claims_.end(); ++next) {
     Claim& later = **next;
     if (!later.follows(leaving)) continue;
-    for (const auto& [name, array] : stored) {
-      if (later.reads_.contains(name)) replaced.push_back(std::exchange(later.arrays_[name], array));
-    }
+    later.inherit(leaving, stored, replaced);
     if (--later.awaited_ == 0) later.wake_.notify_one();
   }
 }

@@ -29,8 +29,8 @@ class StoreOrder {
 
     const std::set<std::string>& reads() const { return reads_; }
     const std::set<std::string>& writes() const { return writes_; }
-    // For a job that is not ordered, on each name that it would have waited for.
-    const std::vector<std::string>& warnings() const { return warnings_; }
+    // On each name that it should have waited for, or has waited for in vain.
+    std::set<std::string> warnings() const;
 
     bool must_wait() const;
     // `check` may throw to end the wait. It is called again after `withdraw` and `wake_all`.
@@ -45,13 +45,14 @@ class StoreOrder {
     bool follows(const Claim& earlier) const;
     void take(const StoredName& stored);
     void warn_of_races();
+    void inherit(const Claim& earlier, const Arrays& stored, std::vector<Array>& replaced);
 
     StoreOrder& order_;
     const std::uint64_t job_;
     const bool ordered_;
     std::set<std::string> reads_;
     const std::set<std::string> writes_;
-    std::vector<std::string> warnings_;
+    std::set<std::string> warnings_;
 
     Arrays arrays_;
     std::size_t awaited_ = 0;

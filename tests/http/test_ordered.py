@@ -92,6 +92,8 @@ def test_a_failed_or_cancelled_job_leaves_the_array_as_it_found_it(warm):
         orphan = warm.submit(**add("y", 1))
         warm.delete(f"/v1/jobs/{cancelled}")
     assert warm.wait(last)["result"]["data"] == stored(warm, "x") == [101]
+    (warning,) = warm.wait(last)["warnings"]
+    assert "was to store 'x' ended without" in warning
     error = warm.wait(orphan)["error"]
     assert (error["code"], error["field"]) == ("not_found", "a.array")
 
