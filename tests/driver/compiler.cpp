@@ -114,7 +114,7 @@ bool joins_a_name_to_its_define(const std::string& options) {
 std::mutex compiler_mutex;
 
 cl_int release_between_builds(cl_program program) {
-  const std::lock_guard lock(compiler_mutex);
+  await_compiler();
   return real.clReleaseProgram(program);
 }
 
@@ -165,12 +165,17 @@ std::string source_of(cl_program program) {
   return source;
 }
 
+void await_compiler() {
+  if (!has_fault("one-compiler-lock")) return;
+  const std::lock_guard lock(compiler_mutex);
+}
+
 void wrap_compiler(cl_icd_dispatch& table) {
   table.clCreateProgramWithSource = create_with_source;
   table.clBuildProgram = build_program;
   table.clGetProgramBuildInfo = get_build_info;
   if (has_fault("refuse-binaries")) table.clCreateProgramWithBinary = refuse_binary;
-  if (has_fault("release-waits-for-build")) table.clReleaseProgram = release_between_builds;
+  table.clReleaseProgram = release_between_builds;
 }
 
 }  // namespace test_driver

@@ -58,6 +58,8 @@ bool has_fault(const std::string& name);
 [[noreturn]] void hang();
 
 std::string source_of(cl_program program);
+// With the fault one-compiler-lock, waits for the build that is under way.
+void await_compiler();
 
 // The wrapped driver's own functions.
 inline cl_icd_dispatch real;

@@ -100,6 +100,12 @@ bool is_dropped() {
   return passes == 0;
 }
 
+bool is_first_launch(cl_kernel kernel, std::size_t group) {
+  static std::set<std::pair<cl_kernel, std::size_t>> launched;
+  const std::lock_guard lock(launches_mutex);
+  return launched.emplace(kernel, group).second;
+}
+
 cl_int enqueue_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const std::size_t* offset,
                       const std::size_t* global, const std::size_t* local, cl_uint waits,
                       const cl_event* wait_list, cl_event* event) {
@@ -111,6 +117,7 @@ cl_int enqueue_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensio
   if (has_fault("idle-kernels") || is_dropped())
     return real.clEnqueueMarkerWithWaitList(queue, waits, wait_list, event);
 
+  if (is_first_launch(kernel, group)) await_compiler();
   record_launch(queue, kernel);
   const auto launch = [&] {
     return real.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, waits, wait_list,

@@ -40,7 +40,7 @@ FAULTS = {
     "options-end-at-quotes",  # as on rusticl, which then crashes on the rest of -DT="unsigned int"
     "define-needs-space",  # after -D, which is all that the specification promises
     "refuse-binaries",
-    "release-waits-for-build",  # of a program, as on PoCL
+    "one-compiler-lock",  # as on PoCL, a program's release and a first launch in each size wait for builds
     # Only launches take time: as many nanoseconds as a group has work-items, and ten times that for all but
     # the first after a wait.
     "scripted-clock",

@@ -4,7 +4,7 @@ import pytest
 from drivers import COMPILER_HANG, DIRECT, posing
 from harness import wait_until
 from unruly import unruly
-from wire import SMALL_JOB, status_of
+from wire import SMALL_JOB, paused, status_of
 
 pytestmark = pytest.mark.pocl
 
@@ -50,15 +50,20 @@ def test_others_pass_a_long_repeat(warm, long_job):
 
 
 def test_a_repeat_that_others_pass_gives_the_result_of_one_launch(warm):
-    repeating = warm.submit(**slow_kernel(2_000_000, repeat=150))
-    while status_of(warm, repeating) in ("queued", "running"):
-        assert_small_jobs_run(warm)
+    """Both jobs store under one name, which shows which ended last."""
+    warm.run(**slow_kernel(1))
+    with paused(warm):
+        repeating = warm.submit(**slow_kernel(2_000_000, repeat=150, store="last"))
+        wait_until(lambda: status_of(warm, repeating) == "running")
+        passing = warm.submit(**unruly(), store="last")
+    assert warm.wait(passing)["status"] == "done"
     job = warm.wait(repeating)
     assert (job["outputs"]["x"]["data"][1], job["stdout"]) == (42, "once\n")
+    assert warm.get("/v1/arrays/last").ok()["data"] == job["outputs"]["x"]["data"]
 
 
 def test_others_pass_a_job_whose_new_size_waits_for_a_slow_build(start):
-    daemon = start(*DIRECT, env=posing())
+    daemon = start(*DIRECT, env=posing(faults=["one-compiler-lock"]))
     assert_small_jobs_run(daemon)
     stuck = daemon.submit(op="kernel", source=f"kernel void f() {{}} // {COMPILER_HANG}")
     wait_until(lambda: status_of(daemon, stuck) == "running")
@@ -70,7 +75,7 @@ def test_others_pass_a_job_whose_new_size_waits_for_a_slow_build(start):
 
 
 def test_nothing_waits_for_a_program_that_is_dropped_during_a_slow_build(start, tmp_path):
-    daemon = start(*DIRECT, cache_dir=tmp_path, env=posing(faults=["release-waits-for-build"]))
+    daemon = start(*DIRECT, cache_dir=tmp_path, env=posing(faults=["one-compiler-lock"]))
     repeating = daemon.submit(**slow_kernel(20_000_000, repeat=10_000))
     wait_until(lambda: progress_of(daemon, repeating) > 0)
     stuck = daemon.submit(op="kernel", source=f"kernel void f() {{}} // {COMPILER_HANG}")
