@@ -24,6 +24,17 @@ def scaling_kernel(factor):
     return f"kernel void scale(global int* x) {{ x[get_global_id(0)] *= {factor}; }}"
 
 
+def slow_kernel(rounds, **fields):
+    """It gives 3 to the power of `rounds`. The sines are there to keep the compiler busy."""
+    sines = "".join(f"*x = sin((float)*x + {i});" for i in range(100))
+    source = f"""kernel void slow(volatile global uint* x, uint rounds) {{
+      for (uint i = 0; i < rounds; ++i) *x *= 3;
+      if (rounds == 0) {{ {sines} }}
+    }}"""
+    args = {"x": {"inout": [1]}, "rounds": rounds}
+    return {"op": "kernel", "source": source, "global": 1, "args": args, "device": SPARED, **fields}
+
+
 class Excused(Exception):
     """The daemon said no, with a code that the circumstances allow."""
 
@@ -37,6 +48,9 @@ class Client:
         self.rng = np.random.default_rng([seed, number])
         self.stored = None  # what the daemon must hold under this client's name
         self.tally = Counter()
+        # On the spared device, in seconds.
+        self.small_jobs_waits = []
+        self.longest_launch = 0
 
     def act(self, may_abandon):
         actions = self.ACTIONS | (self.ABANDONING if may_abandon else {})
@@ -83,7 +97,11 @@ class Client:
     def small_job(self):
         a, device = self.integers(50), self.some_device()
         job = {"op": "vector_add", "a": a.tolist(), "b": 7, "dtype": "int32", "device": device}
-        assert self.granted(self.daemon.post(job), device).json()["result"]["data"] == (a + 7).tolist()
+        done = self.granted(self.daemon.post(job), device).json()
+        assert done["result"]["data"] == (a + 7).tolist()
+        if device == SPARED:
+            (queue,) = (stage for stage in done["profile"]["stages"] if stage["name"] == "queue")
+            self.small_jobs_waits.append(queue["duration_us"] / 1e6)
 
     def file_job(self):
         (op, dtype), device = BUILT_INS[self.rng.integers(len(BUILT_INS))], self.some_device()
@@ -141,14 +159,13 @@ class Client:
         with contextlib.suppress(Excused):
             for _ in range(self.rng.integers(2, 6)):
                 ids.append(self.queue(job | {"device": self.some_device()}))
+        unbroken = True
         for ended in map(self.daemon.wait, ids):
+            unbroken &= ended["status"] == "done"
             with contextlib.suppress(Excused):
                 self.excuse(ended.get("error", {}).get("code"), ended["device"])
-                assert (ended["status"], ended["writes"], ended.get("warnings")) == (
-                    "done",
-                    [self.name],
-                    None,
-                )
+                assert (ended["status"], ended["writes"]) == ("done", [self.name])
+                assert not (unbroken and "warnings" in ended)
                 self.stored = self.stored + 1
         self.download()
 
@@ -187,6 +204,18 @@ class Client:
     def new_kernel(self):
         """Not on the spared device, whose memory would rise as its cache of programs fills."""
         self.scale(int(self.rng.integers(4, 1000)), HARRIED)
+
+    def repeated_kernel(self):
+        self.run_slowly(repeat=40)
+
+    def rebuilt_kernel(self):
+        self.run_slowly(rebuild=True)
+
+    def run_slowly(self, **fields):
+        rounds = 20_000_000
+        done = self.granted(self.daemon.post(slow_kernel(rounds, **fields))).json()
+        assert done["outputs"]["x"]["data"] == [pow(3, rounds, 2**32)]
+        self.longest_launch = max(self.longest_launch, done["profile"]["kernel_max_us"] / 1e6)
 
     def faulting_kernel(self):
         codes = [("out_of_bounds", {"y_at": 4}), ("crashed", {"y_at": FAR}), ("timed_out", {"spin": 1})]
@@ -245,6 +274,8 @@ class Client:
         wrong_strict_kernel: 10,
         kernel: 80,
         new_kernel: 0.5,
+        repeated_kernel: 1,
+        rebuilt_kernel: 0.5,
         faulting_kernel: 0.5,
         vanish_in_download: 30,
         look_around: 30,

@@ -71,23 +71,23 @@ class Soak:
         daemon.run(op="kernel", source="kernel void f() {}", device=SPARED)  # loads its compiler
         self.spared = set(daemon.workers()) - set(harried)
 
-    def run(self, seconds, round_seconds, pause, between_misfortunes, watch=None):
-        """`pause` is each client's mean, between actions. `watch` runs beside them, until `over` is set."""
+    def run(self, seconds, round_seconds, pause, between_misfortunes, at_rest=lambda: None):
+        """`pause` is each client's mean, between actions. `at_rest` is called after each round."""
         end = time.monotonic() + seconds
-        with ThreadPoolExecutor(len(self.clients) + 2) as pool:
-            beside = [pool.submit(self.harry, between_misfortunes), pool.submit(watch or self.over.wait)]
+        with ThreadPoolExecutor(len(self.clients) + 1) as pool:
+            harrying = pool.submit(self.harry, between_misfortunes)
             try:
                 # With nothing abandoned, the ledger stays close to the truth.
                 for may_abandon in itertools.cycle([True, False]):
                     self.play_round(pool, round_seconds, pause, may_abandon)
                     self.settle()
+                    at_rest()
                     self.rush(pool)
-                    if time.monotonic() > end or any(task.done() for task in beside):
+                    if time.monotonic() > end or harrying.done():
                         break
             finally:
                 self.over.set()
-            for task in beside:
-                task.result()
+            harrying.result()
         self.check_nothing_is_lost_or_left()
         return sum((client.tally for client in self.clients), self.misfortunes)
 
