@@ -85,7 +85,7 @@ std::string as_origin(const std::string& text) {
 }
 
 std::string as_variable_name(const std::string& text) {
-  const std::string name = text.substr(0, text.find('='));  // a value may be a secret
+  std::string name = text.substr(0, text.find('='));  // a value may be a secret
   const auto fits = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
   if (name.empty() || !std::ranges::all_of(name, fits)) throw must_be("one variable's name", name);
   if (name != text) {

@@ -28,8 +28,8 @@ TEST_CASE("a program without such variables is built only once") {
   for (const char* source : {
            "kernel void k(global int* x, global float y[]) { int i = 0; global int* p = x; };",
            "constant float weights[2] = {1, 2}; const int size = 4; // int next;",
-           "typedef struct __attribute__((packed)) { int a; } P; struct Q { int b; }; struct R; enum E { A = "
-           "1 };",
+           "typedef struct __attribute__((packed)) { int a; } P;",
+           "struct Q { int b; }; struct R; enum E { A = 1 };",
            "static int twice(int x); static int twice(int x) { return 2 * x; }",
            "#define TABLE __constant\n#define GLOBAL __global\nTABLE int primes[] = {2, 3};",
            "#define HELPER static inline\nHELPER int one() { static constant int n = 1; return n; }",
