@@ -1,43 +1,43 @@
 // Starts every built-in program. An element is handled as its bits, so that no dtype needs an extension.
-// Defines: BITS (8, 16, 32 or 64), IS_FLOAT; LOCAL, if the work-group size is fixed; NATIVE_FLOATS, if the
-// device's own arithmetic in this dtype follows IEEE 754.
+// The macros stand for whichever dtype was last set, by these defines: BITS (8, 16, 32 or 64), IS_FLOAT,
+// IS_SIGNED, TYPE, SUFFIX, and NATIVE_FLOATS if the device's own arithmetic in it follows IEEE 754.
+// LOCAL is the work-group size, if that is fixed.
 
 #pragma OPENCL FP_CONTRACT OFF
 
 #define PASTE(left, right) left##right
 #define JOIN(left, right) PASTE(left, right)
 
-#if BITS == 8
-#define UNSIGNED uchar
-#define SIGNED char
-#elif BITS == 16
-#define UNSIGNED ushort
-#define SIGNED short
-#define MANTISSA_BITS 10
-#elif BITS == 32
-#define UNSIGNED uint
-#define SIGNED int
-#define REAL float
-#define MANTISSA_BITS 23
-#else
-#define UNSIGNED ulong
-#define SIGNED long
-#define REAL double
-#define MANTISSA_BITS 52
-#endif
+#define UNSIGNED_8 uchar
+#define UNSIGNED_16 ushort
+#define UNSIGNED_32 uint
+#define UNSIGNED_64 ulong
+#define UNSIGNED JOIN(UNSIGNED_, BITS)
 
-#if BITS == 64 && defined(NATIVE_FLOATS)
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
-#endif
+#define SIGNED_8 char
+#define SIGNED_16 short
+#define SIGNED_32 int
+#define SIGNED_64 long
+#define SIGNED JOIN(SIGNED_, BITS)
+
+// What a float is computed in.
+#define REAL_16 float
+#define REAL_32 float
+#define REAL_64 double
+#define REAL JOIN(REAL_, BITS)
 
 // Holds an element, and is no narrower than a register.
-#if BITS == 64
-#define WIDE ulong
-#else
-#define WIDE uint
-#endif
+#define WIDE_8 uint
+#define WIDE_16 uint
+#define WIDE_32 uint
+#define WIDE_64 ulong
+#define WIDE JOIN(WIDE_, BITS)
 
-typedef UNSIGNED Bits;
+#define MANTISSA_BITS (BITS == 64 ? 52 : BITS == 32 ? 23 : 10)
+#define Bits UNSIGNED
+
+// The name of this dtype's version of a function.
+#define OWN(name) JOIN(name, SUFFIX)
 
 #define ALL_ONES ((Bits)(~(WIDE)0))
 #define SIGN ((Bits)((WIDE)1 << (BITS - 1)))

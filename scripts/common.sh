@@ -45,6 +45,12 @@ need_promtool() (
   rm prometheus_*.deb
 )
 
+# Prints a Python that has NumPy 2, which is the judge of expressions. Debian 12's is older.
+need_numpy_2() {
+  if /usr/bin/python3 -c 'import numpy.lib.array_utils; numpy.unstack' 2>/dev/null; then echo /usr/bin/python3 && return; fi
+  need_conda python python=3.12 'numpy>=2.1' pytest pytest-xdist jsonschema && echo "$PWD/build/tools/python/bin/python3"
+}
+
 need_build_packages() {
   need_packages g++ cmake ninja-build ca-certificates opencl-c-headers libcli11-dev libfast-float-dev \
     libfmt-dev libtomlplusplus-dev libxxhash-dev nlohmann-json3-dev

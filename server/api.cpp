@@ -76,7 +76,7 @@ void log_request(const http::Request& request, const http::Response& response, S
 
 Api::Api(Service& service, const Settings& settings, const std::string& token, Metrics& metrics)
     : service_(service), settings_(settings), metrics_(metrics), access_(settings, token) {
-  for (const Routes& routes : {job_routes(), array_routes(), device_routes(), program_routes(),
+  for (const Routes& routes : {job_routes(), array_routes(), device_routes(), op_routes(), program_routes(),
                                status_routes(), dashboard_routes()}) {
     routes_.insert(routes_.end(), routes.begin(), routes.end());
   }

@@ -18,6 +18,9 @@ foreach(tool bare_opencl replay)
   target_link_libraries(${tool} PRIVATE clserve_opencl)
 endforeach()
 
+add_executable(interpret tools/interpret.cpp)
+target_link_libraries(interpret PRIVATE clserve_server)
+
 if(CMAKE_CXX_FLAGS MATCHES "sanitize=address")
   target_sources(clserve PRIVATE sanitizers/leaks_at_exit.cpp)
   target_link_options(clserve PRIVATE LINKER:--wrap=_exit)

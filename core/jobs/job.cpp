@@ -199,6 +199,8 @@ std::uint64_t Job::record_bytes() const {
   std::uint64_t bytes = sizeof *this + sizeof(Outcome) + state_.stages.capacity() * sizeof(Stage);
   const auto add = [&](const std::string& text) { bytes += per_item + text.size(); };
   add(state_.device_name + state_.label + state_.kernel);
+  for (const Expression& expression : state_.expressions)
+    add(expression.name + expression.field + expression.text);
   for (const Input& input : state_.inputs)
     add(input.name + (input.text ? input.text->column.value_or("") : ""));
   std::ranges::for_each(state_.reads, add);

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "jobs/bind.hpp"
 #include "jobs/job_session.hpp"
 #include "jobs/verdict.hpp"
-#include "ops/ops.hpp"
 #include "system/str.hpp"
 #include "system/thread.hpp"
 
@@ -168,6 +168,7 @@ std::unique_ptr<JobRunner::Accepted> JobRunner::accept(Request request, Arrival 
   job->move_to(device.id, device.facts.name);
   if (request.kernel) job->name_kernel(request.kernel->name);
   job->update([&](JobState& state) {
+    state.expressions = request.expressions;
     state.reads = claim->reads();
     state.writes = claim->writes();
   });

@@ -9,6 +9,7 @@
 #include "model/outcome.hpp"
 #include "model/problem.hpp"
 #include "model/program.hpp"
+#include "model/request.hpp"
 #include "model/stage.hpp"
 
 namespace clserve {
@@ -27,6 +28,7 @@ struct JobState {
   std::string id;
   std::string op;
   std::string label;
+  std::vector<Expression> expressions;
   std::string kernel;  // a user's, once its name is known
   JobStatus status = JobStatus::Queued;
   std::uint32_t device = 0;

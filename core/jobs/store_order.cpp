@@ -10,6 +10,13 @@ namespace {
 
 constexpr std::string_view ordering_advice = R"(To wait for earlier jobs, send "ordered": true.)";
 
+Problem missing_array(const StoredName& stored, const std::string& detail) {
+  const Problem problem(Code::NotFound,
+                        stored.place ? detail + " To send it with the job, put it in args." : detail,
+                        stored.field);
+  return stored.place ? at_place(problem, *stored.place) : problem;
+}
+
 }  // namespace
 
 StoreOrder::Claim::Claim(StoreOrder& order, std::uint64_t job, Request& request)
@@ -27,13 +34,13 @@ void StoreOrder::Claim::take(const StoredName& stored) {
   try {
     arrays_[stored.name] = order_.arrays_.get(stored.name, stored.field);
   } catch (const Problem& problem) {
-    if (problem.code != Code::NotFound || !order_.is_claimed(stored.name)) throw;
+    if (problem.code != Code::NotFound) throw;
+    if (!order_.is_claimed(stored.name)) throw missing_array(stored, problem.detail);
     if (ordered_) return;
-    throw Problem(
-        Code::NotFound,
+    throw missing_array(
+        stored,
         str::format("There is no stored array named {} yet: the job that will store it has not ended. {}",
-                    str::quote(stored.name), ordering_advice),
-        stored.field);
+                    str::quote(stored.name), ordering_advice));
   }
 }
 
@@ -93,14 +100,13 @@ void StoreOrder::Claim::resolve(Request& request) {
   const Arrays arrays = std::exchange(arrays_, {});
   for (ArraySpec* spec : arrays_in(request)) {
     if (!spec->stored) continue;
-    const auto& [name, field] = *spec->stored;
+    const std::string& name = spec->stored->name;
     if (!arrays.contains(name)) {
-      throw Problem(
-          Code::NotFound,
+      throw missing_array(
+          *spec->stored,
           str::format("There is no stored array named {}: the earlier job that was to store it ended "
                       "without doing so. GET /v1/jobs shows why.",
-                      str::quote(name)),
-          field);
+                      str::quote(name)));
     }
     spec->content = arrays.at(name);
   }

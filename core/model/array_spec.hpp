@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "model/array.hpp"
+#include "model/problem.hpp"
 
 namespace clserve {
 
@@ -37,7 +38,8 @@ struct TextOrigin {
 // A stored array that a request names.
 struct StoredName {
   std::string name;
-  std::string field;  // that gave the name: "a.array"
+  std::string field;                // that gave the name: "a.array"
+  std::optional<Diagnostic> place;  // in that field, if it is an expression
 };
 
 struct ArraySpec {

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "model/dtype.hpp"
+
 namespace clserve {
 
 enum class DeviceType { Gpu, Cpu, Accelerator };
@@ -41,8 +43,11 @@ struct DeviceFacts {
   bool fp64 = false;
   bool int64 = true;
   bool float32_denormals = true;
-  bool embedded = false;  // that profile lets float16 and float32 fall short of IEEE 754
+  bool float32_exact_division = false;  // and roots, if a program asks for that
+  bool embedded = false;                // that profile lets float16 and float32 fall short of IEEE 754
   std::vector<std::string> extensions;
 };
+
+inline bool supports(const DeviceFacts& device, DType dtype) { return size_of(dtype) < 8 || device.int64; }
 
 }  // namespace clserve

@@ -40,6 +40,20 @@ constexpr std::uint64_t size_of(DType dtype) { return facts_of(dtype).size; }
 constexpr bool is_float(DType dtype) { return facts_of(dtype).kind == 'f'; }
 constexpr bool is_unsigned(DType dtype) { return facts_of(dtype).kind == 'u'; }
 
+constexpr bool is_signed(DType dtype) { return facts_of(dtype).kind == 'i'; }
+
+// There is one of each integer kind in each size, but no float of one byte.
+constexpr DType dtype_of(char kind, std::uint64_t size) {
+  for (const DTypeFacts& facts : dtype_table) {
+    if (facts.kind == kind && facts.size == size) return facts.dtype;
+  }
+  return DType::Float64;
+}
+constexpr DType bits_dtype(DType dtype) { return dtype_of('u', size_of(dtype)); }
+constexpr std::uint64_t all_bits(DType dtype) { return ~std::uint64_t{0} >> (64 - 8 * size_of(dtype)); }
+// 0 for an unsigned dtype.
+constexpr std::uint64_t sign_bit(DType dtype) { return is_unsigned(dtype) ? 0 : all_bits(dtype) / 2 + 1; }
+
 constexpr std::optional<DType> dtype_named(std::string_view name) {
   for (const DTypeFacts& facts : dtype_table) {
     if (facts.name == name) return facts.dtype;

@@ -60,6 +60,10 @@ struct Outcome {
   std::optional<Verification> verification;
   std::optional<KernelProfile> profile;
   Report report;
+  std::optional<bool> reproducible;  // of a built-in: whether every device gives these bits
+  // One `result` at most; named outputs; or those and the texts below.
+  enum class Form { Result, Outputs, Kernel };
+  Form form = Form::Result;
 
   // Of a user's kernel:
   std::string printed;

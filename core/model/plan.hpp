@@ -23,6 +23,7 @@ struct Buffer {
   struct Destination {
     std::shared_ptr<Block> block;
     std::uint64_t offset = 0;
+    bool lasting = false;  // likewise: the buffer becomes the block's copy
   };
 
   std::uint64_t bytes = 0;                 // 0 only in an untrusted plan

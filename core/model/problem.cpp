@@ -3,6 +3,8 @@
 #include <array>
 #include <new>
 
+#include "system/str.hpp"
+
 namespace clserve {
 namespace {
 
@@ -42,6 +44,15 @@ const CodeFacts& facts_of(Code code) {
       {"out_of_memory", 507, "Out of memory"},
   });
   return table.at(static_cast<std::size_t>(code));
+}
+
+Problem at_place(Problem problem, Diagnostic place) {
+  place.message = problem.detail;
+  problem.detail = place.line > 1
+                       ? str::format("Line {}, column {}: {}", place.line, place.column, place.message)
+                       : str::format("Column {}: {}", place.column, place.message);
+  problem.diagnostics = {std::move(place)};
+  return problem;
 }
 
 Problem current_problem() {

@@ -69,6 +69,9 @@ inline Problem invalid(std::string_view field, std::string detail) {
   return {Code::Invalid, std::move(detail), std::string(field)};
 }
 
+// The problem, with its detail as a diagnostic at that place of an expression.
+Problem at_place(Problem problem, Diagnostic place);
+
 // The exception being handled, whatever its type, as a problem.
 Problem current_problem();
 

@@ -9,6 +9,7 @@
 #include "model/dtype.hpp"
 #include "model/problem.hpp"
 #include "model/request.hpp"
+#include "model/tiling.hpp"
 
 namespace clserve {
 
@@ -30,26 +31,11 @@ struct SweepReport {
   std::optional<std::size_t> best;
 };
 
-// How a built-in kernel is fitted to a device.
-struct KernelShape {
-  enum class Access {
-    Strided,
-    Contiguous
-  };  // neighbouring work-items on neighbouring loads, or on long runs
-  std::uint64_t local = 1;
-  std::uint32_t vector_bytes = 16;    // of one load
-  std::uint32_t loads_per_step = 1;   // that a work-item has in flight
-  std::uint32_t groups_per_unit = 0;  // 0: as many groups as give each work-item one step
-  Access access = Access::Strided;
-
-  bool operator==(const KernelShape&) const = default;
-};
-
 struct TuneReport {
   struct Kernel {
     std::string op;
     DType dtype = DType::Float32;
-    KernelShape best;
+    Tiling best;
     double default_us = 0;
     double best_us = 0;
     std::uint32_t tried = 0;

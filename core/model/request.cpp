@@ -1,5 +1,7 @@
 #include "model/request.hpp"
 
+#include <algorithm>
+
 namespace clserve {
 
 std::vector<ArraySpec*> arrays_in(Request& request) {
@@ -7,8 +9,7 @@ std::vector<ArraySpec*> arrays_in(Request& request) {
   const auto add = [&](std::optional<ArraySpec>& array) {
     if (array) arrays.push_back(&*array);
   };
-  add(request.a);
-  add(request.b);
+  for (NamedArray& array : request.arrays) arrays.push_back(&array.spec);
   if (!request.kernel) return arrays;
   for (ArgumentSpec& argument : request.kernel->args) {
     add(argument.data);
@@ -19,11 +20,18 @@ std::vector<ArraySpec*> arrays_in(Request& request) {
 
 std::set<std::string> names_stored_by(const Request& request) {
   std::set<std::string> names{request.store};
+  for (const Expression& expression : request.expressions) names.insert(expression.store);
   if (request.kernel) {
     for (const ArgumentSpec& argument : request.kernel->args) names.insert(argument.store);
   }
   names.erase("");
   return names;
+}
+
+std::size_t count_outputs(const Request& request) {
+  if (request.kernel) return std::ranges::count_if(request.kernel->args, &ArgumentSpec::is_output);
+  if (!request.expressions.empty()) return std::ranges::count_if(request.expressions, &Expression::is_output);
+  return request.arrays.empty() ? 0 : 1;
 }
 
 }  // namespace clserve

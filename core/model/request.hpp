@@ -1,6 +1,7 @@
 // A job as the user asked for it, with every field of the right type.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -26,6 +27,8 @@ struct ArgumentSpec {
   double rtol = 0;
   double atol = 0;
   std::string store;
+
+  bool is_output() const { return role == Role::Out || role == Role::InOut; }
 };
 
 struct Define {
@@ -51,6 +54,20 @@ struct KernelRequest {
   std::optional<Sweep> sweep;
 };
 
+struct NamedArray {
+  std::string name;
+  ArraySpec spec;
+};
+
+struct Expression {
+  std::string name;  // empty for a job's only one
+  std::string field;
+  std::string text;
+  std::string store;
+
+  bool is_output() const { return !name.starts_with('_'); }
+};
+
 struct Request {
   std::string op;
   std::string label;
@@ -67,9 +84,9 @@ struct Request {
   bool strict = false;
   bool ordered = false;
 
-  std::optional<ArraySpec> a;
-  std::optional<ArraySpec> b;
-  bool exact = true;
+  std::vector<NamedArray> arrays;                 // of a built-in; lone numbers too
+  std::map<std::string, std::string> parameters;  // of an op that calls a function, each as an expression
+  std::vector<Expression> expressions;
   std::optional<KernelRequest> kernel;
   std::optional<std::uint64_t> max_n;
   std::optional<double> seconds;  // for `tune` or `benchmark` to spend
@@ -80,5 +97,6 @@ struct Request {
 // Whatever the op: every array that the request gives, and every name that it stores an output under.
 std::vector<ArraySpec*> arrays_in(Request& request);
 std::set<std::string> names_stored_by(const Request& request);
+std::size_t count_outputs(const Request& request);
 
 }  // namespace clserve

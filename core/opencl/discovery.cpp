@@ -49,6 +49,7 @@ bool shares_host_memory(cl_device_id device) {
 }
 
 DeviceFacts describe_device(cl_device_id device, const PlatformFacts& platform) {
+  const auto floats = device_value<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG);
   DeviceFacts facts{
       .name = device_text(device, CL_DEVICE_NAME),
       .vendor = device_text(device, CL_DEVICE_VENDOR),
@@ -66,8 +67,8 @@ DeviceFacts describe_device(cl_device_id device, const PlatformFacts& platform) 
       .max_work_item_sizes = work_item_limits(device),
       .address_bits = device_value<cl_uint>(device, CL_DEVICE_ADDRESS_BITS),
       .unified_memory = shares_host_memory(device),
-      .float32_denormals =
-          (device_value<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM) != 0,
+      .float32_denormals = (floats & CL_FP_DENORM) != 0,
+      .float32_exact_division = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
       .embedded = device_text(device, CL_DEVICE_PROFILE) == "EMBEDDED_PROFILE",
   };
   // A 32-bit process cannot name a larger buffer, whatever the device could hold.

@@ -1,16 +1,20 @@
-// Runs a built-in on a device.
+// Runs a pass on a device.
 #pragma once
 
-#include "ops/built_in.hpp"
+#include <functional>
+#include <optional>
+
+#include "lower/tiling.hpp"
 #include "ops/session.hpp"
 
 namespace clserve {
 
 struct ExecuteOptions {
   std::uint32_t repeat = 0;  // as in Plan
-  bool download = true;      // false: an elementwise result stays on the device, and has no block
-  bool show_progress = false;
-  bool on_trial = false;  // as in Program
+  bool download = true;      // false: a map's result stays on the device, and has no block
+  bool lasting = false;      // the device keeps its copy of the result
+  bool on_trial = false;     // as in Program
+  std::optional<std::pair<double, double>> progress;  // from and to
 };
 
 struct Execution {
@@ -22,17 +26,13 @@ struct Execution {
   double end_to_end_us() const { return upload_us + profile.median_us + download_us; }
 };
 
-// Without its block.
-Array result_of(const BuiltInCall& call);
-
-// The tuned shape if there is one, else the default.
-KernelShape usual_shape(const BuiltIn& op, DType dtype, Session& session);
+// For plain arrays: the tuned one if there is one, else the default. A null reducer stands for a map.
+Tiling usual_tiling(const Reducer* reducer, DType dtype, Session& session);
 
 // A kernel that needs many registers may not take a work-group that its device allows, and only a launch
-// tells for sure. Gives the shape in which `attempt` succeeded.
-KernelShape halving_if_refused(KernelShape shape, const std::function<void(const KernelShape&)>& attempt);
+// tells for sure. Gives the tiling in which `attempt` succeeded.
+Tiling halving_if_refused(Tiling tiling, const std::function<void(const Tiling&)>& attempt);
 
-Execution execute(const BuiltInCall& call, const KernelShape& shape, const ExecuteOptions& options,
-                  Session& session);
+Execution execute(const Pass& pass, const Tiling& tiling, const ExecuteOptions& options, Session& session);
 
 }  // namespace clserve

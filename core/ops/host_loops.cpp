@@ -6,8 +6,9 @@
 #include <limits>
 #include <numeric>
 
-#include "ops/exact.hpp"
-#include "ops/sources.hpp"
+#include "model/element.hpp"
+#include "ops/statistics.hpp"
+#include "system/clock.hpp"
 
 namespace clserve {
 namespace {
@@ -111,7 +112,9 @@ std::uint64_t search_loop(std::span<const Bits> a, bool with_index, Rank rank) {
   return with_index ? where : a[where];
 }
 
-}  // namespace
+void set_result(const HostCall& call, std::uint64_t bits) {
+  std::memcpy(call.result->data(), &bits, call.result->size());
+}
 
 void add_on_host(const HostCall& call) {
   visit_dtype(is_float(call.dtype()) ? call.dtype() : bits_dtype(call.dtype()), [&]<class T>(T) {
@@ -126,7 +129,7 @@ void add_on_host(const HostCall& call) {
 
 void sum_on_host(const HostCall& call) {
   visit_dtype(call.dtype(), [&]<class T>(T) {
-    run_vectorised([&] { call.set_result(sum_loop(call.operands[0].block->as<T>())); });
+    run_vectorised([&] { set_result(call, sum_loop(call.operands[0].block->as<T>())); });
   });
 }
 
@@ -139,7 +142,7 @@ void search_on_host(const HostCall& call, bool largest, bool with_index) {
       const auto flip = static_cast<Bits>((is_unsigned(dtype) ? 0 : sign) ^ (largest ? ~Bits{} : 0));
       const auto search = [&](auto rank) {
         run_vectorised(
-            [&] { call.set_result(search_loop(call.operands[0].block->as<Bits>(), with_index, rank)); });
+            [&] { set_result(call, search_loop(call.operands[0].block->as<Bits>(), with_index, rank)); });
       };
       if (!is_float(dtype)) return search([=](Bits bits) { return static_cast<Bits>(bits ^ flip); });
       const auto nans = static_cast<Bits>(FloatFormat(dtype).mantissa_mask);
@@ -149,6 +152,37 @@ void search_on_host(const HostCall& call, bool largest, bool with_index) {
       });
     }
   });
+}
+
+}  // namespace
+
+HostCall::HostCall(const Reducer* reducer, const std::vector<Operand>& arrays, Budget& budget) {
+  for (const Operand& array : arrays) operands.push_back(materialize(array, budget));
+  if (operands.front().shape.empty()) std::ranges::reverse(operands);
+  result = Block::create(
+      budget, reducer ? size_of(reducer->result_dtype({reducer, dtype()})) : operands.front().block->size());
+  result->prefault(0, result->size());
+}
+
+void run_host_loop(const Reducer* reducer, const HostCall& call) {
+  if (!reducer) return add_on_host(call);
+  if (reducer->kernel_of == "sum") return sum_on_host(call);
+  search_on_host(call, reducer->name.ends_with("max"), reducer->name.starts_with("arg"));
+}
+
+double time_host_loop(const Reducer* reducer, const HostCall& host) {
+  // A short loop is timed in batches, since reading the clock would take longer.
+  const std::uint64_t batch =
+      std::clamp<std::uint64_t>(65536 / (host.operands.front().block->size() + 1), 1, 64);
+  run_host_loop(reducer, host);
+  std::vector<double> times;
+  const Time enough = after(Seconds(0.2));
+  while (times.empty() || (times.size() < 7 && Clock::now() < enough)) {
+    const Time start = Clock::now();
+    for (std::uint64_t i = 0; i < batch; ++i) run_host_loop(reducer, host);
+    times.push_back(microseconds(Clock::now() - start) / static_cast<double>(batch));
+  }
+  return median(times);
 }
 
 }  // namespace clserve

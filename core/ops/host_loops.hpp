@@ -1,13 +1,28 @@
-// The CPU's side of a comparison: each op as a vectorised loop on one thread.
+// The CPU's side of a comparison: an op as a vectorised loop on one thread.
 #pragma once
 
-#include "ops/built_in.hpp"
+#include <vector>
+
+#include "operands/operand.hpp"
+#include "reducers/reducer.hpp"
 
 namespace clserve {
 
-void add_on_host(const HostCall& call);
-// Wraps or rounds as it goes, as NumPy's does.
-void sum_on_host(const HostCall& call);
-void search_on_host(const HostCall& call, bool largest, bool with_index);
+// An op's operands on the host, and room for its result.
+struct HostCall {
+  // A null reducer stands for vector_add, here and below.
+  HostCall(const Reducer* reducer, const std::vector<Operand>& arrays, Budget& budget);
+
+  DType dtype() const { return operands.front().dtype; }
+
+  std::vector<Array> operands;  // a lone number comes last
+  std::shared_ptr<Block> result;
+};
+
+// A sum wraps or rounds as it goes, as NumPy's does.
+void run_host_loop(const Reducer* reducer, const HostCall& call);
+
+// Its median microseconds, once warm.
+double time_host_loop(const Reducer* reducer, const HostCall& host);
 
 }  // namespace clserve

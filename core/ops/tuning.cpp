@@ -8,7 +8,7 @@ namespace clserve {
 namespace {
 
 // Names the kernels that a winner won with. Changing it voids every user's tuning, so do that only when a
-// shape comes to mean something else, or its kernels to need more registers than its groups leave them.
+// tiling comes to mean something else, or its kernels to need more registers than its groups leave them.
 constexpr const char* kernels_edition = "84adf680";
 
 }  // namespace
@@ -18,14 +18,14 @@ Tuning::Tuning(const std::string& cache_dir, DeviceFacts device)
   if (!folder_.empty()) measurements_ = load();
 }
 
-std::optional<KernelShape> Tuning::shape(const std::string& op, DType dtype) const {
+std::optional<Tiling> Tuning::tiling(const std::string& op, DType dtype) const {
   const std::lock_guard lock(mutex_);
   const auto found = measurements_.winners.find({op, dtype});
   if (found == measurements_.winners.end() || found->second.kernels != kernels_edition) return std::nullopt;
-  return found->second.shape;
+  return found->second.tiling;
 }
 
-void Tuning::keep_shapes(const std::vector<Verdict>& verdicts) {
+void Tuning::keep_tilings(const std::vector<Verdict>& verdicts) {
   update([&](Measurements& measurements) {
     for (const auto& [op, dtype, winner] : verdicts) {
       if (winner) {

@@ -13,15 +13,15 @@ class Tuning {
   struct Verdict {
     std::string op;
     DType dtype = DType::Float32;
-    std::optional<KernelShape> winner;  // nothing puts the default back
+    std::optional<Tiling> winner;  // nothing puts the default back
   };
 
   // Loads what `cache_dir` holds; with an empty name nothing is loaded or saved.
   Tuning(const std::string& cache_dir, DeviceFacts device);
 
-  // Only a shape that won with today's edition of the kernels.
-  std::optional<KernelShape> shape(const std::string& op, DType dtype) const;
-  void keep_shapes(const std::vector<Verdict>& verdicts);
+  // Only a tiling that won with today's edition of the kernels.
+  std::optional<Tiling> tiling(const std::string& op, DType dtype) const;
+  void keep_tilings(const std::vector<Verdict>& verdicts);
 
   std::optional<double> peak_gbs() const;
   void keep_peak_gbs(double peak);

@@ -26,12 +26,12 @@ std::string sealed(const std::string& entry) { return entry + " check=" + finger
 std::string peak_line(double gbs) { return sealed(str::format("peak gbs={}", gbs)); }
 
 std::string winner_line(const std::string& op, DType dtype, const Measurements::Winner& winner) {
-  const KernelShape& shape = winner.shape;
+  const Tiling& tiling = winner.tiling;
   return sealed(str::format(
       "shape op={} dtype={} local={} vector_bytes={} loads_per_step={} groups_per_unit={} access={} "
       "kernels={}",
-      op, name_of(dtype), shape.local, shape.vector_bytes, shape.loads_per_step, shape.groups_per_unit,
-      shape.access == KernelShape::Access::Strided ? "strided" : "contiguous", winner.kernels));
+      op, name_of(dtype), tiling.local, tiling.vector_bytes, tiling.loads_per_step, tiling.groups_per_unit,
+      tiling.access == Tiling::Access::Strided ? "strided" : "contiguous", winner.kernels));
 }
 
 // A line counts only if writing what was read from it gives the same line, checksum included.
@@ -48,10 +48,10 @@ void read_entry(const std::string& line, Measurements& measurements) {
   std::string dtype_name;
   std::string access;
   Measurements::Winner winner;
-  KernelShape& shape = winner.shape;
-  read(op, dtype_name, shape.local, shape.vector_bytes, shape.loads_per_step, shape.groups_per_unit, access,
-       winner.kernels);
-  shape.access = access == "strided" ? KernelShape::Access::Strided : KernelShape::Access::Contiguous;
+  Tiling& tiling = winner.tiling;
+  read(op, dtype_name, tiling.local, tiling.vector_bytes, tiling.loads_per_step, tiling.groups_per_unit,
+       access, winner.kernels);
+  tiling.access = access == "strided" ? Tiling::Access::Strided : Tiling::Access::Contiguous;
   const auto dtype = dtype_named(dtype_name);
   if (dtype && line == winner_line(op, *dtype, winner)) measurements.winners[{op, *dtype}] = winner;
 }

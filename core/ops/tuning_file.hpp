@@ -10,7 +10,7 @@ namespace clserve {
 
 struct Measurements {
   struct Winner {
-    KernelShape shape;
+    Tiling tiling;
     std::string kernels;  // the edition of the kernels with which it won
 
     bool operator==(const Winner&) const = default;

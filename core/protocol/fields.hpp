@@ -22,7 +22,7 @@ CLSERVE_FIELDS(PlatformFacts, name, vendor, version)
 CLSERVE_FIELDS(DeviceFacts, name, vendor, type, version, driver_version, platform, compute_units,
                global_memory, global_cache, local_memory, max_allocation, max_constant_buffer,
                max_work_group_size, max_work_item_sizes, address_bits, unified_memory, fp64, int64,
-               float32_denormals, embedded, extensions)
+               float32_denormals, float32_exact_division, embedded, extensions)
 CLSERVE_FIELDS(Program, source, options, from_user, on_trial, single_use)
 CLSERVE_FIELDS(Parameter, name, type, space, is_const)
 CLSERVE_FIELDS(KernelInfo, name, parameter_count, parameters, max_work_group_size, required_local,
@@ -33,7 +33,7 @@ CLSERVE_FIELDS(Stage, name, on_device, start, duration)
 CLSERVE_FIELDS(StartupStage, name, start, duration)
 
 CLSERVE_FIELDS(Buffer::Source, block, offset, lasting)
-CLSERVE_FIELDS(Buffer::Destination, block, offset)
+CLSERVE_FIELDS(Buffer::Destination, block, offset, lasting)
 CLSERVE_FIELDS(Buffer, bytes, source, destination, field)
 CLSERVE_FIELDS(BufferArgument, index)
 CLSERVE_FIELDS(ValueArgument, bytes)

@@ -40,7 +40,7 @@ class Execution {
       throw;
     }
     if (launched_) engine_.tally.inspect();
-    workspace_.keep_copies();
+    workspace_.keep_copies(finished());
     protocol::Ran ran{{timeline_.pass_us(), timeline_.stages()}};
     if (compile_stage_) ran.report.stages.push_back(*compile_stage_);
     if (finished()) ran.small_results = protocol::collect_small_results(plan_);

@@ -8,8 +8,9 @@
 namespace clserve {
 namespace {
 
-cl::DeviceMemory::Key key_of(const Buffer::Source& source, std::uint64_t bytes) {
-  return {source.block->id(), source.offset, bytes};
+// Of a source or a destination.
+cl::DeviceMemory::Key key_of(const auto& end, std::uint64_t bytes) {
+  return {end.block->id(), end.offset, bytes};
 }
 
 }  // namespace
@@ -164,13 +165,15 @@ void Workspace::download() {
   }
 }
 
-void Workspace::keep_copies() {
+void Workspace::keep_copies(bool with_results) {
   if (plan_.untrusted) return;
   for (std::size_t index = 0; index < slots_.size(); ++index) {
     const Buffer& buffer = plan_.buffers[index];
     if (buffer.source && buffer.source->lasting && slots_[index].role != Slot::Role::Shared) {
       engine_.memory.keep_copy(key_of(*buffer.source, buffer.bytes), slots_[index].allocation);
     }
+    if (with_results && buffer.destination && buffer.destination->lasting)
+      engine_.memory.keep_copy(key_of(*buffer.destination, buffer.bytes), slots_[index].allocation);
   }
 }
 

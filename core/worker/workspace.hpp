@@ -23,8 +23,8 @@ class Workspace {
   // Waits for the queue. Throws out_of_bounds.
   void check_guards();
   void download();
-  // Once all has succeeded: leaves the lasting sources on the device.
-  void keep_copies();
+  // Once all has succeeded: leaves what is lasting on the device.
+  void keep_copies(bool with_results);
 
   // What kernels get for each of the plan's buffers.
   std::span<const cl_mem> arguments() const { return arguments_; }

@@ -133,6 +133,11 @@ Field& Field::parsed() {
   return *this;
 }
 
+void Field::reread_as_json(std::string_view text) {
+  value_ = {};
+  read_json(text, *this);
+}
+
 Field& Field::object(std::string_view example) {
   if (parsed().has_own_value()) throw must_be(str::format("an object, such as {}", example));
   return *this;

@@ -92,6 +92,8 @@ class Field {
 
   // Reads a part as JSON; does nothing to other values.
   Field& parsed();
+  // For a part that was read as a string, and has turned out to be JSON.
+  void reread_as_json(std::string_view text);
   // The content of a part.
   Text take_text();
 

@@ -1,4 +1,3 @@
-#include "ops/ops.hpp"
 #include "server/encode/encode.hpp"
 
 namespace clserve {
@@ -6,7 +5,9 @@ namespace clserve {
 void write_device(Json& json, const DeviceStatus& device) {
   const DeviceFacts& facts = device.facts;
   std::vector<std::string_view> dtypes;
-  for (const DType dtype : supported_dtypes(facts)) dtypes.push_back(name_of(dtype));
+  for (const DTypeFacts& dtype : dtype_table) {
+    if (supports(facts, dtype.dtype)) dtypes.push_back(dtype.name);
+  }
 
   json.field("id", device.id);
   json.field("name", facts.name);

@@ -26,6 +26,15 @@ void write_inputs(Json& json, const std::vector<Input>& inputs) {
   }
 }
 
+// As the request gave them.
+void write_expressions(Json& json, const std::vector<Expression>& expressions) {
+  if (expressions.empty()) return;
+  if (expressions.front().name.empty()) return json.field("expr", expressions.front().text);
+  json.field("expr", [&] {
+    for (const Expression& expression : expressions) json.field(expression.name, expression.text);
+  });
+}
+
 void write_output(Json& json, const JobState& job, const Output& output, Detail detail) {
   const Array& array = output.array;
   json.field("dtype", name_of(array.dtype));
@@ -51,16 +60,17 @@ void write_outcome(Json& json, const JobState& job, const Outcome& outcome, Deta
       json.field(output.name, [&] { write_output(json, job, output, detail); });
     }
   };
-  if (job.op != "kernel") {
+  if (outcome.form == Outcome::Form::Result) {
     write_outputs();  // `result`, if there is one
   } else if (!job.error) {
     json.field("outputs", write_outputs);
-    if (detail == Detail::Full) {
+    if (detail == Detail::Full && outcome.form == Outcome::Form::Kernel) {
       json.field("stdout", outcome.printed);
       json.field("build_log", outcome.build_log);
       write_diagnostics(json, outcome.diagnostics);
     }
   }
+  if (outcome.reproducible) json.field("reproducible", *outcome.reproducible);
   if (job.gave_way) json.field("gone", true);
   if (const auto& verification = outcome.verification) {
     json.field("verification", [&] { write_verification(json, *verification, detail); });
@@ -110,6 +120,7 @@ void write_job(Json& json, const JobState& job, Detail detail) {
   json.field("op", job.op);
   json.field_unless_empty("label", job.label);
   json.field_unless_empty("kernel", job.kernel);
+  write_expressions(json, job.expressions);
   json.field("status", name_of(job.status));
   json.field("device", job.device);
   json.field("device_name", job.device_name);

@@ -25,8 +25,9 @@ void write_problem(Json& json, const Problem& problem, const JobState* job, Deta
   if (detail == Detail::Brief) return;
   if (problem.code == Code::BuildFailed || !problem.build_log.empty()) {
     json.field("build_log", problem.build_log);
-    write_diagnostics(json, problem.diagnostics);
   }
+  if (problem.code == Code::BuildFailed || !problem.build_log.empty() || !problem.diagnostics.empty())
+    write_diagnostics(json, problem.diagnostics);
   if (!job) return;
   json.field_unless_empty("stdout", job->printed_before_failing);
   if (problem.code == Code::Mismatch && job->outcome && job->outcome->verification)

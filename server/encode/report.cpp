@@ -40,7 +40,7 @@ void write_tuning(Json& json, const TuneReport& report) {
       json.field("vector_bytes", kernel.best.vector_bytes);
       json.field("loads_per_step", kernel.best.loads_per_step);
       json.field("groups_per_unit", kernel.best.groups_per_unit);
-      json.field("access", kernel.best.access == KernelShape::Access::Strided ? "strided" : "contiguous");
+      json.field("access", kernel.best.access == Tiling::Access::Strided ? "strided" : "contiguous");
     });
     json.field("default_us", rounded_us(kernel.default_us));
     json.field("best_us", rounded_us(kernel.best_us));

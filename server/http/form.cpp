@@ -48,15 +48,24 @@ std::map<std::string, std::string> header_parameters(std::string_view header) {
 
 std::map<std::string, std::string> disposition_of(std::string_view part_head) {
   std::map<std::string, std::string> disposition;
+  bool is_nested = false;
   for (const std::string& line : split(part_head, '\n')) {
     const std::string lower = str::lowercase(line);
     if (lower.starts_with("content-disposition:")) disposition = header_parameters(line);
+    is_nested |= lower.starts_with("content-type:") && lower.find("multipart/mixed") != std::string::npos;
     if (lower.starts_with("content-transfer-encoding:") && !lower.ends_with("binary") &&
         !lower.ends_with("bit")) {
       throw broken_form("has a part with a Content-Transfer-Encoding, where plain bytes are needed");
     }
   }
-  return disposition;
+  if (!is_nested) return disposition;
+  const std::string& name = disposition["name"];
+  throw invalid(
+      name,
+      str::format(
+          "The part {} holds a nested form, not its value: curl -F takes a value that starts with '(' for "
+          "one, and never sends it. Use --form-string in place of -F for this field.",
+          str::quote(name)));
 }
 
 }  // namespace

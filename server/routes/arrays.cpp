@@ -1,4 +1,4 @@
-#include "ops/operand.hpp"
+#include "operands/operand.hpp"
 #include "server/decode/decoder.hpp"
 #include "server/encode/encode.hpp"
 #include "server/http/conditions.hpp"

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <atomic>
 
-#include "ops/kernel/arguments.hpp"
+#include "ops/op_table.hpp"
 #include "server/decode/decoder.hpp"
 #include "server/encode/encode.hpp"
 #include "server/http/form.hpp"
@@ -65,11 +65,6 @@ http::Response output_response(const Call& call, const JobState& job, const Outp
       &job);
 }
 
-std::size_t count_outputs(const Request& request) {
-  if (!request.kernel) return request.a ? 1 : 0;
-  return std::ranges::count_if(request.kernel->args, user_kernel::is_output);
-}
-
 void check_only_output(const Request& request) {
   if (const std::size_t outputs = count_outputs(request); outputs != 1) {
     throw invalid("format",
@@ -78,7 +73,8 @@ void check_only_output(const Request& request) {
                               outputs));
   }
   // A reduction's one number comes back even so.
-  if (!request.keep && (request.kernel || request.b)) {
+  const Function* function = op_named(request.op)->function;
+  if (!request.keep && !(function && function->reducer)) {
     throw invalid("format",
                   "'format' answers with the output, which 'keep': false leaves on the device. Leave "
                   "out one of the two.");
@@ -170,7 +166,7 @@ http::Response post_job(const Call& call) {
   }
   const bool only_output = !async && requested_format(call);
   auto [request, arrival] = receive_job(call);
-  if (request.op == "kernel" && call.settings.no_kernels) {
+  if (request.kernel && call.settings.no_kernels) {
     throw Problem(Code::Forbidden,
                   "This daemon runs only its built-in ops, since it was started with --no-kernels.", "op");
   }

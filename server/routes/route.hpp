@@ -35,6 +35,7 @@ Routes array_routes();
 Routes dashboard_routes();
 Routes device_routes();
 Routes job_routes();
+Routes op_routes();
 Routes program_routes();
 Routes status_routes();
 

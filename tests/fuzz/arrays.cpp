@@ -8,7 +8,7 @@
 #include "formats/npy.hpp"
 #include "formats/numerals.hpp"
 #include "formats/writer.hpp"
-#include "ops/operand.hpp"
+#include "operands/operand.hpp"
 #include "server/decode/decoder.hpp"
 #include "system/str.hpp"
 #include "targets.hpp"

@@ -1,8 +1,8 @@
 // The target `cache`: a program's file and a tuning file, with their checksums made right.
 #include "checks.hpp"
+#include "lower/tiling.hpp"
 #include "opencl/program_file.hpp"
 #include "ops/execute.hpp"
-#include "ops/planning.hpp"
 #include "pretend_device.hpp"
 #include "protocol/wire.hpp"
 #include "targets.hpp"
@@ -22,7 +22,7 @@ void check_program_file(std::string_view content) {
   protocol::decode_answer(protocol::encode(protocol::Answer{protocol::Built{program->info}}).bytes);
 }
 
-void plan_with(const KernelShape& shape, const BuiltIn& op, DType dtype, const DeviceFacts& device) {
+void plan_with(const Tiling& shape, const BuiltIn& op, DType dtype, const DeviceFacts& device) {
   CheckedBudget budget;
   PretendSession session(device, budget);
   const Generator values{.kind = Generator::Kind::Random, .n = 100'003};

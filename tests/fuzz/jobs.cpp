@@ -2,9 +2,9 @@
 #include <functional>
 
 #include "checks.hpp"
+#include "custom/compile.hpp"
+#include "jobs/bind.hpp"
 #include "jobs/store_order.hpp"
-#include "ops/kernel/compile.hpp"
-#include "ops/ops.hpp"
 #include "pretend_device.hpp"
 #include "server/decode/decoder.hpp"
 #include "server/http/form.hpp"

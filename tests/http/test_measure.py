@@ -147,7 +147,7 @@ def test_a_winner_that_the_first_release_wrote_is_still_used(start, cache):
 def test_a_candidate_that_the_driver_refuses_is_skipped(start, cache, fault):
     daemon = start(*DIRECT, *SMALL, "--log-level", "debug", cache_dir=cache, env=posing(**{fault: 8}))
     job = daemon.submit(op="tune", seconds=3600)
-    wait_until(lambda: "tune skips a shape of vector_add" in daemon.log(), 120)
+    wait_until(lambda: "tune skips a tiling of vector_add" in daemon.log(), 120)
     refused_at = daemon.get(f"/v1/jobs/{job}").ok()["progress"]
     later = wait_until(
         lambda: (now := daemon.get(f"/v1/jobs/{job}").ok())["progress"] > refused_at and now, 120

@@ -1,8 +1,8 @@
 // The decisions of `benchmark`.
-#include "ops/measure/benchmark.hpp"
+#include "measure/benchmark.hpp"
 
 #include "catch.hpp"
-#include "ops/measure/fit.hpp"
+#include "measure/fit.hpp"
 #include "problems.hpp"
 #include "tuned_gpu.hpp"
 

@@ -4,9 +4,9 @@
 #include <random>
 
 #include "catch.hpp"
+#include "lower/tiling.hpp"
+#include "operands/float_range.hpp"
 #include "ops/exact.hpp"
-#include "ops/float_range.hpp"
-#include "ops/planning.hpp"
 #include "ops/verify.hpp"
 
 namespace clserve {
@@ -132,7 +132,7 @@ TEST_CASE("Every plan fits local memory, and leaves the host little to combine")
   for (const BuiltIn* op : {&sum_op, &argmin_op}) {
     for (const DTypeFacts& facts : dtype_table) {
       const BuiltInCall call = call_on_random(*op, facts.dtype, 1'000'000'007);
-      const KernelShape usual = default_shape(*op, facts.dtype, device);
+      const Tiling usual = default_tiling(*op, facts.dtype, device);
       CHECK(is_usable(usual, facts.dtype, device));
       for (const std::uint64_t local : {1, 6, 1000, 1024}) {
         const Plan plan = plan_piece(call, with_local(usual, local), pieces_of(call, device).front(), device);
@@ -147,7 +147,7 @@ TEST_CASE("Every plan fits local memory, and leaves the host little to combine")
 
 TEST_CASE("A large group takes shorter steps, which a CPU's stack can hold") {
   const DeviceFacts cpu{.max_work_group_size = 4096};
-  KernelShape shape = default_shape(sum_op, DType::Float32, cpu);
+  Tiling shape = default_tiling(sum_op, DType::Float32, cpu);
   CHECK(is_usable(with_local(shape, 4096), DType::Float32, cpu));
   shape.local = 4096;
   CHECK_FALSE(is_usable(shape, DType::Float32, cpu));
@@ -156,7 +156,7 @@ TEST_CASE("A large group takes shorter steps, which a CPU's stack can hold") {
 TEST_CASE("a + a is one buffer") {
   Budget budget;
   const Operand a{"a", DType::Int32, {4}, BlockPtr(Block::create(budget, 16))};
-  const KernelShape shape = default_shape(vector_add_op, a.dtype, small_gpu());
+  const Tiling shape = default_tiling(vector_add_op, a.dtype, small_gpu());
   CHECK(plan_piece({&vector_add_op, {a, a}}, shape, {0, 4}, small_gpu()).buffers.size() == 2);
 }
 

@@ -1,5 +1,5 @@
 // The decisions of `tune`.
-#include "ops/measure/tune.hpp"
+#include "measure/tune.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -7,9 +7,9 @@
 #include <set>
 
 #include "catch.hpp"
-#include "ops/measure/rematch.hpp"
-#include "ops/measure/sample.hpp"
-#include "ops/planning.hpp"
+#include "lower/tiling.hpp"
+#include "measure/rematch.hpp"
+#include "measure/sample.hpp"
 #include "ops/tuning.hpp"
 #include "problems.hpp"
 #include "tuned_gpu.hpp"
@@ -32,12 +32,12 @@ class AddingSession final : public Session {
   };
   std::vector<FakeLaunch> launches;
   std::vector<double> progress;
-  const KernelShape standard = default_shape(vector_add_op, DType::Int32, tuned_gpu());
+  const Tiling standard = default_tiling(vector_add_op.reducer, DType::Int32, tuned_gpu());
 
   TuneReport::Kernel tune_add(double seconds = 600, std::size_t times = 1) {
     return tune(std::vector(times, &vector_add_op), DType::Int32, Seconds(seconds), *this).kernels.front();
   }
-  std::optional<KernelShape> kept() const { return tuning_.shape("vector_add", DType::Int32); }
+  std::optional<Tiling> kept() const { return tuning_.tiling("vector_add", DType::Int32); }
 
   PlanReport run(const Plan& plan) override {
     const auto& arguments = plan.launches.front().arguments;
@@ -86,7 +86,7 @@ class AddingSession final : public Session {
 
 double quick_at_64(const FakeLaunch& launch) { return launch.local == 64 ? 50 : 100; }
 
-TEST_CASE("tune finds a shape that is several changes from the default") {
+TEST_CASE("tune finds a tiling that is several changes from the default") {
   AddingSession session;
   session.us = [](const FakeLaunch& launch) {
     const auto has = [&](const char* define) {
@@ -120,7 +120,7 @@ TEST_CASE("tune keeps the default when a candidate was only lucky") {
     largest = std::max(largest, launch.count);
     return launch.local == 64 && launch.count == largest && std::exchange(luck, false) ? 10.0 : 100.0;
   };
-  session.tuning().keep_shapes({{"vector_add", DType::Int32, with_local(session.standard, 32)}});
+  session.tuning().keep_tilings({{"vector_add", DType::Int32, with_local(session.standard, 32)}});
   const auto kernel = session.tune_add();
   CHECK_FALSE(luck);
   CHECK(kernel.best == session.standard);
@@ -223,22 +223,22 @@ TEST_CASE("a tune with no time still lets an earlier winner defend its place") {
   AddingSession session;
   session.us = quick_at_64;
   CHECK(session.tune_add(0).tried == 1);
-  const KernelShape earlier = with_local(session.standard, 64);
-  session.tuning().keep_shapes({{"vector_add", DType::Int32, earlier}});
+  const Tiling earlier = with_local(session.standard, 64);
+  session.tuning().keep_tilings({{"vector_add", DType::Int32, earlier}});
   CHECK(session.tune_add(0).tried == 2);
   CHECK(session.kept() == earlier);
 }
 
-TEST_CASE("a kept shape that the device does not allow is not used") {
+TEST_CASE("a kept tiling that the device does not allow is not used") {
   AddingSession session;
-  session.tuning().keep_shapes({{"vector_add", DType::Int32, KernelShape{.local = 2048}}});
-  CHECK(usual_shape(vector_add_op, DType::Int32, session) == session.standard);
+  session.tuning().keep_tilings({{"vector_add", DType::Int32, Tiling{.local = 2048}}});
+  CHECK(usual_tiling(vector_add_op.reducer, DType::Int32, session) == session.standard);
 }
 
 TEST_CASE("losing any one element of a sample changes its sum and its mean") {
   AddingSession session;
   for (const DTypeFacts& facts : dtype_table) {
-    for (const BuiltIn* op : {&sum_op, &mean_op}) {
+    for (const TimedOp* op : {&sum_op, &mean_op}) {
       const Sample sample(*op, facts.dtype, {501, SampleLayout::Extremes::InsideTwice, true}, session);
       const std::string right(sample.host.result->bytes());
       int unnoticed = 0;
@@ -260,7 +260,7 @@ TEST_CASE("samples hide each extreme at both ends") {
   using enum SampleLayout::Extremes;
   AddingSession session;
   for (const DTypeFacts& facts : dtype_table) {
-    const auto index = [&](const BuiltIn& op, SampleLayout::Extremes extremes) {
+    const auto index = [&](const TimedOp& op, SampleLayout::Extremes extremes) {
       const Sample sample(op, facts.dtype, {501, extremes}, session);
       return sample.host.result->as<std::int64_t>().front();
     };

@@ -58,7 +58,7 @@ TEST_CASE("a winner does not outlive the kernels that it won with") {
   REQUIRE(replace_file(folder.file(), version_1_file));
   const Tuning tuning(folder.path, tuned_gpu());
   CHECK(tuning.peak_gbs() == 24.5);
-  CHECK_FALSE(tuning.shape("sum", DType::Float32));
+  CHECK_FALSE(tuning.tiling("sum", DType::Float32));
 }
 
 TEST_CASE("tunings that share a folder keep each other's winners") {
@@ -69,22 +69,22 @@ TEST_CASE("tunings that share a folder keep each other's winners") {
     threads.emplace_back([&] {
       Tuning tuning(folder.path, tuned_gpu());
       for (const BuiltIn* op : built_ins())
-        tuning.keep_shapes({{std::string(op->name), facts.dtype, KernelShape{.local = facts.size}}});
+        tuning.keep_tilings({{std::string(op->name), facts.dtype, Tiling{.local = facts.size}}});
     });
   }
   for (std::thread& thread : threads) thread.join();
   const Tuning tuning(folder.path, tuned_gpu());
   for (const DTypeFacts& facts : dtype_table) {
     for (const BuiltIn* op : built_ins())
-      CHECK(tuning.shape(std::string(op->name), facts.dtype) == KernelShape{.local = facts.size});
+      CHECK(tuning.tiling(std::string(op->name), facts.dtype) == Tiling{.local = facts.size});
   }
 }
 
 TEST_CASE("tuning lasts in memory where it cannot be saved") {
   Tuning tuning("/dev/null/cache", tuned_gpu());
-  tuning.keep_shapes({{"sum", DType::Int8, KernelShape{}}});
+  tuning.keep_tilings({{"sum", DType::Int8, Tiling{}}});
   tuning.keep_peak_gbs(3);
-  CHECK(tuning.shape("sum", DType::Int8) == KernelShape{});
+  CHECK(tuning.tiling("sum", DType::Int8) == Tiling{});
   CHECK(tuning.peak_gbs() == 3);
 }
 

@@ -2,12 +2,12 @@
 #include <limits>
 
 #include "catch.hpp"
+#include "custom/diagnostics.hpp"
+#include "custom/limits.hpp"
+#include "custom/options.hpp"
+#include "custom/source.hpp"
+#include "custom/sweep.hpp"
 #include "ops/compare.hpp"
-#include "ops/kernel/diagnostics.hpp"
-#include "ops/kernel/limits.hpp"
-#include "ops/kernel/options.hpp"
-#include "ops/kernel/source.hpp"
-#include "ops/kernel/sweep.hpp"
 #include "problems.hpp"
 
 namespace clserve::user_kernel {

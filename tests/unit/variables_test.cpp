@@ -1,4 +1,4 @@
-#include "ops/kernel/variables.hpp"
+#include "custom/variables.hpp"
 
 #include "catch.hpp"
 

@@ -68,10 +68,14 @@ void Supervisor::replace(const std::shared_ptr<WorkerProcess>& worker, std::stri
 }
 
 void Supervisor::track_lasting_blocks(const Plan& plan) {
-  for (const Buffer& buffer : plan.buffers) {
-    if (!buffer.source || !buffer.source->lasting) continue;
+  const auto track = [&](const auto& end) {
+    if (!end || !end->lasting) return;
     const Lock lock(mutex_);
-    lasting_.emplace(buffer.source->block->id(), buffer.source->block);
+    lasting_.emplace(end->block->id(), end->block);
+  };
+  for (const Buffer& buffer : plan.buffers) {
+    track(buffer.source);
+    track(buffer.destination);
   }
 }
 

@@ -1,0 +1,181 @@
+#include "custom/source.hpp"
+
+#include <utility>
+
+#include "model/problem.hpp"
+#include "system/str.hpp"
+
+namespace clserve::user_kernel {
+namespace {
+
+// Reads a source as the preprocessor does: trigraphs replaced, continued lines joined, any line end as \n.
+class SourceReader {
+ public:
+  explicit SourceReader(std::string_view source) : rest_(source) {}
+
+  bool done() const { return rest_.empty(); }
+  std::size_t left() const { return rest_.size(); }
+  std::uint32_t line() const { return line_; }
+
+  // Gives \n at the end.
+  char next() {
+    char letter = next_unjoined();
+    while (letter == '\\' && skip_line_end()) letter = next_unjoined();
+    return letter;
+  }
+
+  // Moves past `text` if that comes next.
+  bool skip(std::string_view text) {
+    SourceReader ahead = *this;
+    for (const char letter : text) {
+      if (ahead.next() != letter) return false;
+    }
+    *this = ahead;
+    return true;
+  }
+
+  // Moves past spaces and comments, but not past the end of the line.
+  void skip_blanks() {
+    while (!done()) {
+      if (skip("/*")) {
+        while (!done() && !skip("*/")) next();
+      } else if (skip("//")) {
+        while (peek() != '\n') next();
+      } else if (!skip(" ") && !skip("\t") && !skip("\f") && !skip("\v")) {
+        return;
+      }
+    }
+  }
+
+  // A literal that is never closed ends with its line.
+  void skip_literal(char quote) {
+    while (peek() != '\n') {
+      const char letter = next();
+      if (letter == quote) return;
+      if (letter == '\\' && peek() != '\n') next();
+    }
+  }
+
+  std::string word() {
+    std::string letters;
+    while (is_word_letter(peek())) letters += next();
+    return letters;
+  }
+
+ private:
+  char peek() const { return SourceReader(*this).next(); }
+
+  char take(std::size_t length, char meaning) {
+    rest_.remove_prefix(length);
+    if (meaning == '\n') ++line_;
+    return meaning;
+  }
+
+  char next_unjoined() {
+    if (rest_.empty()) return '\n';
+    if (rest_.starts_with("?\?=")) return take(3, '#');
+    if (rest_.starts_with("?\?/")) return take(3, '\\');
+    if (rest_.starts_with("?\?'")) return take(3, '^');
+    if (rest_.starts_with("\r\n")) return take(2, '\n');
+    return take(1, rest_[0] == '\r' ? '\n' : rest_[0]);
+  }
+
+  // Compilers forgive spaces between a backslash and the end of its line.
+  bool skip_line_end() {
+    const std::size_t end = rest_.find_first_not_of(" \t\f\v");
+    if (end == rest_.npos || (rest_[end] != '\n' && rest_[end] != '\r')) return false;
+    rest_.remove_prefix(end);
+    next_unjoined();
+    return true;
+  }
+
+  std::string_view rest_;
+  std::uint32_t line_ = 1;
+};
+
+bool reads_a_file(std::string_view directive) {
+  return directive == "include" || directive == "include_next" || directive == "import" ||
+         directive == "embed";
+}
+
+}  // namespace
+
+void for_each_word(std::string_view source, const std::function<void(const SourceWord&)>& visit) {
+  SourceReader reader(source);
+  bool starts_line = true;
+  for (reader.skip_blanks(); !reader.done(); reader.skip_blanks()) {
+    const std::size_t offset = source.size() - reader.left();
+    const bool is_directive = std::exchange(starts_line, false) && (reader.skip("#") || reader.skip("%:"));
+    const std::uint32_t line = reader.line();
+    if (is_directive) reader.skip_blanks();
+    if (std::string text = reader.word(); !text.empty()) {
+      visit({std::move(text), line, offset, is_directive});
+      continue;
+    }
+    const char letter = reader.next();
+    if (letter == '"' || letter == '\'') reader.skip_literal(letter);
+    starts_line = letter == '\n';
+  }
+}
+
+std::optional<std::uint32_t> line_of_include(std::string_view source) {
+  std::optional<std::uint32_t> line;
+  for_each_word(source, [&](const SourceWord& word) {
+    if (!line && word.is_directive && reads_a_file(word.text)) line = word.line;
+  });
+  return line;
+}
+
+std::string checked_source(std::string source) {
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  // Every one: the compiler would skip the next, and find an #include that we did not.
+  std::size_t start = 0;
+  while (std::string_view(source).substr(start).starts_with(byte_order_mark)) start += byte_order_mark.size();
+  source.erase(0, start);
+  if (str::trim(source).empty()) {
+    throw invalid("source",
+                  "`source` is empty. Send the kernel's OpenCL C, with curl as -F source=@file.cl.");
+  }
+  if (source.find('\0') != source.npos) {
+    throw invalid(
+        "source",
+        "`source` holds zero bytes, so it is UTF-16 or no text at all. Save the OpenCL C as UTF-8.");
+  }
+  if (const auto line = line_of_include(source)) {
+    throw invalid("source", str::format("Line {} has an #include, but a source is one file. Send the files "
+                                        "joined, without that line: cat common.h main.cl > joined.cl.",
+                                        *line));
+  }
+  return source;
+}
+
+std::vector<std::string> tokens_of(std::string_view source) {
+  std::vector<std::string> tokens;
+  SourceReader reader(source);
+  bool in_directive = false;
+  for (reader.skip_blanks(); !reader.done(); reader.skip_blanks()) {
+    std::string token = reader.word();
+    if (token.empty()) token = reader.next();
+    if (token == "\"" || token == "'") {
+      reader.skip_literal(token[0]);
+    } else if (token != "\n" || std::exchange(in_directive, false)) {
+      in_directive |= token == "#";
+      tokens.push_back(std::move(token));
+    }
+  }
+  return tokens;
+}
+
+std::string_view sending_hint(std::string_view source) {
+  const std::string_view text = str::trim(source);
+  if (text.ends_with(".cl") && text.find('\n') == text.npos) {
+    return " The source is only a file's name. To send the file with curl, use -F source=@file.cl.";
+  }
+  if (text.find(';') == text.npos && !text.ends_with('}')) {
+    return " The source seems cut short: curl -F 'source=...' ends the text at the first ';'. Use "
+           "-F source=@file.cl, or --form-string.";
+  }
+  return {};
+}
+
+}  // namespace clserve::user_kernel

@@ -1,0 +1,21 @@
+// From an expression's syntax to nodes of a graph.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "graph/syntax.hpp"
+
+namespace clserve {
+
+// What each name stands for.
+using Scope = std::map<std::string, Value, std::less<>>;
+
+// A user's expression, whose every name but the constants is in `scope`. Its problems blame `field` and have
+// a diagnostic.
+Value evaluate(const Syntax& syntax, const std::string& field, const Scope& scope, Builder builder);
+
+// One of clserve's own, whose places would mean nothing to a user.
+Value evaluate_built_in(std::string_view text, const Scope& scope, Builder builder);
+
+}  // namespace clserve

@@ -1,0 +1,240 @@
+#include "graph/graph.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "formats/elements.hpp"
+#include "graph/functions.hpp"
+#include "system/str.hpp"
+
+namespace clserve {
+namespace {
+
+using Kind = Node::Kind;
+
+constexpr std::size_t most_nodes = 100'000;
+constexpr std::uint64_t most_elements = std::uint64_t{1} << 44;
+// Of one kernel. Compilers take long over more, and OpenCL promises only 1,024 bytes of arguments.
+constexpr std::size_t most_operations = 96;
+constexpr std::size_t most_argument_bytes = 900;
+
+std::string identity_of(const Node& node) {
+  std::string key;
+  const auto add = [&](const auto&... values) {
+    (key.append(reinterpret_cast<const char*>(&values), sizeof values), ...);
+  };  // NOLINT(bugprone-sizeof-expression)
+  add(node.kind, node.type.dtype, node.type.condition, node.function, node.view.offset,
+      node.reduction.reducer, node.reduction.exact);
+  for (const NodeId input : node.inputs) add(input);
+  for (const std::int64_t stride : node.view.strides) add(stride);
+  for (const std::uint64_t length : node.domain) add(length);
+  return key;
+}
+
+void check_size(const Shape& shape) {
+  check_shape(shape, "the result");
+  if (count_of(shape) <= most_elements) return;
+  throw invalid("", str::format("This has the shape {}, but an expression may span at most 2^44 elements.",
+                                to_string(shape)));
+}
+
+}  // namespace
+
+// Equal constants stay apart, or a kernel would depend on its numbers' values.
+NodeId Graph::add(Node node) {
+  const auto id = static_cast<NodeId>(nodes_.size());
+  if (node.kind != Kind::Constant && node.kind != Kind::Given) {
+    if (const auto [entry, is_new] = known_.emplace(identity_of(node), id); !is_new) return entry->second;
+  }
+  if (id >= most_nodes) {
+    throw invalid(
+        "", str::format("Written out, the expressions have more than {} parts. Split them into several jobs.",
+                        most_nodes));
+  }
+  nodes_.push_back(std::move(node));
+  return id;
+}
+
+Tensor Graph::given(Operand array, bool condition) {
+  const NodeId id = add({.kind = Kind::Given, .type = {array.dtype, condition}, .value = arrays_.size()});
+  return load(id, arrays_.emplace_back(std::move(array)).shape);
+}
+
+Tensor Graph::load(NodeId array, Shape shape) {
+  return {add({.kind = Kind::Load, .type = nodes_[array].type, .inputs = {array}, .view = plain_view(shape)}),
+          std::move(shape)};
+}
+
+Tensor Graph::constant(Type type, std::uint64_t bits) { return {add({.type = type, .value = bits})}; }
+
+Tensor Graph::apply(const Function& function, Type result, std::vector<Tensor> inputs) {
+  const bool approximate = function.is_approximate() && is_float(result.dtype);
+  if (approximate && result.dtype == DType::Float64 && !device_.fp64) {
+    throw invalid("dtype",
+                  str::format("{} has no fp64, so it cannot compute {} in float64. Cast what goes in, as in "
+                              "{}(float32(x)), or set dtype to float32.",
+                              device_.name, function.name, function.name));
+  }
+  const Tensor applied =
+      fuse({.kind = Kind::Apply, .type = result, .function = &function}, std::move(inputs));
+  return isolate_ && approximate ? in_memory(applied) : applied;
+}
+
+// float16 goes by way of float32, but for the one cast where that would round twice.
+Tensor Graph::cast(const Tensor& x, Type to) {
+  const DType from = type(x).dtype;
+  if (type(x) == to) return x;
+  const bool has_half = from == DType::Float16 || (to.dtype == DType::Float16 && from != DType::Float64);
+  const bool is_direct = !has_half || from == DType::Float32 || to.dtype == DType::Float32;
+  return fuse({.kind = Kind::Cast, .type = to}, {is_direct ? x : cast(x, {DType::Float32})});
+}
+
+Tensor Graph::select(const Tensor& condition, const Tensor& yes, const Tensor& no) {
+  return fuse({.kind = Kind::Select, .type = type(yes)}, {condition, yes, no});
+}
+
+Tensor Graph::fuse(Node node, std::vector<Tensor> inputs) {
+  Shape shape;
+  for (const Tensor& input : inputs) shape = common_shape(shape, input.shape);
+  check_size(shape);
+  const auto is_on_host = [&](const Tensor& input) { return is_for_host(input); };
+  const bool stays_on_host = std::ranges::all_of(inputs, is_on_host);
+  for (Tensor& input : inputs) {
+    if (!stays_on_host && is_on_host(input)) input = in_memory(input);  // once, and not for each element
+  }
+  while (!fits_one_kernel(inputs, shape)) {
+    Tensor& largest = *std::ranges::max_element(
+        inputs, {}, [&](const Tensor& input) { return formula(input.node).size(); });
+    largest = in_memory(largest);
+  }
+  for (const Tensor& input : inputs) {
+    node.inputs.push_back(input.shape == shape ? input.node
+                                               : view(input, broadcast(input.shape, shape)).node);
+  }
+  Tensor fused{add(std::move(node)), std::move(shape)};
+  check_device_has_types(fused);
+  return fused;
+}
+
+Tensor Graph::view(Tensor x, const Selection& selection) {
+  check_size(selection.shape);
+  if (!fits_one_kernel({x}, selection.shape)) x = in_memory(x);
+  return {with_views(x.node, [&](const View& old) { return selected(old, selection); }).value(),
+          selection.shape};
+}
+
+Tensor Graph::reshape(const Tensor& x, const Shape& shape) {
+  check_size(shape);
+  const auto change = [&](const View& old) { return reshaped(old, x.shape, shape); };
+  const auto node = fits_one_kernel({x}, shape) ? with_views(x.node, change) : std::nullopt;
+  return node ? Tensor{*node, shape} : load(pass_for(x), shape);
+}
+
+Tensor Graph::reduce(const Reduction& reduction, const Tensor& x) {
+  if (count_of(x.shape) == 0 && !reduction.reducer->takes_empty) {
+    throw invalid("a", str::format("The array is empty, so it has no {}. Give it at least one element.",
+                                   reduction.reducer->name));
+  }
+  check_device_has_types({x.node, {1}});
+  reduction.reducer->kernel(reduction, device_);  // refuses what the device cannot do
+  const Type result{reduction.result_dtype(),
+                    reduction.of_conditions && reduction.result_dtype() == reduction.dtype};
+  return load(add({.kind = Kind::Reduce,
+                   .type = result,
+                   .inputs = {x.node},
+                   .domain = x.shape,
+                   .reduction = reduction}),
+              {});
+}
+
+NodeId Graph::pass_for(const Tensor& x) {
+  const Node& node = nodes_[x.node];
+  if (node.kind == Kind::Load && node.view.offset == 0 && is_contiguous(node.view, x.shape)) {
+    const Node& array = nodes_[node.inputs[0]];
+    const std::uint64_t count = array.kind == Kind::Map ? count_of(array.domain) : 1;
+    if (array.kind != Kind::Given && count == count_of(x.shape)) return node.inputs[0];
+  }
+  check_device_has_types(x);
+  return add({.kind = Kind::Map, .type = node.type, .inputs = {x.node}, .domain = x.shape});
+}
+
+Tensor Graph::in_memory(const Tensor& x) {
+  const Kind kind = nodes_[x.node].kind;
+  return kind == Kind::Load || kind == Kind::Constant ? x : load(pass_for(x), x.shape);
+}
+
+void Graph::require(const Tensor& condition, Problem problem) {
+  requirements_.push_back({pass_for(condition), std::move(problem)});
+}
+
+void Graph::note_origin(const std::string& field, Diagnostic place) {
+  origins_.try_emplace(nodes_.size(), field, std::move(place));
+}
+
+Problem Graph::with_origin(Problem problem, NodeId id) const {
+  const auto origin = origins_.upper_bound(id);
+  if (origin == origins_.end()) return problem;
+  problem.field = origin->second.first;
+  return at_place(std::move(problem), origin->second.second);
+}
+
+std::vector<NodeId> Graph::formula(NodeId root) const {
+  std::set<NodeId> found{root};
+  for (auto id = found.rbegin(); id != found.rend(); ++id) {
+    const Node& node = nodes_[*id];
+    if (node.kind != Kind::Load) found.insert(node.inputs.begin(), node.inputs.end());
+  }
+  return {found.begin(), found.end()};
+}
+
+bool Graph::is_for_host(const Tensor& x) const {
+  return x.shape.empty() && std::ranges::none_of(formula(x.node), [&](NodeId id) {
+           return nodes_[id].kind == Kind::Load && nodes_[nodes_[id].inputs[0]].kind == Kind::Given;
+         });
+}
+
+// Three bare loads always do.
+bool Graph::fits_one_kernel(const std::vector<Tensor>& parts, const Shape& shape) const {
+  const std::size_t axes = std::ranges::count_if(shape, [](std::uint64_t length) { return length != 1; });
+  std::set<NodeId> all;
+  for (const Tensor& part : parts) std::ranges::copy(formula(part.node), std::inserter(all, all.end()));
+  std::size_t bytes = 12 * axes;
+  for (const NodeId id : all) {
+    if (nodes_[id].kind == Kind::Load) bytes += 16 + 4 * axes;
+    if (nodes_[id].kind == Kind::Constant) bytes += 12;
+  }
+  return all.size() <= most_operations && bytes <= most_argument_bytes;
+}
+
+void Graph::check_device_has_types(const Tensor& x) const {
+  if (device_.int64 || is_for_host(x)) return;
+  for (const NodeId id : formula(x.node)) {
+    const DType dtype = nodes_[id].type.dtype;
+    if (supports(device_, dtype)) continue;
+    throw invalid(
+        "dtype",
+        str::format("{} has no 64-bit integers, so it cannot compute in {}. Set dtype to one of 32 "
+                    "bits or fewer, such as {}; in an expression, also cast what would become {}.",
+                    device_.name, name_of(dtype), is_float(dtype) ? "float32" : "int32", name_of(dtype)));
+  }
+}
+
+std::optional<NodeId> Graph::with_views(NodeId root,
+                                        const std::function<std::optional<View>(const View&)>& change) {
+  std::map<NodeId, NodeId> changed;
+  for (const NodeId id : formula(root)) {
+    Node node = nodes_[id];
+    if (node.kind == Kind::Load) {
+      std::optional<View> view = change(node.view);
+      if (!view) return std::nullopt;
+      node.view = std::move(*view);
+    } else {
+      for (NodeId& input : node.inputs) input = changed.at(input);
+    }
+    changed[id] = node.kind == Kind::Constant ? id : add(std::move(node));
+  }
+  return changed.at(root);
+}
+
+}  // namespace clserve

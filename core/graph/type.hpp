@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string_view>
+#include <variant>
+
+#include "model/dtype.hpp"
+#include "model/integer.hpp"
+
+namespace clserve {
+
+struct Type {
+  DType dtype = DType::Float32;
+  bool condition = false;  // NumPy's bool, held as a uint8 of 0 or 1
+
+  bool operator==(const Type&) const = default;
+};
+
+inline constexpr Type condition_type{DType::UInt8, true};
+
+constexpr std::string_view name_of(Type type) { return type.condition ? "a condition" : name_of(type.dtype); }
+
+// As Python has them: of no dtype, until they meet an array.
+using Number = std::variant<bool, Integer, double>;
+
+// The smallest type that holds the values of both, as NumPy 2 has it.
+Type promoted(Type left, Type right);
+// A number takes an array's type, unless it is of a higher kind.
+Type promoted(Type array, const Number& number);
+// What a number is by itself.
+Type type_of(const Number& number);
+// The smallest float that holds an integer type's values, or the type's own.
+DType float_for(Type type);
+
+// Of a bool or an Integer.
+Integer integer_of(const Number& number);
+// These two throw invalid for an integer that is too large.
+double double_of(const Number& number);
+std::uint64_t bits_of(const Number& number, DType dtype);
+
+}  // namespace clserve

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "model/device.hpp"
+#include "model/plan.hpp"
+#include "operands/operand.hpp"
+
+namespace clserve {
+
+// Kernels index with 32 bits, and need room to step past the end.
+inline constexpr std::uint64_t most_elements_per_launch = std::uint64_t{1} << 31;
+
+// Adds a buffer with `count` elements from `first` on, and the launch that generates them if need be.
+BufferArgument add_to_plan(Plan& plan, const Operand& operand, std::uint64_t first, std::uint64_t count,
+                           const DeviceFacts& device);
+
+}  // namespace clserve

@@ -1,0 +1,49 @@
+#include "operands/operand.hpp"
+
+#include "formats/convert.hpp"
+#include "formats/numerals.hpp"
+#include "model/element.hpp"
+#include "model/problem.hpp"
+#include "system/str.hpp"
+
+namespace clserve {
+
+std::optional<DType> own_dtype(const ArraySpec& spec) {
+  if (spec.dtype) return spec.dtype;
+  if (const auto* array = std::get_if<Array>(&spec.content)) return array->dtype;
+  return std::nullopt;
+}
+
+DType natural_dtype(const ArraySpec& spec) {
+  if (const auto own = own_dtype(spec)) return *own;
+  const auto* numerals = std::get_if<Numerals>(&spec.content);
+  if (!numerals || count_of(numerals->shape) == 0) return DType::Float32;
+  return numerals->all_integers ? DType::Int64 : DType::Float64;
+}
+
+Operand bind_operand(const ArraySpec& spec, DType dtype, Budget& budget) {
+  if (const auto* generator = std::get_if<Generator>(&spec.content)) {
+    return {spec.field, dtype, {generator->n}, bind_sequence(*generator, dtype, spec.field)};
+  }
+  // An array with a dtype beside it is of that dtype first.
+  const DType declared = spec.dtype.value_or(dtype);
+  const auto* given = std::get_if<Array>(&spec.content);
+  const Array own = given ? convert(*given, declared, spec.field, budget)
+                          : to_array(std::get<Numerals>(spec.content), declared, spec.field, budget);
+  Array array = convert(own, dtype, spec.field, budget);
+  const bool stored = given && spec.stored && array.block == given->block;
+  return {spec.field, dtype, std::move(array.shape), std::move(array.block), stored};
+}
+
+Array materialize(const Operand& operand, Budget& budget) {
+  if (const auto* block = std::get_if<BlockPtr>(&operand.content))
+    return {operand.dtype, operand.shape, *block};
+  const auto block = Block::create(budget, bytes_of(operand.dtype, operand.shape));
+  block->prefault(0, block->size());
+  const auto element = elements_of(std::get<Sequence>(operand.content), operand.dtype);
+  for (std::uint64_t i = 0, count = operand.count(); i < count; ++i)
+    write_element(operand.dtype, block->data(), i, element(i));
+  return {operand.dtype, operand.shape, block};
+}
+
+}  // namespace clserve

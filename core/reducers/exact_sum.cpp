@@ -1,0 +1,28 @@
+#include "reducers/exact_sum.hpp"
+
+namespace clserve {
+
+void ExactSum::add(std::int64_t value, int position) {
+  const std::size_t digit = position / 32;
+  const std::int64_t low = (value & 0xffffffff) << position % 32;
+  const std::int64_t high = (value >> 32) << position % 32;
+  digits_.at(digit + 2) += high >> 32;
+  digits_[digit + 1] += (low >> 32) + (high & 0xffffffff);
+  digits_[digit] += low & 0xffffffff;
+  if (++additions_ % (1 << 28) == 0) carry();
+}
+
+void ExactSum::carry() {
+  for (std::size_t i = 0; i + 1 < digits_.size(); ++i) {
+    digits_[i + 1] += digits_[i] >> 32;
+    digits_[i] &= 0xffffffff;
+  }
+}
+
+Integer ExactSum::total() const {
+  ExactSum carried = *this;
+  carried.carry();
+  return Integer::of_words({carried.digits_.begin(), carried.digits_.end()});
+}
+
+}  // namespace clserve

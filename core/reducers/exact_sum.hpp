@@ -1,0 +1,24 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "model/integer.hpp"
+
+namespace clserve {
+
+// Adds up integers, wide enough for any sum of float64s' mantissas, much quicker than Integer would.
+class ExactSum {
+ public:
+  // Adds value * 2^position.
+  void add(std::int64_t value, int position);
+  Integer total() const;
+
+ private:
+  void carry();
+
+  std::array<std::int64_t, 73> digits_{};  // of 32 bits, with their carries still in them
+  std::uint32_t additions_ = 0;
+};
+
+}  // namespace clserve

@@ -1,0 +1,147 @@
+#include "server/decode/eval.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "graph/syntax.hpp"
+#include "graph/tokens.hpp"
+#include "server/decode/arrays.hpp"
+#include "system/str.hpp"
+
+namespace clserve::decode {
+namespace {
+
+constexpr std::size_t most_expression_bytes = 16 * 1024;
+constexpr std::size_t most_arrays = 32;
+
+// In a form, one part may hold a text or a JSON object. Neither an expression nor a name starts with a brace.
+bool holds_object(Field& field) {
+  if (field.get<Field::Part>() && field.members().empty()) {
+    const std::string text = field.string();
+    if (!str::trim(text).starts_with('{')) return false;
+    field.reread_as_json(text);
+  }
+  return !field.has_own_value();
+}
+
+void check_name(const Field& field) {
+  const bool is_word = field.key() == "True" || field.key() == "False" || field.key() == "None";
+  if (is_identifier(field.key()) && !is_word) return;
+  throw field.refusal(str::format(
+      "{} cannot be a name in an expression. Use letters, digits and '_', and do not start with a digit.",
+      str::quote(field.key())));
+}
+
+std::vector<Expression> read_expressions(Field& field) {
+  std::vector<Expression> expressions;
+  if (!holds_object(field)) expressions.push_back({"", field.name(), field.string()});
+  for (Field& member : field.members()) {
+    check_name(member);
+    expressions.push_back({member.key(), member.name(), member.string()});
+  }
+  if (std::ranges::none_of(expressions, &Expression::is_output))
+    throw field.refusal("'expr' has no output. Give it an expression whose name does not start with '_'.");
+  std::size_t bytes = 0;
+  for (const Expression& expression : expressions) bytes += expression.text.size();
+  if (bytes <= most_expression_bytes) return expressions;
+  throw field.refusal(
+      str::format("The expressions have {} bytes, but a job may have at most {}. Put lists of numbers in "
+                  "'args', or split the job.",
+                  bytes, most_expression_bytes));
+}
+
+void read_stores(Field& field, std::vector<Expression>& expressions) {
+  std::vector<std::string> outputs;
+  for (const Expression& expression : expressions) {
+    if (expression.is_output()) outputs.push_back(expression.name.empty() ? "result" : expression.name);
+  }
+  const auto store = [&](const std::string& output, Field& name) {
+    const std::string stored = read_array_name(name);
+    if (std::ranges::count(expressions, stored, &Expression::store) > 0)
+      throw name.refusal(
+          "Two outputs have the same name in 'store', so one of them would be lost. Give each its own.");
+    (expressions.size() == 1 ? expressions.front()
+                             : *std::ranges::find(expressions, output, &Expression::name))
+        .store = stored;
+  };
+  if (!holds_object(field)) {
+    if (outputs.size() == 1) return store(outputs.front(), field);
+    throw field.refusal(
+        str::format(R"(The job has {} outputs, so 'store' must say which to keep: {{"{}": "NAME"}}.)",
+                    outputs.size(), outputs.front()));
+  }
+  for (Field& member : field.members()) {
+    if (std::ranges::count(outputs, member.key()) == 0) {
+      throw member.refusal(
+          str::format("There is no output {} to store.{} The outputs are {}.", str::quote(member.key()),
+                      str::suggestion(str::nearest(member.key(), outputs)), str::join(outputs)));
+    }
+    store(member.key(), member);
+  }
+}
+
+void read_named_arrays(Field& args, Request& request) {
+  for (Field& field : args.object(R"({"x": [1, 2, 3], "k": 2})").members()) {
+    check_name(field);
+    if (std::ranges::count(request.expressions, field.key(), &Expression::name) > 0)
+      throw field.refusal(str::format("{} names both an argument and an expression. Rename one of them.",
+                                      str::quote(field.key())));
+    request.arrays.push_back({field.key(), read_array(field)});
+  }
+}
+
+Syntax parse_field(const Expression& expression) {
+  try {
+    return parse(expression.text);
+  } catch (Problem& problem) {
+    problem.field = expression.field;
+    throw;
+  }
+}
+
+void add_stored_arrays(Request& request) {
+  std::set<std::string> known;
+  for (const Expression& expression : request.expressions) known.insert(expression.name);
+  for (const NamedArray& array : request.arrays) known.insert(array.name);
+  std::set<std::string> used;
+  for (const Expression& expression : request.expressions) {
+    for (const Syntax::Part& part : parse_field(expression).parts) {
+      if (part.kind != Syntax::Part::Kind::Name || !used.insert(part.name).second ||
+          known.contains(part.name) || constant_named(part.name))
+        continue;
+      request.arrays.push_back(
+          {part.name,
+           {.field = expression.field,
+            .stored = StoredName{part.name, expression.field, place_in(expression.text, part.offset)}}});
+    }
+  }
+  for (NamedArray& array : request.arrays) {
+    if (!used.contains(array.name))
+      array.spec.warnings.push_back(str::format("No expression uses {}.", str::quote(array.spec.field)));
+  }
+}
+
+void check_array_count(const Request& request) {
+  const std::size_t arrays = std::ranges::count_if(request.arrays, [](const NamedArray& array) {
+    const auto* numerals = std::get_if<Numerals>(&array.spec.content);
+    return array.spec.stored || !numerals || !numerals->shape.empty();
+  });
+  if (arrays <= most_arrays) return;
+  throw invalid(
+      "expr",
+      str::format("The job uses {} arrays, but may use at most {}. Split it, and store what lies between.",
+                  arrays, most_arrays));
+}
+
+}  // namespace
+
+void read_eval(Field& job, Request& request) {
+  request.expressions =
+      read_expressions(job.require("expr", "It is a NumPy expression, such as mean((a - b)**2)."));
+  if (Field* store = job.find("store")) read_stores(*store, request.expressions);
+  if (Field* args = job.find("args")) read_named_arrays(*args, request);
+  add_stored_arrays(request);
+  check_array_count(request);
+}
+
+}  // namespace clserve::decode

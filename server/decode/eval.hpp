@@ -1,0 +1,11 @@
+#pragma once
+
+#include "model/request.hpp"
+#include "server/decode/field.hpp"
+
+namespace clserve::decode {
+
+// Reads `expr`, `args` and `store`. Every other name in an expression becomes a stored array's.
+void read_eval(Field& job, Request& request);
+
+}  // namespace clserve::decode
