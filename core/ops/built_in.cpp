@@ -12,7 +12,7 @@ namespace {
 std::optional<std::uint64_t> local_for(const Request& request, const DeviceFacts& device) {
   if (request.local.empty()) return std::nullopt;
   if (request.local.size() > 1)
-    throw invalid("local", "A built-in has one dimension, so local must be one number.");
+    throw invalid("local", "A built-in has one dimension, so 'local' must be one number.");
   const std::uint64_t local = request.local.front();
   if (local < 1 || local > largest_local(device)) {
     throw invalid("local",

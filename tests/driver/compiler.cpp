@@ -56,8 +56,8 @@ cl_program create_with_source(cl_context context, cl_uint count, const char** te
   for (cl_uint index = 0; index < count; ++index) {
     source.append(texts[index], lengths && lengths[index] ? lengths[index] : std::strlen(texts[index]));
   }
-  if (const std::size_t sum = source.find("x + y;"); sum != std::string::npos && has_fault("adds-wrongly"))
-    source[sum + 2] = '-';
+  if (const std::size_t sum = source.find("(x + y)"); sum != std::string::npos && has_fault("adds-wrongly"))
+    source[sum + 3] = '-';
   const char* text = source.c_str();
   return real.clCreateProgramWithSource(context, 1, &text, nullptr, status);
 }

@@ -34,7 +34,7 @@ FAULTS = {
     "no-compiler",
     "events-run-short",  # the error of `fail_local` is a lack of memory
     "idle-kernels",  # launches succeed, and do nothing
-    "adds-wrongly",  # its compiler takes a source's first `x + y;` for `x - y;`
+    "adds-wrongly",  # its compiler takes a source's first `(x + y)` for `(x - y)`
     "no-argument-info",
     "argument-info-needs-parameters",  # or the build fails, as on NVIDIA
     "options-end-at-quotes",  # as on rusticl, which then crashes on the rest of -DT="unsigned int"

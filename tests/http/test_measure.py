@@ -123,7 +123,8 @@ def test_a_winner_outlasts_a_restart_but_not_its_driver(start, cache):
 
     daemon = with_driver("1.0")
     kernel = daemon.run(op="tune", dtype="uint32", seconds=0.001)["report"]["kernels"][OPS.index("sum")]
-    assert (kernel["best"], kernel["best_us"], kernel["default_us"]) == (shape, 0.01, default[0] / 100)
+    # The sample is a quarter of the device's memory, which makes two pieces.
+    assert (kernel["best"], kernel["best_us"], kernel["default_us"]) == (shape, 2 / 100, 2 * default[0] / 100)
     assert (kernel["tried"], kernel["refused"]) == (2, 0)
     assert local_of_sum(daemon) == local_of_sum(with_driver("1.0")) == [1] != default
     assert local_of_sum(with_driver("1.1")) == default
