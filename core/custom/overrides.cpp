@@ -24,11 +24,11 @@ std::set<std::string> swept_in_vain(const Sweep& sweep, std::string_view source,
   for (const std::vector<Define>& alternatives : sweep.defines) {
     if (alternatives.size() > 1) unnamed.insert(macro_of(alternatives.front()));
   }
-  const auto strike = [&](const SourceWord& word) { unnamed.erase(word.text); };
-  for_each_word(source, strike);
-  for (const Define& define : fixed) for_each_word(define.value, strike);
+  const auto strike = [&](const SourceToken& word) { unnamed.erase(word.text); };
+  for_each_token(source, strike);
+  for (const Define& define : fixed) for_each_token(define.value, strike);
   for (const std::vector<Define>& alternatives : sweep.defines) {
-    for (const Define& define : alternatives) for_each_word(define.value, strike);
+    for (const Define& define : alternatives) for_each_token(define.value, strike);
   }
   return unnamed;
 }
@@ -42,8 +42,8 @@ std::vector<Override> find_overrides(std::string_view source, const std::vector<
   std::vector<Override> overrides;
   std::map<std::string, std::size_t> last_named;
   std::vector<bool> skipped;  // for each open #if, whether it is known to be
-  SourceWord directive;       // whose first word comes next
-  for_each_word(source, [&](const SourceWord& word) {
+  SourceToken directive;      // whose first word comes next
+  for_each_token(source, [&](const SourceToken& word) {
     if (word.is_directive) {
       directive = word;
       if (word.text.starts_with("if")) skipped.push_back(false);

@@ -100,28 +100,29 @@ bool reads_a_file(std::string_view directive) {
 
 }  // namespace
 
-void for_each_word(std::string_view source, const std::function<void(const SourceWord&)>& visit) {
+void for_each_token(std::string_view source, const std::function<void(const SourceToken&)>& visit) {
   SourceReader reader(source);
   bool starts_line = true;
   for (reader.skip_blanks(); !reader.done(); reader.skip_blanks()) {
     const std::size_t offset = source.size() - reader.left();
-    const bool is_directive = std::exchange(starts_line, false) && (reader.skip("#") || reader.skip("%:"));
+    const bool is_directive = starts_line && (reader.skip("#") || reader.skip("%:"));
     const std::uint32_t line = reader.line();
     if (is_directive) reader.skip_blanks();
-    if (std::string text = reader.word(); !text.empty()) {
+    std::string text = reader.word();
+    if (text.empty()) text = reader.next();
+    starts_line = text == "\n";
+    if (text == "\"" || text == "'") {
+      reader.skip_literal(text[0]);
+    } else {
       visit({std::move(text), line, offset, is_directive});
-      continue;
     }
-    const char letter = reader.next();
-    if (letter == '"' || letter == '\'') reader.skip_literal(letter);
-    starts_line = letter == '\n';
   }
 }
 
 std::optional<std::uint32_t> line_of_include(std::string_view source) {
   std::optional<std::uint32_t> line;
-  for_each_word(source, [&](const SourceWord& word) {
-    if (!line && word.is_directive && reads_a_file(word.text)) line = word.line;
+  for_each_token(source, [&](const SourceToken& token) {
+    if (!line && token.is_directive && reads_a_file(token.text)) line = token.line;
   });
   return line;
 }
@@ -147,23 +148,6 @@ std::string checked_source(std::string source) {
                                         *line));
   }
   return source;
-}
-
-std::vector<std::string> tokens_of(std::string_view source) {
-  std::vector<std::string> tokens;
-  SourceReader reader(source);
-  bool in_directive = false;
-  for (reader.skip_blanks(); !reader.done(); reader.skip_blanks()) {
-    std::string token = reader.word();
-    if (token.empty()) token = reader.next();
-    if (token == "\"" || token == "'") {
-      reader.skip_literal(token[0]);
-    } else if (token != "\n" || std::exchange(in_directive, false)) {
-      in_directive |= token == "#";
-      tokens.push_back(std::move(token));
-    }
-  }
-  return tokens;
 }
 
 std::string_view sending_hint(std::string_view source) {

@@ -6,7 +6,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace clserve::user_kernel {
 
@@ -15,24 +14,22 @@ constexpr bool is_word_letter(char letter) {
          (letter >= '0' && letter <= '9') || letter == '_';
 }
 
-// A name or a number, outside comments and literals. A directive's name has the place of its #.
-struct SourceWord {
+// A name, a number, a single mark or a line's end, outside comments and literals. A directive's name stands
+// for its # too, and has its place.
+struct SourceToken {
   std::string text;
   std::uint32_t line = 0;
   std::size_t offset = 0;
   bool is_directive = false;
 };
 
-void for_each_word(std::string_view source, const std::function<void(const SourceWord&)>& visit);
+void for_each_token(std::string_view source, const std::function<void(const SourceToken&)>& visit);
 
 // The line of the first directive that reads another file, however it is spelled.
 std::optional<std::uint32_t> line_of_include(std::string_view source);
 
 // The source without a byte order mark. Throws invalid unless it is one file of text.
 std::string checked_source(std::string source);
-
-// Words and single marks, without comments and literals. A directive starts with "#" and ends with "\n".
-std::vector<std::string> tokens_of(std::string_view source);
 
 // A sentence on how a source that does not build may have been spoiled on its way here; often none.
 std::string_view sending_hint(std::string_view source);

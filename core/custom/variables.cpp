@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 #include <span>
+#include <utility>
+#include <vector>
 
 #include "custom/source.hpp"
 
@@ -15,27 +17,27 @@ bool has_token(Tokens tokens, std::string_view token) { return std::ranges::coun
 
 class VariableSearch {
  public:
-  bool finds_one(Tokens tokens) {
+  bool finds_one(std::string_view source) {
     std::vector<std::string> code;
-    for (auto next = tokens.begin(); next != tokens.end(); ++next) {
-      if (*next != "#") {
-        code.push_back(*next);
-        continue;
+    std::vector<std::string> directive;
+    bool found = false;
+    for_each_token(source, [&](const SourceToken& token) {
+      if (token.text == "\n") {
+        found |= in_directive(std::exchange(directive, {}));
+      } else {
+        (token.is_directive || !directive.empty() ? directive : code).push_back(token.text);
       }
-      const auto end = std::find(next, tokens.end(), "\n");
-      if (in_directive({next, end})) return true;
-      if ((next = end) == tokens.end()) break;
-    }
-    return in_code(code);
+    });
+    return found || in_directive(directive) || in_code(code);
   }
 
  private:
   // A macro may stand for a declaration, or for one of its words.
   bool in_directive(Tokens directive) {
-    if (directive.size() < 4 || directive[1] != "define") return false;
-    const Tokens body = directive.subspan(3);
-    if (is_fixed(body)) fixed_words_.insert(directive[2]);
-    if (has_token(body, "static")) static_words_.insert(directive[2]);
+    if (directive.size() < 3 || directive[0] != "define") return false;
+    const Tokens body = directive.subspan(2);
+    if (is_fixed(body)) fixed_words_.insert(directive[1]);
+    if (has_token(body, "static")) static_words_.insert(directive[1]);
     const auto first_mark = std::ranges::find_if(
         body, [](const std::string& token) { return token == "*" || token == "=" || token == ";"; });
     const Tokens declared(body.begin(), first_mark);
@@ -97,7 +99,7 @@ class VariableSearch {
 bool may_keep_variables(std::string_view source, std::string_view options) {
   const std::size_t standard = options.rfind("-cl-std=");
   if (standard == options.npos || options.substr(standard).starts_with("-cl-std=CL1")) return false;
-  return VariableSearch().finds_one(tokens_of(source));
+  return VariableSearch().finds_one(source);
 }
 
 }  // namespace clserve::user_kernel
