@@ -103,15 +103,21 @@ Tensor Graph::fuse(Node node, std::vector<Tensor> inputs) {
   for (Tensor& input : inputs) {
     if (!stays_on_host && is_on_host(input)) input = in_memory(input);  // once, and not for each element
   }
-  while (!fits_one_kernel(inputs, shape)) {
+  // Inputs that share a load may no longer do so once they are broadcast.
+  const auto broadcast_inputs = [&] {
+    std::vector<Tensor> all = inputs;
+    for (Tensor& input : all) {
+      if (input.shape != shape) input = view(input, broadcast(input.shape, shape));
+    }
+    return all;
+  };
+  std::vector<Tensor> parts;
+  while (!fits_one_kernel(parts = broadcast_inputs(), shape)) {
     Tensor& largest = *std::ranges::max_element(
         inputs, {}, [&](const Tensor& input) { return formula(input.node).size(); });
     largest = in_memory(largest);
   }
-  for (const Tensor& input : inputs) {
-    node.inputs.push_back(input.shape == shape ? input.node
-                                               : view(input, broadcast(input.shape, shape)).node);
-  }
+  for (const Tensor& part : parts) node.inputs.push_back(part.node);
   Tensor fused{add(std::move(node)), std::move(shape)};
   check_device_has_types(fused);
   return fused;

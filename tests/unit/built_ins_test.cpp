@@ -4,10 +4,13 @@
 #include <random>
 
 #include "catch.hpp"
-#include "lower/tiling.hpp"
+#include "lower/interpreter.hpp"
+#include "lower/planning.hpp"
+#include "measure/timed_op.hpp"
 #include "operands/float_range.hpp"
-#include "ops/exact.hpp"
-#include "ops/verify.hpp"
+#include "ops/host_loops.hpp"
+#include "reducers/exact_sum.hpp"
+#include "small_gpu.hpp"
 
 namespace clserve {
 namespace {
@@ -20,26 +23,23 @@ double exact_quotient(std::initializer_list<double> values, std::uint64_t diviso
     const auto bits = std::bit_cast<std::uint64_t>(value);
     sum.add(double_format.mantissa_of(bits), double_format.position_of(bits));
   }
-  return std::bit_cast<double>(sum.to_float(double_format, 0, divisor));
+  return std::bit_cast<double>(
+      sum.total().to_float(double_format, -double_format.position_of_integers(), divisor));
 }
 
 double any_finite_double(std::mt19937_64& random, std::uint64_t exponents) {
   return std::bit_cast<double>((random() & 0x800fffffffffffff) | random() % exponents << 52);
 }
 
-DeviceFacts small_gpu() {
-  return {.type = DeviceType::Gpu,
-          .compute_units = 4,
-          .global_memory = 512 << 20,
-          .local_memory = 8192,
-          .max_allocation = (100 << 20) + 12,
-          .max_work_group_size = 1024,
-          .unified_memory = true};
+TimedCall call_on_random(const TimedOp& op, DType dtype, std::uint64_t n) {
+  const Operand operand{"a", dtype, {n}, Sequence{Generator::Kind::Random, 1}};
+  return {&op, std::vector(op.arity(), operand)};
 }
 
-BuiltInCall call_on_random(const BuiltIn& op, DType dtype, std::uint64_t n) {
-  const Operand operand{"a", dtype, {n}, Sequence{Generator::Kind::Random, 1}};
-  return {&op, std::vector(op.arity, operand)};
+Plan first_plan(const Pass& pass, const Tiling& tiling, const DeviceFacts& device) {
+  Budget budget;
+  const Pieces pieces(pass, device);
+  return plan_piece(pass, tiling, pieces, pieces.starting_at(0).value(), device, budget);
 }
 
 // The processor rounds each single operation correctly, so it can judge one.
@@ -74,16 +74,15 @@ TEST_CASE("An exact sum at ties and at the ends of the range") {
 TEST_CASE("An exact sum of integers knows what fits") {
   ExactSum sum;
   sum.add(-1, 63);
-  sum.carry();
-  CHECK(sum.to_integer(DType::Int64) == std::uint64_t{1} << 63);
-  CHECK_FALSE(sum.to_integer(DType::UInt64));
+  CHECK(sum.total().to_bits(DType::Int64) == std::uint64_t{1} << 63);
+  CHECK_FALSE(sum.total().to_bits(DType::UInt64));
   sum.add(-1, 0);
-  CHECK_FALSE(sum.to_integer(DType::Int64));
+  CHECK_FALSE(sum.total().to_bits(DType::Int64));
   sum.add(3, 63);
-  CHECK(sum.to_integer(DType::UInt64) == ~std::uint64_t{0});
-  CHECK_FALSE(sum.to_integer(DType::Int64));
+  CHECK(sum.total().to_bits(DType::UInt64) == ~std::uint64_t{0});
+  CHECK_FALSE(sum.total().to_bits(DType::Int64));
   sum.add(1, 0);
-  CHECK_FALSE(sum.to_integer(DType::UInt64));
+  CHECK_FALSE(sum.total().to_bits(DType::UInt64));
 }
 
 TEST_CASE("A float range is a fused multiply and add, at any index") {
@@ -111,33 +110,34 @@ TEST_CASE("A float range is a fused multiply and add, at any index") {
 
 TEST_CASE("Pieces cover an array, fit the device and start on pages") {
   const DeviceFacts device = small_gpu();
-  for (const BuiltIn* op : built_ins()) {
-    const BuiltInCall call = call_on_random(*op, DType::Float64, 1'000'000'007);
+  for (const TimedOp* op : timed_ops()) {
+    const TimedCall call = call_on_random(*op, DType::Float64, 1'000'000'007);
+    const Pieces pieces(call.pass(device), device);
     std::uint64_t next = 0;
     bool all_fit = true;
-    for (const Piece& piece : pieces_of(call, device)) {
-      all_fit = all_fit && piece.first == next && piece.first * 8 % 65536 == 0 &&
-                piece.count * 8 <= device.max_allocation &&
-                piece.count * 8 * op->arity < device.global_memory;
-      next += piece.count;
+    while (const auto piece = pieces.starting_at(next)) {
+      const std::uint64_t bytes = piece->count() * 8;
+      all_fit = all_fit && piece->first == next && next * 8 % 65536 == 0 && bytes <= device.max_allocation &&
+                bytes * op->arity() < device.global_memory;
+      next += piece->count();
     }
     CHECK(all_fit);
     CHECK(next == call.count());
   }
-  CHECK(pieces_of(call_on_random(sum_op, DType::Int8, 0), device).empty());
+  CHECK_FALSE(Pieces(call_on_random(sum_op, DType::Int8, 0).pass(device), device).starting_at(0));
 }
 
 TEST_CASE("Every plan fits local memory, and leaves the host little to combine") {
   const DeviceFacts device = small_gpu();
-  for (const BuiltIn* op : {&sum_op, &argmin_op}) {
+  for (const TimedOp* op : {&sum_op, &argmin_op}) {
     for (const DTypeFacts& facts : dtype_table) {
-      const BuiltInCall call = call_on_random(*op, facts.dtype, 1'000'000'007);
-      const Tiling usual = default_tiling(*op, facts.dtype, device);
+      const Pass pass = call_on_random(*op, facts.dtype, 1'000'000'007).pass(device);
+      const Tiling usual = default_tiling(op->reducer, facts.dtype, device);
       CHECK(is_usable(usual, facts.dtype, device));
       for (const std::uint64_t local : {1, 6, 1000, 1024}) {
-        const Plan plan = plan_piece(call, with_local(usual, local), pieces_of(call, device).front(), device);
+        const Plan plan = first_plan(pass, with_local(usual, local), device);
         const Launch& launch = plan.launches.at(0);
-        CHECK(launch.local == Extent{local});
+        CHECK(launch.local == std::vector{local});
         CHECK(std::get<LocalArgument>(launch.arguments.rbegin()[1]).bytes + 600 < device.local_memory);
         CHECK(plan.buffers.back().bytes <= Block::largest_small);
       }
@@ -147,37 +147,34 @@ TEST_CASE("Every plan fits local memory, and leaves the host little to combine")
 
 TEST_CASE("A large group takes shorter steps, which a CPU's stack can hold") {
   const DeviceFacts cpu{.max_work_group_size = 4096};
-  Tiling shape = default_tiling(sum_op, DType::Float32, cpu);
-  CHECK(is_usable(with_local(shape, 4096), DType::Float32, cpu));
-  shape.local = 4096;
-  CHECK_FALSE(is_usable(shape, DType::Float32, cpu));
+  Tiling tiling = default_tiling(&sum_reducer, DType::Float32, cpu);
+  CHECK(is_usable(with_local(tiling, 4096), DType::Float32, cpu));
+  tiling.local = 4096;
+  CHECK_FALSE(is_usable(tiling, DType::Float32, cpu));
 }
 
 TEST_CASE("a + a is one buffer") {
   Budget budget;
   const Operand a{"a", DType::Int32, {4}, BlockPtr(Block::create(budget, 16))};
-  const Tiling shape = default_tiling(vector_add_op, a.dtype, small_gpu());
-  CHECK(plan_piece({&vector_add_op, {a, a}}, shape, {0, 4}, small_gpu()).buffers.size() == 2);
+  const Pass pass = TimedCall{&vector_add_op, {a, a}}.pass(small_gpu());
+  CHECK(first_plan(pass, default_tiling(nullptr, a.dtype, small_gpu()), small_gpu()).buffers.size() == 2);
 }
 
 TEST_CASE("The timed host loops do the op's real work") {
   Budget budget;
-  const auto result_by = [&](void (*method)(const HostCall&), const BuiltInCall& call) {
-    const HostCall host = on_host(call, budget);
-    method(host);
-    return std::string(host.result->bytes());
-  };
   for (const DTypeFacts& facts : dtype_table) {
-    for (const BuiltIn* op : {&vector_add_op, &sum_op, &min_op, &max_op, &argmin_op, &argmax_op}) {
+    for (const TimedOp* op : {&vector_add_op, &sum_op, &min_op, &max_op, &argmin_op, &argmax_op}) {
       INFO(op->name << " " << facts.name);
-      BuiltInCall call = call_on_random(*op, facts.dtype, 10'001);
+      TimedCall call = call_on_random(*op, facts.dtype, 10'001);
       call.operands.back().content = Sequence{Generator::Kind::Random, 2};
       // A float sum of ones is exact in any order.
       if (op == &sum_op && is_float(facts.dtype)) {
         call.operands[0].content =
             bind_sequence({.kind = Generator::Kind::Fill, .value = "1"}, facts.dtype, "a");
       }
-      CHECK(result_by(op->host_loop, call) == result_by(op->reference, call));
+      const HostCall host(op->reducer, call.operands, budget);
+      run_host_loop(op->reducer, host);
+      CHECK(host.result->bytes() == run_on_host(call.pass(small_gpu()), budget)->bytes());
     }
   }
 }

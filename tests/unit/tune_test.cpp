@@ -7,6 +7,7 @@
 #include <set>
 
 #include "catch.hpp"
+#include "lower/interpreter.hpp"
 #include "lower/tiling.hpp"
 #include "measure/rematch.hpp"
 #include "measure/sample.hpp"
@@ -107,7 +108,7 @@ TEST_CASE("tune finds a tiling that is several changes from the default") {
   // Only the default, and the winner with and without a lone number, are worth a place in the cache.
   std::set<std::string> lasting;
   for (const FakeLaunch& launch : session.launches) {
-    if (!launch.program.on_trial) lasting.insert(launch.program.options);
+    if (!launch.program.on_trial) lasting.insert(launch.program.options + launch.program.source);
   }
   CHECK(lasting.size() == 3);
 }
@@ -177,7 +178,7 @@ TEST_CASE("a wrong candidate never wins, however quick") {
   }
   SECTION("it fails only with a lone number") {
     slip = [](const FakeLaunch& launch) {
-      return launch.program.options.find("B_IS_NUMBER=1") == std::string::npos ? launch.count : 0;
+      return launch.program.source.find("number0") == std::string::npos ? launch.count : 0;
     };
   }
   session.written = [&](const FakeLaunch& launch) {
@@ -240,15 +241,15 @@ TEST_CASE("losing any one element of a sample changes its sum and its mean") {
   for (const DTypeFacts& facts : dtype_table) {
     for (const TimedOp* op : {&sum_op, &mean_op}) {
       const Sample sample(*op, facts.dtype, {501, SampleLayout::Extremes::InsideTwice, true}, session);
-      const std::string right(sample.host.result->bytes());
       int unnoticed = 0;
+      const Pass whole = sample.call.pass(session.device());
       for (std::size_t lost = 0; lost < 501; ++lost) {
-        HostCall host = sample.host;
-        const auto block = Block::copy_of(session.budget(), host.operands[0].block->bytes());
+        Pass pass = whole;
+        BlockPtr& values = std::get<BlockPtr>(pass.loads.at(0).array.content);
+        const auto block = Block::copy_of(session.budget(), values->bytes());
         std::memset(block->data() + lost * facts.size, 0, facts.size);
-        host.operands[0].block = block;
-        op->reference(host);
-        unnoticed += host.result->bytes() == right ? 1 : 0;
+        values = block;
+        unnoticed += run_on_host(pass, session.budget())->bytes() == sample.expected->bytes() ? 1 : 0;
       }
       INFO(op->name << " of " << facts.name);
       CHECK(unnoticed == 0);
@@ -262,7 +263,7 @@ TEST_CASE("samples hide each extreme at both ends") {
   for (const DTypeFacts& facts : dtype_table) {
     const auto index = [&](const TimedOp& op, SampleLayout::Extremes extremes) {
       const Sample sample(op, facts.dtype, {501, extremes}, session);
-      return sample.host.result->as<std::int64_t>().front();
+      return sample.expected->as<std::int64_t>().front();
     };
     CHECK(index(argmax_op, FirstAndLast) == 0);
     CHECK(index(argmin_op, FirstAndLast) == 500);

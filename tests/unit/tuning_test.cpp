@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "catch.hpp"
-#include "ops/built_in.hpp"
+#include "measure/timed_op.hpp"
 #include "system/files.hpp"
 #include "tuned_gpu.hpp"
 
@@ -68,14 +68,14 @@ TEST_CASE("tunings that share a folder keep each other's winners") {
   for (const DTypeFacts& facts : dtype_table) {
     threads.emplace_back([&] {
       Tuning tuning(folder.path, tuned_gpu());
-      for (const BuiltIn* op : built_ins())
+      for (const TimedOp* op : timed_ops())
         tuning.keep_tilings({{std::string(op->name), facts.dtype, Tiling{.local = facts.size}}});
     });
   }
   for (std::thread& thread : threads) thread.join();
   const Tuning tuning(folder.path, tuned_gpu());
   for (const DTypeFacts& facts : dtype_table) {
-    for (const BuiltIn* op : built_ins())
+    for (const TimedOp* op : timed_ops())
       CHECK(tuning.tiling(std::string(op->name), facts.dtype) == Tiling{.local = facts.size});
   }
 }
