@@ -1,7 +1,9 @@
 #include "jobs/job.hpp"
 
 #include <algorithm>
+#include <map>
 #include <random>
+#include <set>
 
 namespace clserve {
 namespace {
@@ -27,10 +29,21 @@ std::string new_job_id() {
 }
 
 // A single number is the job's answer and costs nothing to keep.
-bool can_give_way(const Output& output) { return output.array.block && !output.array.shape.empty(); }
+bool can_give_way(const Output& output, Job::Spare spare) {
+  return output.array.block && !output.array.shape.empty() &&
+         (spare == Job::Spare::All || !output.store.empty());
+}
 
-bool is_replaced(const Output& output) {
-  return can_give_way(output) && !output.store.empty() && output.array.block.use_count() == 1;
+// Not those that are stored, or on their way to a client. Equal expressions' outputs share a block.
+std::set<const Block*> blocks_to_spare(const Outcome& outcome, Job::Spare spare) {
+  std::map<const Block*, long> holders;
+  std::set<const Block*> blocks;
+  for (const Output& output : outcome.outputs) {
+    const BlockPtr& block = output.array.block;
+    if (can_give_way(output, spare) && ++holders[block.get()] == block.use_count())
+      blocks.insert(block.get());
+  }
+  return blocks;
 }
 
 std::uint64_t log_bytes(const std::string& log, const std::vector<Diagnostic>& diagnostics) {
@@ -157,12 +170,11 @@ std::optional<std::uint64_t> Job::freeable(Budget::Resource resource, Spare spar
     amount = in_bytes && text_lease_ ? text : 0;
   if (!state_.outcome) return amount;
   for (const Output& output : state_.outcome->outputs) {
-    if (!can_give_way(output) || (spare == Spare::Replaced && output.store.empty())) continue;
-    const BlockPtr& block = output.array.block;
-    // Or it is stored, or on its way to a client.
-    const bool ours_alone = state_.outcome.use_count() == 1 && block.use_count() == 1;
-    amount = amount.value_or(0) + (!ours_alone ? 0 : in_bytes ? block->size() : block->shared());
+    if (can_give_way(output, spare)) amount = amount.value_or(0);
   }
+  if (state_.outcome.use_count() > 1) return amount;  // a client is being answered from it
+  for (const Block* block : blocks_to_spare(*state_.outcome, spare))
+    amount = amount.value_or(0) + (in_bytes ? block->size() : block->shared());
   return amount;
 }
 
@@ -172,12 +184,12 @@ void Job::give_way(Spare spare) {
     (std::remove_reference_t<decltype(members)>().swap(members), ...);
   };
   if (state_.outcome) {
+    // First, or the copy would count as another holder.
+    const std::set<const Block*> replaced = blocks_to_spare(*state_.outcome, Spare::Replaced);
     auto rest = std::make_shared<Outcome>(*state_.outcome);
-    for (std::size_t i = 0; i < rest->outputs.size(); ++i) {
-      BlockPtr& block = rest->outputs[i].array.block;
-      const Output& output = state_.outcome->outputs[i];
-      block.reset();  // so that the copy does not count as another holder
-      if (!(spare == Spare::All ? can_give_way(output) : is_replaced(output))) block = output.array.block;
+    for (Output& output : rest->outputs) {
+      if (spare == Spare::All ? can_give_way(output, spare) : replaced.contains(output.array.block.get()))
+        output.array.block.reset();
     }
     if (spare == Spare::All) {
       if (long_sweep_bytes(rest->report) > 0) rest->report = only_best(std::get<SweepReport>(rest->report));
