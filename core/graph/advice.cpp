@@ -1,5 +1,6 @@
 #include "graph/advice.hpp"
 
+#include <algorithm>
 #include <map>
 
 #include "graph/functions.hpp"
@@ -29,23 +30,22 @@ std::string_view in_place_of(std::string_view function) {
       {"atan2", "arctan2(x, y)"},
       {"arctan", "arctan2(x, 1)"},
       {"atan", "arctan2(x, 1)"},
-      {"round", "rint(x)"},
-      {"around", "rint(x)"},
+      {"round", "rint(x), or rint(x * 100) / 100 for two decimals"},
       {"trunc", "where(x < 0, ceil(x), floor(x))"},
       {"isinf", "abs(x) == inf"},
-      {"hypot", "sqrt(x*x + y*y)"},
+      {"hypot", "sqrt(float64(x)**2 + float64(y)**2)"},
       {"exp2", "2.0**x"},
       {"reciprocal", "1 / x"},
       {"logical_and", "(x != 0) & (y != 0)"},
       {"logical_or", "(x != 0) | (y != 0)"},
       {"logical_not", "x == 0"},
-      {"diff", "x[1:] - x[:-1]"},
+      {"diff", "x[..., 1:] - x[..., :-1]"},
       {"ptp", "max(x) - min(x)"},
-      {"transpose", "x.T"},
-      {"flip", "x[::-1], for one axis"},
+      {"transpose", "x.T, which reverses all the axes"},
+      {"flip", "x[::-1], for the first axis"},
       {"ravel", "reshape(x, -1)"},
       {"flatten", "reshape(x, -1)"},
-      {"outer", "x[:, None] * y"},
+      {"outer", "reshape(x, (-1, 1)) * reshape(y, -1)"},
       {"size", "x.size"},
       {"shape", "x.shape"},
       {"nan_to_num", "where(isnan(x), 0, x), for NaNs"},
@@ -65,27 +65,40 @@ std::string_view in_place_of(std::string_view function) {
 std::string advice_on_function(std::string_view name) {
   const std::string missing = str::format("There is no function {}.", str::quote(name));
   if (!in_place_of(name).empty()) return str::format("{} Write {}.", missing, in_place_of(name));
+  // A name that is one letter off is mostly another function: sort is no sqrt, and cosh no cos.
+  const std::string letters = str::lowercase(name);
   std::vector<std::string> names;
   for (const Function& function : functions()) {
-    if (!function.is_hidden()) names.emplace_back(function.name);
+    if (!function.is_hidden() && std::ranges::is_permutation(letters, function.name))
+      names.emplace_back(function.name);
   }
   return str::format("{}{} GET /v1/ops lists the functions; for anything else, write a kernel.", missing,
                      str::suggestion(str::nearest(name, names)));
 }
 
-std::string advice_on_attribute(std::string_view name, bool is_called) {
+std::string advice_on_attribute(std::string_view name, bool is_called, bool has_arguments) {
   const Function* function = function_named(name);
   if (function && !function->is_hidden()) {
     return str::format("Arrays have no methods here. Write {}(x{}).", name,
-                       name == "reshape"                                             ? ", shape"
-                       : function->parameter_list().size() > 1 && !function->reducer ? ", ..."
-                                                                                     : "");
+                       name == "reshape" ? ", shape"
+                       : has_arguments   ? ", ..."
+                                         : "");
   }
   if (is_called) return "Arrays have no methods here. " + advice_on_function(name);
   return str::format(
       "An array has no {}, but only T, shape, size and ndim. To use a stored array whose name has a dot "
       R"(or a dash, name it in args: {{"x": {{"array": "NAME"}}}}.)",
       str::quote(name));
+}
+
+std::string advice_on_numpy_name(std::string_view name) {
+  const Function* function = function_named(name);
+  if (function && !function->is_hidden())
+    return str::format("np.{0} is a function. Call it: {0}({1}).", name, function->parameters);
+  return str::format(
+      "There is no {}. The constants are pi, nan, inf and newaxis, and e is exp(1). GET /v1/ops lists the "
+      "functions.",
+      str::quote(str::format("np.{}", name)));
 }
 
 std::string_view advice_on_word(std::string_view word) {

@@ -1,6 +1,7 @@
 #include "graph/call.hpp"
 
 #include <algorithm>
+#include <compare>
 
 #include "graph/expression.hpp"
 #include "model/element.hpp"
@@ -51,10 +52,9 @@ Type real_type(const Function& function, const Values& arguments, const Graph& g
   if (std::ranges::all_of(arguments, is_number)) return {DType::Float64};
   const Type real = common_type(arguments, graph, [](Type type) { return Type{float_for(type)}; });
   if (real.dtype != DType::Float16) return real;
-  throw invalid(
-      "", str::format(
-              "NumPy computes {0} of {1} in float16, with three digits. Cast first, as in {0}(float32(x)).",
-              function.name, name_of(common)));
+  throw invalid("",
+                str::format("NumPy computes {} of {} in float16, with three digits. Cast first, as in {}.",
+                            function.name, name_of(common), function.written_in_float32()));
 }
 
 // The one that the function is computed in.
@@ -66,10 +66,11 @@ Type working_type(const Function& function, const Values& arguments, const Graph
   const Typing typing = function.typing;
   if (typing == Typing::Real) return real_type(function, arguments, graph);
   if (typing == Typing::Quotient) return is_float(type.dtype) ? type : Type{DType::Float64};
-  if (typing == Typing::Logical && !type.condition)
-    throw refusal(
-        "It is for conditions: write x == 0. To flip an integer's bits, write x ^ -1, or x ^ 255 for a "
-        "uint8.");
+  if (typing == Typing::Logical && !type.condition) {
+    const std::string ones = is_signed(type.dtype) ? "-1" : std::to_string(all_bits(type.dtype));
+    throw refusal("It is for conditions: write x == 0." +
+                  (is_float(type.dtype) ? "" : str::format(" To flip the bits, write x ^ {}.", ones)));
+  }
   if ((typing == Typing::Bitwise || typing == Typing::Shift) && is_float(type.dtype)) {
     throw refusal(function.symbol == "^" ? "For a power, write **."
                                          : "It is for conditions and integers of one sign. Comparisons need "
@@ -113,7 +114,11 @@ Value call_on_numbers(const Function& function, Type type, Values arguments, Bui
   const Number x = *arguments.front().get<Number>();
   const Number y = *arguments.back().get<Number>();
   const bool is_division = function.symbol == "/" || function.symbol == "//" || function.symbol == "%";
-  if (is_division && in_same_order(y, 0.0).first == in_same_order(y, 0.0).second)
+  const auto side_of_zero = [](const Number& number) {
+    return std::apply(std::compare_three_way(), in_same_order(number, 0.0));
+  };
+  if (is_division ? std::is_eq(side_of_zero(y))
+                  : function.symbol == "**" && std::is_eq(side_of_zero(x)) && std::is_lt(side_of_zero(y)))
     throw invalid("", "This divides a number by 0.");
 
   if (const Recipe& recipe = recipe_for(function, type); recipe.form == Recipe::Form::Expression) {

@@ -1,5 +1,8 @@
 #include "graph/expression.hpp"
 
+#include <algorithm>
+
+#include "formats/elements.hpp"
 #include "graph/call.hpp"
 #include "graph/indexing.hpp"
 
@@ -11,6 +14,13 @@ Value slice_of(const std::vector<Value>& bounds) {
     return value.get<Value::None>() ? std::nullopt : std::optional(as_whole(value));
   };
   return {Value::Slice{bound(bounds[0]), bound(bounds[1]), bound(bounds[2])}};
+}
+
+// Under a name it must stay a tuple, for reshape to take it.
+bool is_shape(const Value& value) {
+  const auto* tuple = value.get<Value::Items>();
+  return tuple && !tuple->is_list && tuple->items.size() <= most_dimensions &&
+         std::ranges::all_of(tuple->items, &Value::get<Number>);
 }
 
 // Each value is used once, so it is moved out of `earlier`.
@@ -46,7 +56,7 @@ Value evaluate(const Syntax& syntax, const std::string& field, const Scope& scop
       if (part.function && (part.function->reducer || part.function->special))
         builder.graph.note_origin(field, place_in(syntax.text, offset));
     }
-    return as_operand(values.back(), builder);
+    return is_shape(values.back()) ? values.back() : as_operand(values.back(), builder);
   } catch (Problem& problem) {
     if (problem.code != Code::Invalid) throw;
     problem.field = field;

@@ -449,6 +449,13 @@ std::vector<Function::Parameter> Function::parameter_list() const {
   return list;
 }
 
+std::string Function::written_in_float32() const {
+  std::vector<std::string> casts;
+  for (const Parameter& parameter : parameter_list())
+    casts.push_back(str::format("float32({})", parameter.name));
+  return symbol.empty() ? str::format("{}({})", name, str::join(casts)) : str::join(casts, symbol);
+}
+
 std::span<const Function> functions() {
   static const std::vector<Function> table = [] {
     std::vector<Function> all;

@@ -69,6 +69,8 @@ struct Function {
     std::string fallback;  // an expression; empty if it must be given
   };
   std::vector<Parameter> parameter_list() const;
+  // For advice: "arctan2(float32(x), float32(y))"
+  std::string written_in_float32() const;
 };
 
 // The only list of them.

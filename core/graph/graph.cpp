@@ -73,8 +73,8 @@ Tensor Graph::apply(const Function& function, Type result, std::vector<Tensor> i
   if (approximate && result.dtype == DType::Float64 && !device_.fp64) {
     throw invalid("dtype",
                   str::format("{} has no fp64, so it cannot compute {} in float64. Cast what goes in, as in "
-                              "{}(float32(x)), or set dtype to float32.",
-                              device_.name, function.name, function.name));
+                              "{}; for float64 arrays, setting dtype to float32 does the same.",
+                              device_.name, function.name, function.written_in_float32()));
   }
   const Tensor applied =
       fuse({.kind = Kind::Apply, .type = result, .function = &function}, std::move(inputs));

@@ -124,13 +124,16 @@ class Parser {
     for (;;) {
       const Lexeme& mark = next();
       if (mark.is("[")) {
+        if (next(1).is("]")) throw error(next(1), "The index is empty. For every element, write [:].");
         const std::size_t index = enclosed(Part::Kind::Tuple, "]", &Parser::index_item);
         part = add({.kind = Part::Kind::Index, .offset = mark.offset, .children = {part, index}});
       } else if (skip(".")) {
         if (next().kind != Lexeme::Kind::Name) throw unexpected("T, shape or size");
         const Lexeme& name = take();
         const bool is_known = name.is("T") || name.is("shape") || name.is("size") || name.is("ndim");
-        if (!is_known) throw error(name, advice_on_attribute(name.text, next().is("(")));
+        if (!is_known)
+          throw error(name,
+                      advice_on_attribute(name.text, next().is("("), next().is("(") && !next(1).is(")")));
         part = add({.kind = Part::Kind::Attribute,
                     .offset = name.offset,
                     .children = {part},
@@ -158,11 +161,7 @@ class Parser {
       return add({.kind = Part::Kind::Name, .offset = name.offset, .name = std::string(name.text)});
     if (const auto number = constant_named(name.text)) return literal(name, {Number(*number)});
     if (name.is("newaxis")) return literal(name, {});
-    throw error(
-        name,
-        str::format(
-            "np.{0} is not pi, nan, inf or newaxis. A function or a dtype needs its argument, as in {0}(x).",
-            name.text));
+    throw error(name, advice_on_numpy_name(name.text));
   }
 
   std::size_t item() { return binary(comparison_level); }
@@ -266,6 +265,8 @@ Syntax parse(std::string text, bool is_own) {
   Parser(syntax, is_own).parse_all();
   return syntax;
 }
+
+bool is_reserved(std::string_view name) { return keyword_value(name) || !advice_on_word(name).empty(); }
 
 std::optional<double> constant_named(std::string_view name) {
   if (name == "pi") return std::numbers::pi;

@@ -27,6 +27,9 @@ inline constexpr std::size_t most_expression_nesting = 64;
 // Throws invalid, with a diagnostic. Only clserve's own expressions may call hidden functions.
 Syntax parse(std::string text, bool is_own = false);
 
+// Python's own words, such as None and lambda, which can name nothing.
+bool is_reserved(std::string_view name);
+
 // pi, nan and inf.
 std::optional<double> constant_named(std::string_view name);
 

@@ -41,9 +41,11 @@ Number literal_number(std::string_view written) {
   } else if (const auto real = to_double(text)) {
     return *real;
   }
-  throw invalid("", str::format("{} is no number. {}", str::quote(written),
-                                text.ends_with('j') ? "There are no complex numbers here."
-                                                    : "A product needs its *, as in 2*x."));
+  throw invalid("",
+                str::format("{} is no number. {}", str::quote(written),
+                            text.ends_with('j') ? "There are no complex numbers here."
+                                                : "A product needs its *, as in 2*x. A stored array whose "
+                                                  "name starts with a digit needs another in args."));
 }
 
 std::size_t length_of_number(std::string_view text) {

@@ -26,7 +26,11 @@ Type type_of(const Number& number) {
   if (std::holds_alternative<bool>(number)) return condition_type;
   const auto* integer = std::get_if<Integer>(&number);
   if (!integer) return {DType::Float64};
-  return {integer->negative() || integer->to_bits(DType::Int64) ? DType::Int64 : DType::UInt64};
+  for (const DType dtype : {DType::Int64, DType::UInt64}) {
+    if (integer->to_bits(dtype)) return {dtype};
+  }
+  throw invalid("", str::format("The number, {}, fits no integer dtype. Multiply it by 1.0 for a float.",
+                                integer->to_string()));
 }
 
 DType float_for(Type type) {

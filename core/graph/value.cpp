@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "formats/elements.hpp"
 #include "model/element.hpp"
 #include "system/overloaded.hpp"
 #include "system/str.hpp"
@@ -26,6 +27,7 @@ Tensor array_of(const Value& list, Builder builder) {
        level = level->items.empty() ? nullptr : level->items[0].get<Value::Items>()) {
     shape.push_back(level->items.size());
   }
+  check_shape(shape, "the list");
   std::vector<Number> numbers;
   gather_numbers(list, shape, 0, numbers);
   Type type = numbers.empty() ? Type{DType::Float64} : condition_type;
@@ -47,13 +49,7 @@ Value as_operand(const Value& value, Builder builder) {
 Tensor as_tensor(const Value& value, Builder builder) {
   const Value operand = as_operand(value, builder);
   const Number* number = operand.get<Number>();
-  if (!number) return *operand.get<Tensor>();
-  const Type type = type_of(*number);
-  if (!is_float(type.dtype) && !integer_of(*number).to_bits(type.dtype)) {
-    throw invalid("", str::format("The number, {}, fits no integer dtype. Multiply it by 1.0 for a float.",
-                                  integer_of(*number).to_string()));
-  }
-  return as_tensor(operand, type, builder);
+  return number ? as_tensor(operand, type_of(*number), builder) : *operand.get<Tensor>();
 }
 
 Tensor as_tensor(const Value& value, Type type, Builder builder) {

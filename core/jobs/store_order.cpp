@@ -11,9 +11,12 @@ namespace {
 constexpr std::string_view ordering_advice = R"(To wait for earlier jobs, send "ordered": true.)";
 
 Problem missing_array(const StoredName& stored, const std::string& detail) {
-  const Problem problem(Code::NotFound,
-                        stored.place ? detail + " To send it with the job, put it in args." : detail,
-                        stored.field);
+  const Problem problem(
+      Code::NotFound,
+      stored.place
+          ? detail + " An array that is sent with the job, or whose name has a dot or a dash, goes in args."
+          : detail,
+      stored.field);
   return stored.place ? at_place(problem, *stored.place) : problem;
 }
 

@@ -1,5 +1,6 @@
 // `op: eval`.
 #include <algorithm>
+#include <bit>
 
 #include "formats/numerals.hpp"
 #include "graph/expression.hpp"
@@ -15,13 +16,18 @@ Value value_of_array(Computation& computation, const NamedArray& array, const Re
   const ArraySpec& spec = array.spec;
   const auto* numerals = std::get_if<Numerals>(&spec.content);
   try {
-    if (numerals && numerals->shape.empty() && !spec.dtype)
-      return {number_from(split_numerals(*numerals).front())};
+    if (numerals && numerals->shape.empty() && !spec.dtype) {
+      const std::string numeral = split_numerals(*numerals).front();
+      if (is_integer_numeral(numeral)) return {number_from(numeral)};
+      return {std::bit_cast<double>(to_bits(numeral, DType::Float64, spec.field))};
+    }
     return {
         add_input(computation, array, request.dtype.value_or(natural_dtype(spec)), request, device, budget)};
   } catch (Problem& problem) {
     if (problem.field.empty()) problem.field = spec.field;
-    throw spec.stored && spec.stored->place ? at_place(problem, *spec.stored->place) : problem;
+    if (!spec.stored || !spec.stored->place) throw;
+    problem.field = spec.stored->field;
+    throw at_place(problem, *spec.stored->place);
   }
 }
 

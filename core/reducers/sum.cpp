@@ -124,11 +124,11 @@ class ExactTotal final : public Accumulator {
                             reduction_.reducer == &mean_reducer ? count_ : 1);
     }
     if (const auto bits = total.to_bits(result)) return *bits;
-    throw Problem(
-        Code::Overflow,
-        str::format("The sum, about {:.6g}, does not fit {}. Set dtype to float64 for a rounded sum.",
-                    total.to_double(), name_of(result)),
-        "a");
+    throw Problem(Code::Overflow,
+                  str::format("The sum, about {:.6g}, does not fit {}. Set dtype to float64 for a rounded "
+                              "sum, or in an expression write sum(float64(x)).",
+                              total.to_double(), name_of(result)),
+                  "a");
   }
 
  private:

@@ -25,8 +25,11 @@ bool holds_object(Field& field) {
 }
 
 void check_name(const Field& field) {
-  const bool is_word = field.key() == "True" || field.key() == "False" || field.key() == "None";
-  if (is_identifier(field.key()) && !is_word) return;
+  if (is_identifier(field.key())) {
+    if (!is_reserved(field.key())) return;
+    throw field.refusal(
+        str::format("'{0}' is a word of Python's, so it cannot be a name. Write {0}_.", field.key()));
+  }
   throw field.refusal(str::format(
       "{} cannot be a name in an expression. Use letters, digits and '_', and do not start with a digit.",
       str::quote(field.key())));
@@ -111,7 +114,7 @@ void add_stored_arrays(Request& request) {
         continue;
       request.arrays.push_back(
           {part.name,
-           {.field = expression.field,
+           {.field = part.name,
             .stored = StoredName{part.name, expression.field, place_in(expression.text, part.offset)}}});
     }
   }
@@ -122,15 +125,19 @@ void add_stored_arrays(Request& request) {
 }
 
 void check_array_count(const Request& request) {
-  const std::size_t arrays = std::ranges::count_if(request.arrays, [](const NamedArray& array) {
+  std::vector<const ArraySpec*> arrays;
+  for (const NamedArray& array : request.arrays) {
     const auto* numerals = std::get_if<Numerals>(&array.spec.content);
-    return array.spec.stored || !numerals || !numerals->shape.empty();
-  });
-  if (arrays <= most_arrays) return;
-  throw invalid(
-      "expr",
+    if (array.spec.stored || !numerals || !numerals->shape.empty()) arrays.push_back(&array.spec);
+  }
+  if (arrays.size() <= most_arrays) return;
+  const ArraySpec& extra = *arrays[most_arrays];
+  const std::optional<Diagnostic> place = extra.stored ? extra.stored->place : std::nullopt;
+  const Problem problem = invalid(
+      place ? extra.stored->field : extra.field,
       str::format("The job uses {} arrays, but may use at most {}. Split it, and store what lies between.",
-                  arrays, most_arrays));
+                  arrays.size(), most_arrays));
+  throw place ? at_place(problem, *place) : problem;
 }
 
 }  // namespace

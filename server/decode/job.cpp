@@ -105,8 +105,22 @@ void refuse_misplaced_array_field(Field& job, const Op& op) {
   }
 }
 
+// -F a=@a.npy for -F args.a=@a.npy. Were it just left out, a stored array would take its place.
+void refuse_misplaced_argument(Field& job, const Op& op) {
+  for (const Field& field : job.members()) {
+    const std::string& key = field.key();
+    if (op.takes(key)) continue;
+    if (str::nearest(key, op.fields) || (key.size() > 1 && std::ranges::count(job_fields(), key) > 0)) return;
+    throw field.refusal(str::format(
+        "There is no field {}. An expression's arrays and numbers go in 'args', as {}, and a file's options "
+        "beside it, as 'args.x.column'. The fields of the op 'eval' are: {}.",
+        str::quote(key), str::quote("args." + key), str::join(op.fields)));
+  }
+}
+
 const Op& op_that_takes(Field& job) {
   const Op& op = read_op(job);
+  if (op.kind == Op::Kind::Eval) refuse_misplaced_argument(job, op);
   if (op.takes("a")) refuse_misplaced_array_field(job, op);
   job.allow_only({op.fields.begin(), op.fields.end()}, "the op '" + op.name + "'", job_fields());
   return op;
