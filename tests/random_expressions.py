@@ -205,22 +205,29 @@ class Interpreter:
     def __exit__(self, *_):
         self.process.communicate()
 
+    def ask(self, expr, names):
+        args = {name: value if is_number(value) else as_json(value) for name, value in names.items()}
+        print(json.dumps({"op": "eval", "expr": expr, "args": args}), file=self.process.stdin, flush=True)
+        return self.process.stdout.readline().rstrip("\n").split(" ", 1)
+
+    def compute(self, expr, names):
+        """The first output."""
+        code, answer = self.ask(expr, names)
+        assert code == "ok", (expr, names, answer)
+        dtype, rest = answer.split(" ", 1)
+        shape, content = rest.rsplit(" ", 1)
+        return np.frombuffer(bytes.fromhex(content), dtype).reshape(json.loads(shape))
+
     def check(self, text, names):
         used = {node.id for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Name)}
-        args = {name: as_json(array) for name, array in names.items() if name in used}
-        print(json.dumps({"op": "eval", "expr": text, "args": args}), file=self.process.stdin, flush=True)
-        code, answer = self.process.stdout.readline().rstrip("\n").split(" ", 1)
+        names = {name: array for name, array in names.items() if name in used}
         try:
             right = as_output(judge(text, names))
         except Refused:
+            code, answer = self.ask(text, names)
             assert code in ("invalid", "overflow"), (text, names, answer)
             return
-        assert code == "ok", (text, names, answer)
-        dtype, rest = answer.split(" ", 1)
-        shape, content = rest.rsplit(" ", 1)
-        judges.assert_same_bits(
-            np.frombuffer(bytes.fromhex(content), dtype).reshape(json.loads(shape)), right, (text, names)
-        )
+        judges.assert_same_bits(self.compute(text, names), right, (text, names))
 
 
 def run_on_host(count, seed):

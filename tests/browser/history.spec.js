@@ -32,6 +32,18 @@ test("curl's jobs appear by themselves, each with a link of its own", async ({ p
   await expect(page.getByRole("alert")).toContainText((await daemon.get(`/v1/jobs/${id}`)).detail);
 });
 
+test("jobs of expressions are listed and shown", async ({ page, daemon }) => {
+  const named = { op: "eval", expr: { both: "x + x", n: "len(x)" }, args: { x: [20, 1] }, verify: true };
+  const jobs = [await daemon.run(named), await daemon.run({ op: "eval", expr: "6 * 7" })];
+  await page.goto("/#/jobs");
+  await page.getByRole("link", { name: jobs[0].id }).click();
+  await expect(elements(page)).toHaveText(["40", "2"]);
+  await expect(page.locator(".scalar")).toHaveText("2");
+  await page.goto(`/#/jobs/${jobs[1].id}`);
+  await expect(page.locator(".scalar")).toHaveText("42");
+  await expect(page.getByRole("main")).not.toContainText(/NaN|undefined/);
+});
+
 test("two jobs stand side by side, on one time scale", async ({ page, daemon }) => {
   const jobs = [];
   for (const n of [1000, 1_000_000]) jobs.push(await daemon.run({ op: "sum", a: { generate: "range", n } }));
