@@ -148,7 +148,7 @@ class Parser {
     const Lexeme& first = next();
     if (first.is("(")) return enclosed(Part::Kind::Tuple, ")", &Parser::item);
     if (first.is("[")) return enclosed(Part::Kind::List, "]", &Parser::item);
-    if (first.kind == Lexeme::Kind::Number) return literal(take(), {first.number});
+    if (first.kind == Lexeme::Kind::Numeral) return literal(take(), {first.number});
     if (first.kind == Lexeme::Kind::Text) return literal(take(), {std::string(first.text)});
     if (first.kind != Lexeme::Kind::Name || !advice_on_word(first.text).empty())
       throw unexpected("an array or a number");

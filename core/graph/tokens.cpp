@@ -62,7 +62,7 @@ std::size_t length_of_number(std::string_view text) {
 Lexeme first_lexeme(std::string_view rest) {
   if (is_decimal_digit(rest[0]) || (rest.size() > 1 && rest[0] == '.' && is_decimal_digit(rest[1]))) {
     const std::string_view written = rest.substr(0, length_of_number(rest));
-    return {.kind = Lexeme::Kind::Number, .text = written, .number = literal_number(written)};
+    return {.kind = Lexeme::Kind::Numeral, .text = written, .number = literal_number(written)};
   }
   if (is_identifier_letter(rest[0]))
     return {Lexeme::Kind::Name, {rest.begin(), std::ranges::find_if_not(rest, is_identifier_letter)}};

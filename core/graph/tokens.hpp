@@ -9,7 +9,7 @@
 namespace clserve {
 
 struct Lexeme {
-  enum class Kind { Number, Name, Text, Mark, End };
+  enum class Kind { Numeral, Name, Text, Mark, End };
   Kind kind = Kind::End;
   std::string_view text;  // a Text's is without its quotes
   std::size_t offset = 0;

@@ -39,6 +39,21 @@ Descriptor memory_file() {
   return file;
 }
 
+char* map_file(const Descriptor& file, std::uint64_t size, bool writable) {
+  errno = ENOMEM;
+  void* address =
+      size > std::numeric_limits<std::size_t>::max()
+          ? MAP_FAILED
+          : ::mmap(nullptr, size, PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED, file.get(), 0);
+  if (address == MAP_FAILED) throw refused("map");
+  return static_cast<char*>(address);
+}
+
+MappedFile mapped(Descriptor file, std::uint64_t size) {
+  char* address = map_file(file, size, true);
+  return {std::move(file), address, size};
+}
+
 // libc++ keeps a short string inside itself at an odd address, where 32-bit ARM cannot load a number.
 std::string aligned_for_numbers(std::string bytes) {
   constexpr std::size_t too_long_to_lie_inside = sizeof(std::string);
@@ -56,9 +71,19 @@ std::shared_ptr<Block> Block::create(Budget& budget, std::uint64_t size) {
     return block;
   }
   block->file_lease_ = budget.take_file();
-  block->file_ = memory_file();
-  if (::ftruncate(block->descriptor(), static_cast<off_t>(size)) != 0) throw refused("reserve");
-  block->map(block->file_, true);
+  Descriptor file = memory_file();
+  if (::ftruncate(file.get(), static_cast<off_t>(size)) != 0) throw refused("reserve");
+  block->file_ = mapped(std::move(file), size);
+  return block;
+}
+
+std::shared_ptr<Block> Block::create_for_overwrite(Budget& budget, std::uint64_t size) {
+  std::optional<MappedFile> spare = size > largest_small ? budget.spares()->take(size) : std::nullopt;
+  if (!spare) return create(budget, size);
+  std::shared_ptr<Block> block(new Block(new_id(), size));
+  block->lease_ = budget.take(size);
+  block->file_lease_ = budget.take_file();
+  block->file_ = std::move(*spare);
   return block;
 }
 
@@ -77,31 +102,19 @@ std::shared_ptr<Block> Block::view(std::uint64_t id, std::string content) {
 std::shared_ptr<Block> Block::view(std::uint64_t id, const Descriptor& file, std::uint64_t size,
                                    bool writable) {
   std::shared_ptr<Block> block(new Block(id, size));
-  block->map(file, writable);
+  block->file_ = {{}, map_file(file, size, writable), size};
   return block;
 }
 
 Block::~Block() {
-  if (mapping_) ::munmap(mapping_, size_);
-  // Frees the pages now, even if a worker still maps them.
-  if (file_) std::ignore = ::ftruncate(file_.get(), 0);
-}
-
-void Block::map(const Descriptor& file, bool writable) {
-  errno = ENOMEM;
-  void* address =
-      size_ > std::numeric_limits<std::size_t>::max()
-          ? MAP_FAILED
-          : ::mmap(nullptr, size_, PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED, file.get(), 0);
-  if (address == MAP_FAILED) throw refused("map");
-  mapping_ = static_cast<char*>(address);
+  if (spares_ && shared()) spares_->keep(std::move(file_));
 }
 
 void Block::prefault(std::uint64_t offset, std::uint64_t bytes) const {
   if (!shared()) return;
   const std::uint64_t into_page = offset % static_cast<std::uint64_t>(::sysconf(_SC_PAGESIZE));
   // Only a hint, which Linux before 5.14 refuses. Shared memory needs no second fault to be written.
-  ::madvise(mapping_ + offset - into_page, bytes + into_page, populate_read);
+  ::madvise(file_.address() + offset - into_page, bytes + into_page, populate_read);
 }
 
 BlockWriter::BlockWriter(Budget& budget, std::uint64_t expected) : budget_(&budget), lease_(budget) {
@@ -127,8 +140,7 @@ std::shared_ptr<Block> BlockWriter::finish() {
   if (file_) {
     write(std::exchange(pending_, {}));
     block->file_lease_ = std::move(file_lease_);
-    block->file_ = std::move(file_);
-    block->map(block->file_, true);
+    block->file_ = mapped(std::move(file_), block->size_);
   } else {
     block->small_ = aligned_for_numbers(std::move(pending_));
   }

@@ -19,6 +19,8 @@ class Block {
 
   // `size` zeros. Throws out_of_memory.
   static std::shared_ptr<Block> create(Budget& budget, std::uint64_t size);
+  // With any content, for what overwrites all of it.
+  static std::shared_ptr<Block> create_for_overwrite(Budget& budget, std::uint64_t size);
   static std::shared_ptr<Block> copy_of(Budget& budget, std::string_view content);
 
   // A worker's view of one of the daemon's blocks.
@@ -34,11 +36,11 @@ class Block {
   std::uint64_t id() const { return id_; }
   std::uint64_t size() const { return size_; }
   // A shared block starts on a page boundary.
-  bool shared() const { return mapping_ != nullptr; }
-  int descriptor() const { return file_.get(); }
+  bool shared() const { return file_.address() != nullptr; }
+  int descriptor() const { return file_.descriptor(); }
 
-  const char* data() const { return shared() ? mapping_ : small_.data(); }
-  char* data() { return shared() ? mapping_ : small_.data(); }
+  const char* data() const { return shared() ? file_.address() : small_.data(); }
+  char* data() { return shared() ? file_.address() : small_.data(); }
   std::string_view bytes() const { return {data(), static_cast<std::size_t>(size_)}; }
 
   template <class T>
@@ -50,6 +52,9 @@ class Block {
     return {reinterpret_cast<T*>(data()), static_cast<std::size_t>(size_ / sizeof(T))};
   }
 
+  // Once it is certain that no worker writes to it any more: its pages may serve a later block.
+  void allow_reuse(Budget& budget) { spares_ = budget.spares(); }
+
   // Gives a part its pages at once, which is much quicker than a fault for each.
   void prefault(std::uint64_t offset, std::uint64_t bytes) const;
 
@@ -57,15 +62,14 @@ class Block {
   friend class BlockWriter;
 
   Block(std::uint64_t id, std::uint64_t size) : id_(id), size_(size) {}
-  void map(const Descriptor& file, bool writable);
 
   std::uint64_t id_;
   std::uint64_t size_;
   Budget::Lease lease_;
   std::string small_;
   Budget::Lease file_lease_;
-  Descriptor file_;
-  char* mapping_ = nullptr;
+  MappedFile file_;
+  std::shared_ptr<SpareFiles> spares_;
 };
 
 using BlockPtr = std::shared_ptr<const Block>;

@@ -89,7 +89,9 @@ Budget::Lease Budget::take_file() {
 
 bool Budget::Account::try_charge(std::uint64_t amount) {
   for (std::uint64_t before = used; amount <= limit - before;) {
-    if (used.compare_exchange_weak(before, before + amount)) return true;
+    if (!used.compare_exchange_weak(before, before + amount)) continue;
+    if (resource == Resource::Bytes) budget.spares_->shrink_to(limit - before - amount);
+    return true;
   }
   return false;
 }

@@ -6,6 +6,8 @@
 #include <mutex>
 #include <utility>
 
+#include "model/spare_files.hpp"
+
 namespace clserve {
 
 // What arrays, uploads and results may hold together: memory (--max-memory), and the open files that
@@ -60,6 +62,9 @@ class Budget {
   // Throws as `take` would, but takes and evicts nothing.
   void check_room(std::uint64_t bytes) const { bytes_.check_room(bytes); }
 
+  // They lie in the room that nothing else uses, and give it up at once.
+  const std::shared_ptr<SpareFiles>& spares() const { return spares_; }
+
   // In bytes.
   std::uint64_t limit() const { return bytes_.limit; }
   std::uint64_t used() const { return bytes_.used; }
@@ -82,6 +87,7 @@ class Budget {
   Account bytes_;
   Account files_;
   Evictor* evictor_ = nullptr;
+  std::shared_ptr<SpareFiles> spares_ = std::make_shared<SpareFiles>();
 };
 
 }  // namespace clserve

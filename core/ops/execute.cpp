@@ -41,7 +41,7 @@ Execution execute(const Pass& pass, const Tiling& tiling, const ExecuteOptions& 
   const std::uint64_t result_bytes = bytes_of(execution.result.dtype, execution.result.shape);
   const auto accumulator = pass.reduction ? pass.reduction->reducer->start(*pass.reduction, device) : nullptr;
   const auto result =
-      accumulator || options.download ? Block::create(session.budget(), result_bytes) : nullptr;
+      accumulator || options.download ? Block::create_for_overwrite(session.budget(), result_bytes) : nullptr;
 
   std::vector<double> pass_us(std::max(options.repeat, 1U));
   execution.profile = {.bytes = pass.bytes_read + result_bytes, .global = {0}, .local = {tiling.local}};
@@ -74,6 +74,7 @@ Execution execute(const Pass& pass, const Tiling& tiling, const ExecuteOptions& 
   }
 
   if (accumulator) write_element(execution.result.dtype, result->data(), 0, accumulator->finish());
+  if (result) result->allow_reuse(session.budget());
   execution.result.block = result;
   execution.profile.median_us = median(pass_us);
   execution.profile.min_us = std::ranges::min(pass_us);
