@@ -35,11 +35,15 @@ std::string native_cast(DType from, DType to) {
   if (from == DType::Float16) return "return BITS_OF(VECTOR(vload_half)(0, (const half*)&x));";
   if (to == DType::Float16)
     return "Vector y; JOIN(VECTOR(vstore_half), _rte)(AS_VECTOR(float, x), 0, (half*)&y); return y;";
-  const std::string typed = str::format("AS_VECTOR({}, x)", facts_of(from).opencl_name);
-  const bool saturates = is_float(from) && !is_float(to);
-  return str::format("return BITS_OF(JOIN(JOIN(convert_, VECTOR({})), {})({}));",
-                     is_float(to) || saturates ? facts_of(to).opencl_name : "UNSIGNED",
-                     saturates ? "_sat" : "", typed);
+  // NVIDIA makes no 0 of a float64's NaN.
+  if (is_float(from) && !is_float(to)) {
+    return str::format(
+        "const VECTOR({0}) real = AS_VECTOR({0}, x); return BITS_OF(JOIN(JOIN(convert_, VECTOR(TYPE)), "
+        "_sat)(select(real, (VECTOR({0}))0, real != real)));",
+        facts_of(from).opencl_name);
+  }
+  return str::format("return BITS_OF(CONVERT_VECTOR({}, AS_VECTOR({}, x)));",
+                     is_float(to) ? "REAL" : "UNSIGNED", facts_of(from).opencl_name);
 }
 
 class FormulaWriter {

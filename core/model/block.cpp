@@ -99,10 +99,14 @@ std::shared_ptr<Block> Block::view(std::uint64_t id, std::string content) {
   return block;
 }
 
-std::shared_ptr<Block> Block::view(std::uint64_t id, const Descriptor& file, std::uint64_t size,
-                                   bool writable) {
+std::shared_ptr<Block> Block::view(std::uint64_t id, Descriptor file, std::uint64_t size, bool writable) {
   std::shared_ptr<Block> block(new Block(id, size));
-  block->file_ = {{}, map_file(file, size, writable), size};
+  if (writable) {
+    block->file_ = {{}, map_file(file, size, true), size};
+  } else {
+    block->unmapped_ = std::move(file);
+    block->mapped_ = false;
+  }
   return block;
 }
 
@@ -110,11 +114,21 @@ Block::~Block() {
   if (spares_ && shared()) spares_->keep(std::move(file_));
 }
 
+char* Block::mapping() const {
+  if (mapped_) return file_.address();
+  static std::mutex mutex;  // a transfer's threads may all be the first
+  const std::lock_guard lock(mutex);
+  if (unmapped_) file_ = {{}, map_file(unmapped_, size_, false), size_};
+  unmapped_ = {};
+  mapped_ = true;
+  return file_.address();
+}
+
 void Block::prefault(std::uint64_t offset, std::uint64_t bytes) const {
   if (!shared()) return;
   const std::uint64_t into_page = offset % static_cast<std::uint64_t>(::sysconf(_SC_PAGESIZE));
   // Only a hint, which Linux before 5.14 refuses. Shared memory needs no second fault to be written.
-  ::madvise(file_.address() + offset - into_page, bytes + into_page, populate_read);
+  ::madvise(mapping() + offset - into_page, bytes + into_page, populate_read);
 }
 
 BlockWriter::BlockWriter(Budget& budget, std::uint64_t expected) : budget_(&budget), lease_(budget) {

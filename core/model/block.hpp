@@ -25,8 +25,8 @@ class Block {
 
   // A worker's view of one of the daemon's blocks.
   static std::shared_ptr<Block> view(std::uint64_t id, std::string content);
-  static std::shared_ptr<Block> view(std::uint64_t id, const Descriptor& file, std::uint64_t size,
-                                     bool writable);
+  // One that is only read is mapped at its first use, which never comes if the device has a copy.
+  static std::shared_ptr<Block> view(std::uint64_t id, Descriptor file, std::uint64_t size, bool writable);
 
   Block(const Block&) = delete;
   Block& operator=(const Block&) = delete;
@@ -36,11 +36,11 @@ class Block {
   std::uint64_t id() const { return id_; }
   std::uint64_t size() const { return size_; }
   // A shared block starts on a page boundary.
-  bool shared() const { return file_.address() != nullptr; }
+  bool shared() const { return size_ > largest_small; }
   int descriptor() const { return file_.descriptor(); }
 
-  const char* data() const { return shared() ? file_.address() : small_.data(); }
-  char* data() { return shared() ? file_.address() : small_.data(); }
+  const char* data() const { return shared() ? mapping() : small_.data(); }
+  char* data() { return shared() ? mapping() : small_.data(); }
   std::string_view bytes() const { return {data(), static_cast<std::size_t>(size_)}; }
 
   template <class T>
@@ -62,13 +62,16 @@ class Block {
   friend class BlockWriter;
 
   Block(std::uint64_t id, std::uint64_t size) : id_(id), size_(size) {}
+  char* mapping() const;
 
   std::uint64_t id_;
   std::uint64_t size_;
   Budget::Lease lease_;
   std::string small_;
   Budget::Lease file_lease_;
-  MappedFile file_;
+  mutable MappedFile file_;
+  mutable Descriptor unmapped_;
+  mutable std::atomic<bool> mapped_ = true;
   std::shared_ptr<SpareFiles> spares_;
 };
 

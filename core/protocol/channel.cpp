@@ -96,7 +96,7 @@ void Channel::send(const Question& question) { send_encoded(socket_.get(), encod
 void Channel::send(const Answer& answer) { send_encoded(socket_.get(), encode(answer)); }
 
 Question Channel::receive_question() {
-  const Received message = receive_encoded(socket_.get());
+  Received message = receive_encoded(socket_.get());
   return decode_question(message.bytes, message.descriptors);
 }
 

@@ -12,7 +12,7 @@ class Channel {
 
   void send(const Question& question);
   void send(const Answer& answer);
-  // Throws out_of_memory if a block cannot be mapped; the channel is still good.
+  // Throws out_of_memory if a destination cannot be mapped; the channel is still good.
   Question receive_question();
   Answer receive_answer();
 

@@ -77,7 +77,7 @@ class Writer {
 
 class Reader {
  public:
-  Reader(std::string_view bytes, std::span<const Descriptor> descriptors)
+  Reader(std::string_view bytes, std::span<Descriptor> descriptors)
       : bytes_(bytes), descriptors_(descriptors) {}
 
   template <class... Values>
@@ -145,8 +145,8 @@ class Reader {
     const auto id = next<std::uint64_t>();
     const auto size = next<std::uint64_t>();
     if (next<bool>()) {
-      require(!descriptors_.empty());
-      block = Block::view(id, descriptors_.front(), size, writable);
+      require(!descriptors_.empty() && size > Block::largest_small);
+      block = Block::view(id, std::move(descriptors_.front()), size, writable);
       descriptors_ = descriptors_.subspan(1);
     } else {
       require(size <= Block::largest_small);
@@ -155,7 +155,7 @@ class Reader {
   }
 
   std::string_view bytes_;
-  std::span<const Descriptor> descriptors_;
+  std::span<Descriptor> descriptors_;
 };
 
 template <class Message>
@@ -170,7 +170,7 @@ Encoded encode_message(const Message& message) {
 Encoded encode(const Question& question) { return encode_message(question); }
 Encoded encode(const Answer& answer) { return encode_message(answer); }
 
-Question decode_question(std::string_view bytes, std::span<const Descriptor> descriptors) {
+Question decode_question(std::string_view bytes, std::span<Descriptor> descriptors) {
   return Reader(bytes, descriptors).whole<Question>();
 }
 

@@ -22,7 +22,7 @@ Encoded encode(const Question& question);
 Encoded encode(const Answer& answer);
 
 // A user's kernel can damage what its worker says, so any bytes give a message or throw Broken.
-Question decode_question(std::string_view bytes, std::span<const Descriptor> descriptors);
+Question decode_question(std::string_view bytes, std::span<Descriptor> descriptors);
 Answer decode_answer(std::string_view bytes);
 
 }  // namespace clserve::protocol

@@ -60,6 +60,11 @@ def compiled_by_torch(text, a, b):
     return lambda: function(a, b)
 
 
+def beyond_kernel_us(daemon, job):
+    profiles = [daemon.run(**job)["profile"] for _ in range(9)]
+    return statistics.median(profile["total_us"] - profile["kernel_us"] for profile in profiles)
+
+
 def assert_near(found, right):
     np.testing.assert_allclose(np.asarray(found).ravel()[:8], np.asarray(right).ravel()[:8], 1e-3, 1e-4)
 
@@ -71,7 +76,7 @@ def time_expression(daemon, text, a, b, gpu, options):
     found = result.get("data", result.get("head"))
     timers = {
         "kernel_us": lambda: daemon.run(**job, repeat=options.repeat)["profile"]["kernel_us"],
-        "beyond": lambda: (profile := daemon.run(**job)["profile"])["total_us"] - profile["kernel_us"],
+        "beyond": lambda: beyond_kernel_us(daemon, job),
     }
     first_run = f"first run {cold:.2f} s"
     if gpu:
@@ -102,7 +107,11 @@ def time_released_ops(daemon, released, options):
             for name, side in sides.items()
         }
         now, then = in_turns(timers, 2 * options.rounds).values()
-        first_runs = f"first run {cold['now']:.2f} s, released {cold['released']:.2f} s"
+        more = in_turns(
+            {name: lambda side=side, job=job: beyond_kernel_us(side, job) for name, side in sides.items()}, 9
+        )
+        first_runs = f"total {more['now']:,.0f} more, released {more['released']:,.0f} | "
+        first_runs += f"first run {cold['now']:.2f} s, released {cold['released']:.2f} s"
         print(
             f"{op:18} {now:9,.1f} us | released {then:,.1f} us: {then / now:.3f} | {first_runs}", flush=True
         )
