@@ -12,8 +12,10 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 from drivers import DIRECT, OCLGRIND, posing
-from harness import ROOT, Daemon
-from judges import FLOATS, SEARCHES, any_bits, check, edge_values, floats_between
+from harness import DTYPES, ROOT, Daemon
+from judges import FLOATS, SEARCHES, any_bits, assert_same_bits, check, edge_values, floats_between
+from numpy_judge import Refused, as_output, judge
+from random_expressions import OPERATORS, UNARY, Writer, values_of
 from tuning_files import write_winners
 
 pytestmark = pytest.mark.pocl
@@ -34,7 +36,7 @@ class Launch:
 
 
 @contextlib.contextmanager
-def simulator(folder, pose, dtypes=FLOATS):
+def simulator(folder, pose, optimised=True):
     """A daemon under Oclgrind, which must have nothing to report after any job."""
     (folder / "launches").mkdir(exist_ok=True)
     shutil.rmtree(folder / "cache/programs", ignore_errors=True)  # a loaded program has no source to record
@@ -47,7 +49,8 @@ def simulator(folder, pose, dtypes=FLOATS):
         "OCLGRIND_COMPUTE_UNITS": 8,
         "OCLGRIND_NUM_THREADS": 1,
         # Optimised, an integer sum's carry comes from comparing vectors, and Oclgrind 21.10 makes it 255.
-        "OCLGRIND_BUILD_OPTIONS": None if dtypes == FLOATS else "-cl-opt-disable",
+        # It also crashes on the note that its compiler leaves where it inlines a `restrict` parameter.
+        "OCLGRIND_BUILD_OPTIONS": "-Drestrict=" if optimised else "-cl-opt-disable",
         "OCLGRIND_MAX_ERRORS": 5,
         "OCLGRIND_LOG": findings,
     }
@@ -71,6 +74,18 @@ def launches_in(folder):
     for record in (folder / "launches").iterdir():
         kernel, options, source = record.read_text().split("\n", 2)
         yield Launch(kernel, dict(re.findall(r"-D (\w+)=?(\w*)", options)), source)
+
+
+def assert_launched(folder, *patterns):
+    """Each of these files of kernels/ was part of a launch, and each of its kernels has run."""
+    launches = list(launches_in(folder))
+    for pattern in patterns:
+        files = list((ROOT / "kernels").glob(pattern))
+        assert files, pattern
+        for file in files:
+            text = file.read_text()
+            kernels = {launch.kernel for launch in launches if text in launch.source}
+            assert kernels and kernels >= set(re.findall(r"(?i)\bkernel void (\w+)", text)), file.name
 
 
 def varied(rng, dtype, n):
@@ -124,7 +139,7 @@ def run_merge(daemon, dtype):
 @pytest.mark.parametrize("pose", BOTH)
 def test_every_kernel_in_its_default_shape(tmp_path, pose):
     for dtypes in (FLOATS, INTEGERS):
-        with simulator(tmp_path, pose, dtypes) as daemon:
+        with simulator(tmp_path, pose, dtypes == FLOATS) as daemon:
             for dtype in dtypes:
                 local = LOCALS[dtype]
                 run_programs(
@@ -141,23 +156,144 @@ def test_every_kernel_in_its_default_shape(tmp_path, pose):
         if pose:  # a CPU's 683 groups would cost Oclgrind 7 GB
             run_merge(daemon, "float32")
 
-    launches = list(launches_in(tmp_path))
-    for file in ROOT.glob("kernels/*.cl"):
-        text = file.read_text()
-        kernels = {launch.kernel for launch in launches if text in launch.source}
-        assert kernels and kernels >= set(re.findall(r"(?i)\bkernel void (\w+)", text)), file.name
-    assert {launch.defines.get("CONTIGUOUS") for launch in launches} == {None, "0" if pose else "1"}
+    assert_launched(tmp_path, "*.cl", "[!m]*/*.cl")  # all but math/, which expressions reach
+    accesses = {launch.defines.get("CONTIGUOUS") for launch in launches_in(tmp_path)}
+    assert accesses == {None, "0" if pose else "1"}
 
 
 def test_floats_that_are_added_on_their_bits(tmp_path):
     with simulator(tmp_path, ON_THE_BITS) as daemon:
         for dtype in FLOATS:
             run_programs(daemon, dtype, 1201, ["vector_add", "sum"], local=19)
-    assert not any("NATIVE_FLOATS" in launch.defines for launch in launches_in(tmp_path))
+    assert not any("#define NATIVE_FLOATS 1" in launch.source for launch in launches_in(tmp_path))
+    assert_launched(tmp_path, "math/add.cl")
+
+
+def check_expression(daemon, text, names, **fields):
+    """Only exact sums have a judge, so an inexact one must not need to round."""
+    used = {f"args.{name}": array for name, array in names.items() if re.search(rf"\b{name}\b", text)}
+    right = as_output(judge(text.replace(", exact=False", ""), names))
+    assert_same_bits(daemon.compute(op="eval", expr=text, **used, **fields), right, (text, right.dtype))
+
+
+# Each way in which the loader reads, to both ends of an array. All give the same shape.
+LOADS = {
+    "aligned": "plain",
+    "offset": "longer[1:]",
+    "rows": "wider[:, 1:]",
+    "strided": "double[:, 1::2]",
+    "transposed": "turned.T",
+    "reversed": "backward[::-1, ::-1]",
+    "broadcast": "(column + row)",
+}
+EVERY_LOAD = " + ".join(LOADS.values())
+CONSUMERS = ["{}", "sum({})", "sum({}, exact=False)", "max({})", "argmin({})"]  # the rest share their kernels
+
+
+def run_loads(daemon, text, dtype, consumers=CONSUMERS):
+    """In rows that hold several vectors, and in rows so short that each vector crosses some."""
+    rng = np.random.default_rng(1)
+    local = LOCALS[dtype] if daemon.device()["type"] == "gpu" else 1
+    for columns in (37, 3):
+        rows = count_in(max(2 * local * 192, 4096), dtype) // columns | 1
+        shapes = {
+            **dict.fromkeys(["plain", "backward"], (rows, columns)),
+            **{"longer": (rows + 1, columns), "wider": (rows, columns + 1), "double": (rows, 2 * columns)},
+            **{"turned": (columns, rows), "column": (rows, 1), "row": (columns,)},
+        }
+        for consumer in consumers:
+            is_inexact = "exact=False" in consumer
+            if is_inexact and dtype not in FLOATS:
+                continue
+            names = {
+                name: rng.integers(-3, 4, shape).astype(dtype)
+                if is_inexact or dtype == "float16"
+                else varied(rng, dtype, np.prod(shape)).reshape(shape)
+                for name, shape in shapes.items()
+            }
+            check_expression(daemon, consumer.format(text), names, local=local)
+
+
+@pytest.mark.parametrize("pose", BOTH)
+def test_every_load_at_once_into_each_kernel(tmp_path, pose):
+    with simulator(tmp_path, pose) as daemon:
+        run_loads(daemon, EVERY_LOAD, "float32")
+        run_loads(daemon, LOADS["reversed"], "float64", ["{}", "sum({})"])  # alone, it has one axis
+        run_loads(daemon, "longer[1:] + turned.T", "float16", ["sum({})"])
+    with simulator(tmp_path, pose, optimised=False) as daemon:
+        run_loads(daemon, "longer[1:] + turned.T", "int32", ["sum({})"])
+    assert_launched(tmp_path, "skeletons/*.cl", "reducers/sum_[hi]*.cl", "reducers/extreme.cl")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("dtype", LOCALS)
+@pytest.mark.parametrize("pose", BOTH)
+def test_each_load_into_each_kernel(tmp_path, pose, dtype):
+    with simulator(tmp_path, pose, dtype in FLOATS) as daemon:
+        for text in LOADS.values():
+            run_loads(daemon, text, dtype)
+
+
+@pytest.mark.parametrize("pose", BOTH)
+def test_loads_of_mixed_widths(tmp_path, pose):
+    rng = np.random.default_rng(2)
+    dtypes = {"b": "int8", "h": "float16", "i": "uint32", "d": "float64"}
+    names = {name: values_of(rng, dtype, (5, 7, 19)) for name, dtype in dtypes.items()}
+    with simulator(tmp_path, pose, optimised=False) as daemon:
+        for text in [
+            "b + d",  # a vector has as few as two bytes
+            "where(b[1:] > 0, h[:-1], i[1:, :1, ::-1])",
+            "int8(d.T) + b.T",
+            "float64(b)",
+            "sum(d > h)",
+            "argmax(i[:, 1:] * b[:, :-1])",
+        ]:
+            check_expression(daemon, text, names, local=3)
+
+
+def edge_pairs(dtype):
+    x, y = np.meshgrid(*[np.append(edge_values(dtype), np.array([3, 2.5]).astype(dtype))] * 2)
+    return {"x": x.ravel(), "y": y.ravel()}
+
+
+def test_arithmetic_on_the_bits(tmp_path):
+    with simulator(tmp_path, ON_THE_BITS, optimised=False) as daemon:
+        for dtype, text in [
+            ("float32", "rint(x) * y + sqrt(x) / y"),
+            ("float64", "x % y"),
+            ("float16", "int32(x) + float32(uint8(y))"),
+            ("int8", "x // y + x % y + x ** (y & 7)"),
+        ]:
+            check_expression(daemon, text, edge_pairs(dtype), local=5)
+    assert_launched(tmp_path, "math/*.cl")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("pose", [*BOTH, ON_THE_BITS])
+def test_every_exact_function(tmp_path, pose, dtype):
+    texts = [f"x {symbol} y" for symbol in dict.fromkeys(OPERATORS)]
+    texts += [f"{function}(x)" for function in UNARY + DTYPES]
+    texts += ["minimum(x, y)", "maximum(x, y)", "where(x, y, 1)", "x ** (y & 63)"]
+    with simulator(tmp_path, pose, optimised=False) as daemon:
+        for text in texts:
+            with contextlib.suppress(Refused):  # by the judge, for this dtype
+                check_expression(daemon, text, edge_pairs(dtype), local=5)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("pose", [*BOTH, ON_THE_BITS])
+def test_random_expressions(tmp_path, pose):
+    rng = np.random.default_rng(3)
+    with simulator(tmp_path, pose, optimised=False) as daemon:
+        for _ in range(10):
+            writer = Writer(rng, [(601,), (23, 29), (7, 9, 11)])
+            for _ in range(10):
+                check_expression(daemon, writer.array(3), writer.arrays, local=3)
 
 
 def tunable_shapes():
-    """Every access, width and length of step of shape_choices() in core/ops/planning.cpp. Its sizes and
+    """Every access, width and length of step of tiling_choices() in core/lower/tiling.cpp. Its sizes and
     numbers of groups take turns, the large ones with the short steps."""
     choices = {"strided": [1, 2, 4, 8, 12], "contiguous": [1, 2, 4, 8, 16, 32, 64]}
     locals_ = {"strided": [1024, 512, 256, 128, 64, 32], "contiguous": [64, 8, 1]}
@@ -192,12 +328,16 @@ def test_every_kernel_in_a_tuned_shape(tmp_path, pose, shape):
 
     step = shape["local"] * shape["loads_per_step"] * width
     for dtypes in kinds:
-        with simulator(tmp_path, pose, dtypes) as daemon:
+        with simulator(tmp_path, pose, dtypes == FLOATS) as daemon:
             for dtype in dtypes:
                 if 2 <= width // np.dtype(dtype).itemsize <= 16:  # the lanes that a vector can have
                     run_programs(daemon, dtype, count_in(step * (9 if step <= 1024 else 2), dtype), ops)
 
     # A shape that is not allowed would be ignored.
-    shaped = [launch.defines for launch in launches_in(tmp_path) if "LOADS" in launch.defines]
-    wanted = (str(width // 4), str(shape["loads_per_step"]), str(int(shape["access"] == "contiguous")))
-    assert {(d["WORDS_PER_LOAD"], d["LOADS"], d["CONTIGUOUS"]) for d in shaped} == {wanted}
+    shaped = [launch for launch in launches_in(tmp_path) if "LOADS" in launch.defines]
+    assert shaped
+    for launch in shaped:
+        assert f"#define WORDS uint{width // 4}\n" in launch.source
+        assert launch.defines["CONTIGUOUS"] == str(int(shape["access"] == "contiguous"))
+        is_long = "Unpacked" in launch.source  # as float16's sum is on the bits, so a GPU's step is cut short
+        assert launch.defines["LOADS"] == str(shape["loads_per_step"]) or is_long
