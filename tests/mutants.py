@@ -1,8 +1,8 @@
 """Shows that the tests of the built-ins can fail: python3 tests/mutants.py [WORD]
 
-Breaks the rounding, a tail or a barrier in a scratch copy of build/release/clserve, one at a time, and runs
-the test of tests/http that should notice. The exit status is 0 if each does, and passes on the unbroken copy.
-WORD picks the mutants that have it in their names.
+Breaks the rounding, a tail, a barrier, the arithmetic on the bits or the loader in a scratch copy of
+build/release/clserve, one at a time, and runs the test of tests/http that should notice. The exit status is 0
+if each does, and passes on the unbroken copy. WORD picks the mutants that have it in their names.
 """
 
 import os
@@ -21,8 +21,13 @@ EXACT_CPU = "test_exactness.py::test_sums_and_means_are_exact"
 EXACT_GPU = "test_exactness.py::test_sums_and_means_are_exact_in_a_gpus_shape"
 RACES_GPU = "test_oclgrind.py::test_every_kernel_in_its_default_shape[gpu]"
 RACES_CPU = "test_oclgrind.py::test_every_kernel_in_its_default_shape[cpu]"
+ON_BITS = "test_functions.py::test_exact_functions_give_the_same_bits_on_lesser_devices[mali-g610-float64]"
+CASTS = "test_functions.py::test_casts_are_the_same_on_the_bits"
+INTEGERS = "test_functions.py::test_exact_functions_give_numpy_s_bits[int8]"
+VIEWS = "test_functions.py::test_views_are_read_a_vector_at_a_time"
 # A test must fail for the right reason, and not because a mutant does not build.
-SYMPTOMS = r"case \d+ on device .*, not b.[^{].*|\S+ data race at .*"
+WRONG_BITS = r"(?<=\(\(')[^']*(?=', \{)"  # the expression that has them
+SYMPTOMS = rf"case \d+ on device .*, not b.[^{{].*|\S+ data race at .*|{WRONG_BITS}"
 BARRIER = "barrier(CLK_LOCAL_MEM_FENCE);"
 
 
@@ -43,11 +48,16 @@ def without_barrier(name, test, file, follows):
     return Mutant(f"barrier: none {name}", test, file, BARRIER + follows, " " * len(BARRIER) + follows)
 
 
+def in_math(name, test, file, old, new):
+    return Mutant(f"math: {name}", test, f"kernels/math/{file}", old, new)
+
+
+LOADER = "core/lower/loader.cpp"
 EXACT, WALK, REDUCE, BINS = (
-    "core/ops/exact.cpp",
-    "kernels/walk.cl",
-    "kernels/reduce.cl",
-    "kernels/sum_exact.cl",
+    "core/model/float_format.cpp",
+    "kernels/skeletons/walk.cl",
+    "kernels/skeletons/reduce.cl",
+    "kernels/reducers/sum_exact.cl",
 )
 MUTANTS = [
     Mutant("rounding: ties go away from zero", EXACT_CPU, EXACT, "- (kept & 1)", "- 1"),
@@ -62,6 +72,22 @@ MUTANTS = [
     without_barrier("after sampling", RACES_GPU, BINS, "\n  const uint highest"),
     without_barrier("after filling the bins", RACES_CPU, BINS, "\n\n  // Sixteen"),
     without_barrier("before writing", RACES_GPU, BINS, "\n  global uint* own"),
+    in_math(
+        "a sum forgets what it shifts out", ON_BITS, "add.cl", "count), (Vector)1)", "count), (Vector)0)"
+    ),
+    in_math("a product forgets its low half", ON_BITS, "unpacked.cl", "high | (low != 0)", "high"),
+    in_math("a quotient forgets its rest", ON_BITS, "unpacked.cl", "digits | (rest != 0)", "digits"),
+    in_math("a root forgets its rest", ON_BITS, "unpacked.cl", "3 | (rest != 0)", "3"),
+    in_math("-0 is below 0", ON_BITS, "bits.cl", "(RANK(x) - MINUS(x))", "RANK(x)"),
+    in_math("ties go towards zero", CASTS, "pack.cl", " - (kept & 1)", ""),
+    in_math("a cast saturates one short", CASTS, "pack.cl", "? SIGN : 0) :", "?SIGN-1:0) :"),
+    in_math("// rounds towards zero", INTEGERS, "integers.cl", "left % right != 0 &&", "0 &&"),
+    Mutant("loader: an index is divided wrongly", VIEWS, LOADER, "/ length + 1)", "/ length)"),
+    Mutant("loader: a vector runs past its row", VIEWS, LOADER, "+ LANES > ", "+LANES-1>"),
+    Mutant("loader: an offset is lost", VIEWS, LOADER, "(vector, in{0} + at{0})", "(vector, in{0})"),
+    Mutant(
+        "loader: a reversed vector is read forwards", VIEWS, LOADER, "(stride == 1)", "(stride * stride == 1)"
+    ),
 ]
 
 

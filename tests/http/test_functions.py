@@ -35,6 +35,8 @@ POSED = [
 def grid_of(dtype):
     rng = np.random.default_rng(DTYPES.index(dtype))
     plain = np.array([2, 3, 7, 8, 15, 16, 31, 32, 63, 64, 0.5, 1.5, 2.5, 0.1, 0.75]).astype(dtype)
+    if dtype in judges.FLOATS:  # times 1 + eps, it is a tie but for the product's lowest bit
+        plain = np.append(plain, np.finfo(dtype).eps + 1.5)
     values = np.concatenate([judges.edge_values(dtype), plain, 0 - plain, judges.any_bits(rng, dtype, 40)])
     x, y = np.meshgrid(values, values)
     return {"x": x.ravel(), "y": y.ravel()}
@@ -141,6 +143,12 @@ def test_approximate_functions_keep_to_opencl_s_bounds(daemon, dtype):
         np.testing.assert_allclose(
             result, true, (ulps + 1) * np.finfo(dtype).eps, np.finfo(dtype).tiny, err_msg=text
         )
+
+
+def test_views_are_read_a_vector_at_a_time(daemon):
+    a = judges.any_bits(np.random.default_rng(3), "uint32", 64 * 65).reshape(64, 65)
+    views = "a[1:] ^ a[:0:-1, ::-1] * 3 ^ reshape(a, (65, 64)).T[1:] * 5 ^ a[1:, :1] * 7 ^ a[0] * 9"
+    check_on_device(daemon, [views], {"a": a})
 
 
 def test_random_expressions_give_numpy_s_bits(daemon):
