@@ -1,8 +1,9 @@
 // The target `cache`: a program's file and a tuning file, with their checksums made right.
+#include <algorithm>
+
 #include "checks.hpp"
-#include "lower/tiling.hpp"
+#include "measure/timed_op.hpp"
 #include "opencl/program_file.hpp"
-#include "ops/execute.hpp"
 #include "pretend_device.hpp"
 #include "protocol/wire.hpp"
 #include "targets.hpp"
@@ -22,13 +23,13 @@ void check_program_file(std::string_view content) {
   protocol::decode_answer(protocol::encode(protocol::Answer{protocol::Built{program->info}}).bytes);
 }
 
-void plan_with(const Tiling& shape, const BuiltIn& op, DType dtype, const DeviceFacts& device) {
+void plan_with(const Tiling& tiling, const TimedOp& op, DType dtype, const DeviceFacts& device) {
   CheckedBudget budget;
   PretendSession session(device, budget);
   const Generator values{.kind = Generator::Kind::Random, .n = 100'003};
   try {
-    const std::vector<Operand> operands(op.arity, bind_operand({"a", values}, dtype, budget));
-    execute({&op, operands}, shape, {.download = false}, session);
+    const std::vector<Operand> operands(op.arity(), bind_operand({"a", values}, dtype, budget));
+    execute(TimedCall{&op, operands}, tiling, {.download = false}, session);
   } catch (const Problem& problem) {
     refusal_body(problem);
   }
@@ -46,8 +47,9 @@ void check_tuning_file(std::string_view entries) {
   const Measurements read = read_tuning_file(device, file);
   expect(read_tuning_file(device, write_tuning_file(device, read)) == read, "a tuning file reads back");
   for (const auto& [key, winner] : read.winners) {
-    const BuiltIn* op = built_in_named(key.first);
-    if (op && is_usable(winner.shape, key.second, device)) plan_with(winner.shape, *op, key.second, device);
+    const auto op = std::ranges::find(timed_ops(), key.first, &TimedOp::name);
+    if (op != timed_ops().end() && is_usable(winner.tiling, key.second, device))
+      plan_with(winner.tiling, **op, key.second, device);
   }
 }
 
