@@ -22,8 +22,9 @@ constexpr std::size_t most_argument_bytes = 900;
 std::string identity_of(const Node& node) {
   std::string key;
   const auto add = [&](const auto&... values) {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): a pointer stands for its row of a table
     (key.append(reinterpret_cast<const char*>(&values), sizeof values), ...);
-  };  // NOLINT(bugprone-sizeof-expression)
+  };
   add(node.kind, node.type.dtype, node.type.condition, node.function, node.view.offset,
       node.reduction.reducer, node.reduction.exact);
   for (const NodeId input : node.inputs) add(input);
@@ -174,8 +175,8 @@ void Graph::require(const Tensor& condition, Problem problem) {
   requirements_.push_back({pass_for(condition), std::move(problem)});
 }
 
-void Graph::note_origin(const std::string& field, Diagnostic place) {
-  origins_.try_emplace(nodes_.size(), field, std::move(place));
+void Graph::note_origin(const std::string& field, const Diagnostic& place) {
+  origins_.try_emplace(nodes_.size(), field, place);
 }
 
 Problem Graph::with_origin(Problem problem, NodeId id) const {

@@ -74,7 +74,7 @@ class Graph {
   void require(const Tensor& condition, Problem problem);
 
   // Where the nodes since the last call were written, for a problem that only the data shows.
-  void note_origin(const std::string& field, Diagnostic place);
+  void note_origin(const std::string& field, const Diagnostic& place);
   Problem with_origin(Problem problem, NodeId id) const;
 
   const Node& operator[](NodeId id) const { return nodes_[id]; }

@@ -28,8 +28,8 @@ INTRODUCED = {
         towlower towupper uname unlink unlinkat uselocale utimensat vsnprintf waitpid wcslen wmemcmp wmemcpy
         alarm fflush fork iscntrl write writev
         nftw remove dlerror dlopen dlsym
-        ceil exp2 floor fmod frexp ilogb ldexp llround log log2 lround nearbyint nextafter pow round
-        sqrt trunc
+        atan2 ceil cos exp exp2 floor fmod frexp ilogb ldexp llround log log10 log2 lround nearbyint
+        nextafter pow round sin sqrt tan tanh trunc
     """,
     23: "mkostemp stderr stdout",
     24: "freeifaddrs getifaddrs tmpfile",
