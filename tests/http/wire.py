@@ -42,22 +42,29 @@ def read_to_end(connection):
 
 
 def has_stopped(pid):
-    return all("State:\tT" in status.read_text() for status in Path(f"/proc/{pid}/task").glob("*/status"))
+    try:
+        threads = Path(f"/proc/{pid}/task").glob("*/status")
+        return all("State:\tT" in status.read_text() for status in threads)
+    except (FileNotFoundError, ProcessLookupError):
+        return False  # a thread has just ended
 
 
 @contextlib.contextmanager
 def paused(daemon):
     """Stops the daemon's workers, so that a job stays running and the later ones queued."""
     workers = daemon.workers()
-    for worker in workers:
-        os.kill(worker, signal.SIGSTOP)
+
+    def send(how):
+        for worker in workers:
+            with contextlib.suppress(ProcessLookupError):  # an earlier test's kernel may have ended it
+                os.kill(worker, how)
+
+    send(signal.SIGSTOP)
     try:
         wait_until(lambda: all(map(has_stopped, workers)))
         yield
     finally:
-        for worker in workers:
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(worker, signal.SIGCONT)
+        send(signal.SIGCONT)
 
 
 def status_of(daemon, job_id):
