@@ -71,8 +71,11 @@ class Soak:
         daemon.run(op="kernel", source="kernel void f() {}", device=SPARED)  # loads its compiler
         self.spared = set(daemon.workers()) - set(harried)
 
-    def run(self, seconds, round_seconds, pause, between_misfortunes, at_rest=lambda: None):
-        """`pause` is each client's mean, between actions. `at_rest` is called after each round."""
+    def run(self, seconds, round_seconds, pause, between_misfortunes, at_rest=lambda: None, must_see=()):
+        """`pause` is each client's mean, between actions. `at_rest` is called after each round.
+
+        A slow machine gets up to ten times as long to show what is named in `must_see`.
+        """
         end = time.monotonic() + seconds
         with ThreadPoolExecutor(len(self.clients) + 1) as pool:
             harrying = pool.submit(self.harry, between_misfortunes)
@@ -83,13 +86,17 @@ class Soak:
                     self.settle()
                     at_rest()
                     self.rush(pool)
-                    if time.monotonic() > end or harrying.done():
+                    overtime = 0 if self.tally().keys() >= set(must_see) else 9 * seconds
+                    if time.monotonic() > end + overtime or harrying.done():
                         break
             finally:
                 self.over.set()
             harrying.result()
         self.check_nothing_is_lost_or_left()
-        return sum((client.tally for client in self.clients), self.misfortunes)
+        return self.tally()
+
+    def tally(self):
+        return sum((client.tally for client in self.clients), self.misfortunes.copy())
 
     def play_round(self, pool, seconds, pause, may_abandon):
         over = threading.Event()
