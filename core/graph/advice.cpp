@@ -55,7 +55,15 @@ std::string_view in_place_of(std::string_view function) {
       {"bool", "x != 0"},
       {"array", "the list alone, as in [1, 2, 3]"},
       {"arange", R"(an array in args: {"generate": "range", "n": N})"},
-      {"count", "x.size, or sum(x > 0) for a condition"},
+      {"count", "x.size, or count_nonzero(x > 0) for a condition"},
+      {"percentile", "quantile(x, 0.95), with q from 0 to 1"},
+      {"nanpercentile", "nanquantile(x, 0.95), with q from 0 to 1"},
+      {"stdev", "std(x, ddof=1)"},
+      {"variance", "var(x)"},
+      {"inner", "dot(x, y)"},
+      {"vdot", "dot(reshape(x, -1), reshape(y, -1))"},
+      {"matmul", "dot(x, y), if y is a vector"},
+      {"bincount", "histogram(x, bins=N, range=(0, N))"},
   };
   return look_up(table, function);
 }

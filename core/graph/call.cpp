@@ -4,6 +4,7 @@
 #include <compare>
 
 #include "graph/expression.hpp"
+#include "graph/reduction.hpp"
 #include "model/element.hpp"
 #include "system/str.hpp"
 
@@ -185,18 +186,6 @@ Value call_elementwise(const Function& function, Values arguments, Builder build
   return {tests ? result : graph.cast(result, type)};
 }
 
-Value reduce(const Function& function, std::span<const Value> arguments, Builder builder) {
-  const Tensor array = as_tensor(arguments[0], builder);
-  const Type type = builder.graph.type(array);
-  Reduction reduction{function.reducer, type.dtype, type.condition};
-  const std::vector<Function::Parameter> parameters = function.parameter_list();
-  for (std::size_t i = 1; i < parameters.size(); ++i) {
-    if (parameters[i].name == "exact")
-      reduction.exact = as_truth(arguments[i], "exact") || !is_float(type.dtype);
-  }
-  return {builder.graph.reduce(reduction, array)};
-}
-
 Values operands_of(std::span<const Value> arguments, Builder builder) {
   Values operands;
   for (const Value& argument : arguments) operands.push_back(as_operand(argument, builder));
@@ -271,7 +260,7 @@ Value exact_power(std::span<const Value> arguments, Builder builder) {
     const Tensor& exponents = *exponent.get<Tensor>();
     if (!is_float(type.dtype) && is_signed(graph.type(exponents).dtype) &&
         count_of(common_shape(exponents.shape, as_tensor(operands[0], builder).shape)) > 0) {
-      const Value least = call_named("min", {exponent}, builder);
+      const Value least = evaluate_built_in("min(x)", {{"x", exponent}}, builder);
       graph.require(as_tensor(call_named("greater_equal", {least, whole_value(0)}, builder), builder),
                     negative);
     }

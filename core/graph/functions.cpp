@@ -296,6 +296,13 @@ std::vector<Function> exact_functions() {
        .integers = as("x == x"),
        .bits = vectors("SIZE(x) < ALL(INFINITE)")},
 
+      {.name = "_truth",
+       .parameters = "x",
+       .typing = Test,
+       .integers = as("x != 0"),
+       .conditions = as("x"),
+       .floats = as("x != 0")},
+
       // The steps of NumPy's floor division of floats.
       {.name = "_fmod",
        .parameters = "x, y",
@@ -387,37 +394,66 @@ std::vector<Function> approximate_functions() {
   };
 }
 
-std::vector<Function> views_and_reductions() {
+std::vector<Function> views() {
   return {
       {.name = "reshape",
        .parameters = "a, shape",
        .summary = "The same elements in another shape, of which one length may be -1",
        .special = reshape},
       {.name = "len", .parameters = "a", .summary = "The length of the first axis", .special = length},
-      {.name = "sum",
-       .parameters = "a, exact=True",
-       .summary = "The true sum, rounded once; int64 or uint64 for integers",
-       .reducer = &sum_reducer},
-      {.name = "mean",
-       .parameters = "a",
-       .summary = "The true mean, rounded once; float64 for integers",
-       .reducer = &mean_reducer},
-      {.name = "min",
-       .parameters = "a",
-       .summary = "The least element; NaN if there is one",
-       .reducer = &min_reducer},
-      {.name = "max",
-       .parameters = "a",
-       .summary = "The greatest element; NaN if there is one",
-       .reducer = &max_reducer},
-      {.name = "argmin",
-       .parameters = "a",
-       .summary = "The flat index of the first least element",
-       .reducer = &argmin_reducer},
-      {.name = "argmax",
-       .parameters = "a",
-       .summary = "The flat index of the first greatest element",
-       .reducer = &argmax_reducer},
+  };
+}
+
+std::vector<Function> reductions() {
+  constexpr std::string_view by_axis = "a, axis=None, keepdims=False";
+  constexpr std::string_view with_ddof = "a, axis=None, ddof=0, keepdims=False";
+  constexpr std::string_view with_q = "a, q, axis=None, keepdims=False";
+  constexpr std::string_view with_bins = "a, bins=10, range=None";
+  constexpr bool skips_nans = true;
+  const auto row = [](std::string_view name, std::string_view parameters, std::string_view summary,
+                      const Reducer& reducer, bool skips = false, std::string_view of = {}) {
+    return Function{.name = name,
+                    .parameters = parameters,
+                    .summary = summary,
+                    .reducer = &reducer,
+                    .of = of,
+                    .skips_nans = skips};
+  };
+  return {
+      row("sum", "a, axis=None, keepdims=False, exact=True",
+          "The true sum, rounded once; int64 or uint64 for integers", sum_reducer),
+      row("mean", by_axis, "The true mean, rounded once; float64 for integers", mean_reducer),
+      row("min", by_axis, "The least element; NaN if there is one", min_reducer),
+      row("max", by_axis, "The greatest element; NaN if there is one", max_reducer),
+      row("argmin", by_axis, "The index of the first least element; flat, if there is no axis",
+          argmin_reducer),
+      row("argmax", by_axis, "The index of the first greatest element; flat, if there is no axis",
+          argmax_reducer),
+      row("any", by_axis, "Whether some element is not 0", any_reducer, false, "_truth(a)"),
+      row("all", by_axis, "Whether no element is 0", all_reducer, false, "_truth(a)"),
+      row("count_nonzero", by_axis, "How many elements are not 0", sum_reducer, false, "_truth(a)"),
+      row("var", with_ddof, "The true variance, rounded once; float64 for integers", var_reducer),
+      row("std", with_ddof, "The true standard deviation, rounded once; float64 for integers", std_reducer),
+      row("norm", by_axis, "The true root of the sum of squares, rounded once; float64 for integers",
+          norm_reducer),
+      row("dot", "a, b", "The true sum of the true products of a vector, or of each row, and the vector b",
+          dot_reducer),
+      row("median", by_axis, "The middle element, or the mean of the middle two", quantile_reducer),
+      row("quantile", with_q, "The value below which the share q of the elements lies; q may be a list",
+          quantile_reducer),
+      row("histogram", with_bins, "How many elements fall in each bin. NaNs are not counted.",
+          histogram_reducer),
+      row("histogram_bin_edges", with_bins, "The edges of a histogram's bins", edges_reducer),
+      row("nansum", by_axis, "The sum, with NaNs left out", sum_reducer, false, "where(isnan(a), False, a)"),
+      row("nanmean", by_axis, "The mean, with NaNs left out", mean_reducer, skips_nans),
+      row("nanmin", by_axis, "The least element, with NaNs left out", min_reducer, skips_nans),
+      row("nanmax", by_axis, "The greatest element, with NaNs left out", max_reducer, skips_nans),
+      row("nanargmin", by_axis, "argmin, with NaNs left out", argmin_reducer, skips_nans),
+      row("nanargmax", by_axis, "argmax, with NaNs left out", argmax_reducer, skips_nans),
+      row("nanvar", with_ddof, "The variance, with NaNs left out", var_reducer, skips_nans),
+      row("nanstd", with_ddof, "The standard deviation, with NaNs left out", std_reducer, skips_nans),
+      row("nanmedian", by_axis, "The median, with NaNs left out", quantile_reducer, skips_nans),
+      row("nanquantile", with_q, "Quantiles, with NaNs left out", quantile_reducer, skips_nans),
   };
 }
 
@@ -460,7 +496,7 @@ std::span<const Function> functions() {
   static const std::vector<Function> table = [] {
     std::vector<Function> all;
     for (const auto& part :
-         {operators(), exact_functions(), casts(), approximate_functions(), views_and_reductions()})
+         {operators(), exact_functions(), casts(), approximate_functions(), views(), reductions()})
       all.insert(all.end(), part.begin(), part.end());
     return all;
   }();

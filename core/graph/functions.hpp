@@ -56,6 +56,8 @@ struct Function {
 
   // Or a reduction. Its parameters that have a default go by keyword.
   const Reducer* reducer = nullptr;
+  std::string_view of;  // what is reduced, as an expression, if not `a` itself
+  bool skips_nans = false;
 
   // Or whatever this does, with one value for each parameter. If the function has code too, this comes first,
   // and gives None to pass.

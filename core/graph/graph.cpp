@@ -25,12 +25,21 @@ std::string identity_of(const Node& node) {
     // NOLINTNEXTLINE(bugprone-sizeof-expression): a pointer stands for its row of a table
     (key.append(reinterpret_cast<const char*>(&values), sizeof values), ...);
   };
-  add(node.kind, node.type.dtype, node.type.condition, node.function, node.view.offset,
-      node.reduction.reducer, node.reduction.exact);
+  add(node.kind, node.type.dtype, node.type.condition, node.function, node.view.offset, node.on_host,
+      node.kept_axes, node.inputs.size(), node.parameters.size());
+  const Reduction& reduction = node.reduction;
+  add(reduction.reducer, reduction.exact, reduction.skips_nans, reduction.ddof, reduction.results);
   for (const NodeId input : node.inputs) add(input);
+  for (const NodeId parameter : node.parameters) add(parameter);
   for (const std::int64_t stride : node.view.strides) add(stride);
   for (const std::uint64_t length : node.domain) add(length);
   return key;
+}
+
+std::uint64_t count_of_results(const Node& pass) {
+  if (pass.kind == Kind::Map) return count_of(pass.domain);
+  return count_of({pass.domain.begin(), pass.domain.begin() + static_cast<std::ptrdiff_t>(pass.kept_axes)}) *
+         pass.reduction.results;
 }
 
 void check_size(const Shape& shape) {
@@ -95,7 +104,8 @@ Tensor Graph::select(const Tensor& condition, const Tensor& yes, const Tensor& n
   return fuse({.kind = Kind::Select, .type = type(yes)}, {condition, yes, no});
 }
 
-Tensor Graph::fuse(Node node, std::vector<Tensor> inputs) {
+// Broadcast to one shape.
+std::vector<Tensor> Graph::for_one_kernel(std::vector<Tensor> inputs) {
   Shape shape;
   for (const Tensor& input : inputs) shape = common_shape(shape, input.shape);
   check_size(shape);
@@ -118,8 +128,13 @@ Tensor Graph::fuse(Node node, std::vector<Tensor> inputs) {
         inputs, {}, [&](const Tensor& input) { return formula(input.node).size(); });
     largest = in_memory(largest);
   }
+  return parts;
+}
+
+Tensor Graph::fuse(Node node, std::vector<Tensor> inputs) {
+  const std::vector<Tensor> parts = for_one_kernel(std::move(inputs));
   for (const Tensor& part : parts) node.inputs.push_back(part.node);
-  Tensor fused{add(std::move(node)), std::move(shape)};
+  Tensor fused{add(std::move(node)), parts.front().shape};
   check_device_has_types(fused);
   return fused;
 }
@@ -138,29 +153,37 @@ Tensor Graph::reshape(const Tensor& x, const Shape& shape) {
   return node ? Tensor{*node, shape} : load(pass_for(x), shape);
 }
 
-Tensor Graph::reduce(const Reduction& reduction, const Tensor& x) {
-  if (count_of(x.shape) == 0 && !reduction.reducer->takes_empty) {
-    throw invalid("a", str::format("The array is empty, so it has no {}. Give it at least one element.",
-                                   reduction.reducer->name));
+Tensor Graph::reduce(const Reduction& reduction, std::vector<Tensor> operands,
+                     std::optional<std::size_t> axis, const std::vector<Tensor>& parameters) {
+  const bool stays_condition = reduction.of_conditions && reduction.result_dtype() == reduction.dtype;
+  Node node{
+      .kind = Kind::Reduce, .type = {reduction.result_dtype(), stays_condition}, .reduction = reduction};
+  for (Tensor& operand : for_one_kernel(std::move(operands))) {
+    check_device_has_types({operand.node, {1}});
+    if (axis) operand = view(operand, axis_last(operand.shape, *axis));
+    node.inputs.push_back(operand.node);
+    node.domain = operand.shape;
   }
-  check_device_has_types({x.node, {1}});
-  reduction.reducer->kernel(reduction, device_);  // refuses what the device cannot do
-  const Type result{reduction.result_dtype(),
-                    reduction.of_conditions && reduction.result_dtype() == reduction.dtype};
-  return load(add({.kind = Kind::Reduce,
-                   .type = result,
-                   .inputs = {x.node},
-                   .domain = x.shape,
-                   .reduction = reduction}),
-              {});
+  node.kept_axes = axis ? node.domain.size() - 1 : 0;
+  const Shape shape{count_of_results(node)};
+  check_size(shape);
+  if (shape[0] == 1 && reduction.has_whole_kernel())
+    reduction.reducer->kernel(reduction, device_);  // refuses what the device cannot do
+  for (const Tensor& parameter : parameters) {
+    node.parameters.push_back(add({.kind = Kind::Map,
+                                   .type = type(parameter),
+                                   .inputs = {parameter.node},
+                                   .domain = parameter.shape,
+                                   .on_host = true}));
+  }
+  return load(add(std::move(node)), shape);
 }
 
 NodeId Graph::pass_for(const Tensor& x) {
   const Node& node = nodes_[x.node];
   if (node.kind == Kind::Load && node.view.offset == 0 && is_contiguous(node.view, x.shape)) {
     const Node& array = nodes_[node.inputs[0]];
-    const std::uint64_t count = array.kind == Kind::Map ? count_of(array.domain) : 1;
-    if (array.kind != Kind::Given && count == count_of(x.shape)) return node.inputs[0];
+    if (array.kind != Kind::Given && count_of_results(array) == count_of(x.shape)) return node.inputs[0];
   }
   check_device_has_types(x);
   return add({.kind = Kind::Map, .type = node.type, .inputs = {x.node}, .domain = x.shape});
@@ -187,7 +210,9 @@ Problem Graph::with_origin(Problem problem, NodeId id) const {
 }
 
 std::vector<NodeId> Graph::formula(NodeId root) const {
-  std::set<NodeId> found{root};
+  const Node& top = nodes_[root];
+  const bool is_pass = top.kind == Kind::Map || top.kind == Kind::Reduce;
+  std::set<NodeId> found = is_pass ? std::set(top.inputs.begin(), top.inputs.end()) : std::set{root};
   for (auto id = found.rbegin(); id != found.rend(); ++id) {
     const Node& node = nodes_[*id];
     if (node.kind != Kind::Load) found.insert(node.inputs.begin(), node.inputs.end());

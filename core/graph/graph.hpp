@@ -38,8 +38,13 @@ struct Node {
   std::uint64_t value = 0;  // a Constant's bits; for Given, which array
   const Function* function = nullptr;
   View view;
-  Shape domain;  // of a pass: the shape that its input is worked out in
+  Shape domain;          // of a pass: the shape that its inputs are worked out in
+  bool on_host = false;  // of a Map
+
+  // Of a Reduce. The domain's first axes tell the slices apart, and the rest are reduced.
   Reduction reduction;
+  std::size_t kept_axes = 0;
+  std::vector<NodeId> parameters;  // Maps
 };
 
 // An array that an expression stands for.
@@ -62,7 +67,9 @@ class Graph {
   Tensor select(const Tensor& condition, const Tensor& yes, const Tensor& no);
   Tensor view(Tensor x, const Selection& selection);
   Tensor reshape(const Tensor& x, const Shape& shape);
-  Tensor reduce(const Reduction& reduction, const Tensor& x);
+  // Of one operand or two, along one axis or all. The result is a vector. The host works the parameters out.
+  Tensor reduce(const Reduction& reduction, std::vector<Tensor> operands, std::optional<std::size_t> axis,
+                const std::vector<Tensor>& parameters = {});
   // The pass whose result holds x's elements in order.
   NodeId pass_for(const Tensor& x);
 
@@ -83,7 +90,7 @@ class Graph {
   const Operand& array(const Node& given) const { return arrays_[given.value]; }
   const std::vector<Requirement>& requirements() const { return requirements_; }
 
-  // The formula's nodes, in order.
+  // The nodes of a formula, or of a pass's formulas, in order.
   std::vector<NodeId> formula(NodeId root) const;
   // Whether it is a single number that is made of constants and passes' results, which the host works out.
   bool is_for_host(const Tensor& x) const;
@@ -92,6 +99,7 @@ class Graph {
   NodeId add(Node node);
   Tensor load(NodeId array, Shape shape);
   Tensor in_memory(const Tensor& x);
+  std::vector<Tensor> for_one_kernel(std::vector<Tensor> inputs);
   Tensor fuse(Node node, std::vector<Tensor> inputs);
   bool fits_one_kernel(const std::vector<Tensor>& parts, const Shape& shape) const;
   void check_device_has_types(const Tensor& x) const;

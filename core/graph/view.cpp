@@ -47,6 +47,15 @@ Selection broadcast(const Shape& from, const Shape& to) {
   return selection;
 }
 
+Selection axis_last(const Shape& shape, std::size_t axis) {
+  Selection selection{.starts = std::vector<std::int64_t>(shape.size())};
+  for (std::size_t other = 0; other < shape.size(); ++other) {
+    if (other != axis) selection.add(shape[other], {other, 1});
+  }
+  selection.add(shape[axis], {axis, 1});
+  return selection;
+}
+
 Shape common_shape(const Shape& left, const Shape& right) {
   Shape common = left.size() >= right.size() ? left : right;
   const Shape& other = left.size() >= right.size() ? right : left;

@@ -44,6 +44,8 @@ View selected(const View& view, const Selection& selection);
 
 // `from` must broadcast to `to`.
 Selection broadcast(const Shape& from, const Shape& to);
+// The other axes keep their order.
+Selection axis_last(const Shape& shape, std::size_t axis);
 // Throws invalid if there is none.
 Shape common_shape(const Shape& left, const Shape& right);
 

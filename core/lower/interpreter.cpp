@@ -55,9 +55,49 @@ void compute_term(const Pass& pass, const Pass::Term& term, const std::vector<St
   }
 }
 
+void map_on_host(const Pass& pass, char* results, const std::function<void()>& checkpoint) {
+  const DType dtype = pass.dtype();
+  const FloatFormat format(dtype);
+  std::uint64_t written = 0;
+  interpret(pass, [&](Accumulator::Elements elements, Accumulator::Elements) {
+    checkpoint();
+    for (const std::uint64_t bits : elements) {
+      const bool is_nan = is_float(dtype) && format.magnitude_of(bits) > format.infinity;
+      write_element(dtype, results, written++, is_nan ? format.nan : bits);
+    }
+  });
+}
+
+void reduce_on_host(const Pass& pass, Reduction reduction, char* results,
+                    const std::function<void()>& checkpoint) {
+  reduction.exact = true;
+  const std::uint64_t slices = pass.slices();
+  const std::uint64_t rows = pass.rows();
+  std::unique_ptr<Accumulator> accumulator = reduction.reducer->start(reduction, {});
+  std::uint64_t slice = 0;
+  std::uint64_t row = 0;
+  const auto finish_slice = [&] {
+    for (std::uint64_t which = 0; which < reduction.results; ++which)
+      write_element(reduction.result_dtype(), results, which * slices + slice, accumulator->finish(which));
+    if (++slice < slices) accumulator = reduction.reducer->start(reduction, {});
+    row = 0;
+    checkpoint();
+  };
+  interpret(pass, [&](Accumulator::Elements elements, Accumulator::Elements factors) {
+    checkpoint();
+    for (std::size_t done = 0, count = 0; done < elements.size(); done += count) {
+      count = std::min<std::uint64_t>(elements.size() - done, rows - row);
+      accumulator->add_elements(elements.subspan(done, count), factors.subspan(done, count));
+      if ((row += count) == rows) finish_slice();
+    }
+  });
+  while (slice < slices) finish_slice();  // they are empty
+}
+
 }  // namespace
 
-void interpret(const Pass& pass, const std::function<void(std::span<const std::uint64_t>)>& take) {
+void interpret(const Pass& pass,
+               const std::function<void(Accumulator::Elements, Accumulator::Elements)>& take) {
   std::vector<ViewReader> readers;
   readers.reserve(pass.loads.size());
   for (const Pass::Load& load : pass.loads) readers.emplace_back(load, pass.lengths);
@@ -69,7 +109,7 @@ void interpret(const Pass& pass, const std::function<void(std::span<const std::u
       if (term.kind == Node::Kind::Load) readers[term.value].read(values[index]);
       if (!term.inputs.empty()) compute_term(pass, term, values, values[index]);
     }
-    take(values.back());
+    take(values.back(), values[pass.factor.value_or(values.size() - 1)]);
   }
 }
 
@@ -77,22 +117,14 @@ BlockPtr run_on_host(const Pass& pass, Budget& budget, const std::function<void(
   const Array result = pass.result();
   const auto block = Block::create(budget, bytes_of(result.dtype, result.shape));
   block->prefault(0, block->size());
-  std::unique_ptr<Accumulator> accumulator;
-  if (std::optional<Reduction> reduction = pass.reduction) {
-    reduction->exact = true;
-    accumulator = reduction->reducer->start(*reduction, {});
+  if (pass.reduction) {
+    // A slice's ranks are kept, in a vector that grows.
+    const bool sorts = pass.reduction->reducer->method == Reducer::Method::Selection;
+    const Budget::Lease room = budget.take(sorts && pass.count() > 0 ? 16 * pass.rows() : 0);
+    reduce_on_host(pass, *pass.reduction, block->data(), checkpoint);
+  } else {
+    map_on_host(pass, block->data(), checkpoint);
   }
-  const FloatFormat format(result.dtype);
-  std::uint64_t written = 0;
-  interpret(pass, [&](std::span<const std::uint64_t> elements) {
-    checkpoint();
-    if (accumulator) return accumulator->add_elements(elements);
-    for (const std::uint64_t bits : elements) {
-      const bool is_nan = is_float(result.dtype) && format.magnitude_of(bits) > format.infinity;
-      write_element(result.dtype, block->data(), written++, is_nan ? format.nan : bits);
-    }
-  });
-  if (accumulator) write_element(result.dtype, block->data(), 0, accumulator->finish());
   return block;
 }
 

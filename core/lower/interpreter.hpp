@@ -8,8 +8,10 @@
 
 namespace clserve {
 
-// Hands over the formula's elements in order, a stretch at a time. `take` may throw to stop.
-void interpret(const Pass& pass, const std::function<void(std::span<const std::uint64_t>)>& take);
+// Hands over the formula's elements and their factors in order, a stretch at a time. `take` may throw to
+// stop.
+void interpret(const Pass& pass,
+               const std::function<void(Accumulator::Elements, Accumulator::Elements)>& take);
 
 // The pass's result. A sum is always exact. `checkpoint` is called now and then, and may throw.
 BlockPtr run_on_host(

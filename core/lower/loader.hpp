@@ -6,8 +6,8 @@
 
 namespace clserve {
 
-// The only code that is generated. kernels/skeletons/walk.cl says what it defines. Numbers, lengths and
-// strides are arguments, so that another value of one builds nothing.
+// The only code that is generated. kernels/skeletons/walk.cl or slices.cl says what it defines. Numbers,
+// lengths and strides are arguments, so that another value of one builds nothing.
 struct Loader {
   std::string source;  // leaves the macros standing for the elements' dtype
   std::string options;

@@ -30,16 +30,17 @@ std::uint64_t element_at(const Operand& array, std::uint64_t index) {
   return elements_of(std::get<Sequence>(array.content), array.dtype)(index);
 }
 
-void merge_axes(Pass& pass, const Shape& domain) {
+void merge_axes(Pass& pass, const Shape& domain, std::size_t kept_axes) {
   std::vector<std::vector<std::int64_t>> strides(pass.loads.size());
   for (std::size_t axis = 0; axis < domain.size(); ++axis) {
     if (domain[axis] == 1) continue;
-    bool merges = !pass.lengths.empty();
+    bool merges = pass.lengths.size() > (axis < kept_axes ? 0 : pass.kept_axes);
     for (std::size_t i = 0; i < strides.size() && merges; ++i)
       merges =
           strides[i].back() == pass.loads[i].view.strides[axis] * static_cast<std::int64_t>(domain[axis]);
     if (!merges) pass.lengths.push_back(1);
     pass.lengths.back() *= domain[axis];
+    if (axis < kept_axes) pass.kept_axes = pass.lengths.size();
     for (std::size_t i = 0; i < strides.size(); ++i) {
       strides[i].resize(pass.lengths.size());
       strides[i].back() = pass.loads[i].view.strides[axis];
@@ -53,7 +54,33 @@ void merge_axes(Pass& pass, const Shape& domain) {
 }  // namespace
 
 Array Pass::result() const {
-  return reduction ? Array{reduction->result_dtype()} : Array{dtype(), {count()}};
+  if (!reduction) return {dtype(), {count()}};
+  const std::uint64_t results = slices() * reduction->results;
+  return {reduction->result_dtype(), results == 1 ? Shape{} : Shape{results}};
+}
+
+// The load that reads the most decides.
+std::uint64_t Pass::interleaved_slices() const {
+  if (loads.empty()) return 1;
+  const auto reached = [&](const Load& load) { return count_reached(load.view, lengths); };
+  const std::vector<std::int64_t>& strides = std::ranges::max_element(loads, {}, reached)->view.strides;
+  std::uint64_t slices = 1;
+  for (std::size_t axis = kept_axes; axis-- > 0 && std::abs(strides[axis]) < std::abs(strides.back());)
+    slices *= lengths[axis];
+  return slices;
+}
+
+Pass Pass::of_slice(std::uint64_t slice) const {
+  Pass one = *this;
+  std::fill_n(one.lengths.begin(), kept_axes, 1);
+  for (Load& load : one.loads) load.view = starting_from(load.view, lengths, slice * rows());
+  return one;
+}
+
+View starting_from(View view, const Shape& lengths, std::uint64_t index) {
+  for (std::size_t axis = lengths.size(); axis-- > 0; index /= lengths[axis])
+    view.offset += static_cast<std::int64_t>(index % lengths[axis]) * view.strides[axis];
+  return view;
 }
 
 // What is only computed may be twice as wide as what is read or written.
@@ -77,7 +104,7 @@ Pass pass_of(const Graph& graph, NodeId id, const std::function<Operand(NodeId)>
   if (whole.kind == Node::Kind::Reduce) pass.reduction = whole.reduction;
   std::map<NodeId, std::size_t> term_of;
   std::map<NodeId, std::uint64_t> unread;  // of each array, since views of one often overlap
-  for (const NodeId part : graph.formula(whole.inputs[0])) {
+  for (const NodeId part : graph.formula(id)) {
     const Node& node = graph[part];
     term_of[part] = pass.terms.size();
     Pass::Term& term =
@@ -98,7 +125,13 @@ Pass pass_of(const Graph& graph, NodeId id, const std::function<Operand(NodeId)>
       pass.loads.push_back({std::move(array), node.view, node.inputs[0]});
     }
   }
-  merge_axes(pass, whole.domain);
+  if (whole.inputs.size() == 2) pass.factor = term_of.at(std::ranges::min(whole.inputs));
+  for (const NodeId parameter : whole.parameters) {
+    const Operand array = array_of(parameter);
+    pass.reduction.value().parameters.push_back(
+        {array.dtype, array.shape, std::get<BlockPtr>(array.content)});
+  }
+  merge_axes(pass, whole.domain, whole.kept_axes);
   return pass;
 }
 

@@ -25,28 +25,57 @@ std::uint64_t largest_buffer(const Pass& pass, const DeviceFacts& device) {
 
 // A mobile GPU may be reset if one launch takes half a second. A Mali-G610's piece takes a few milliseconds,
 // which leaves room for one that is ten times slower, on work that is ten times dearer.
-std::uint64_t most_in_time(const Pass& pass, std::uint64_t element_bytes, const DeviceFacts& device) {
+std::uint64_t most_in_time(const Pass& pass, std::uint64_t element_bytes, std::uint64_t reducing_cost,
+                           const DeviceFacts& device) {
   const std::uint64_t units = device.compute_units;
-  const std::uint64_t cost = cost_of_formula(pass, device);
+  const std::uint64_t cost = cost_of_formula(pass, device) + reducing_cost;
   if (device.type == DeviceType::Cpu || !device.unified_memory) return std::bit_floor((units << 32) / cost);
   return std::min(std::min<std::uint64_t>(units, 32) * 8 * mebibyte / element_bytes,
                   std::bit_floor((units << 28) / cost));
 }
 
+// Up to `most` elements from `first` on. The last axes are whole, one is cut, and those before it stand
+// still.
+Shape box_at(const Shape& lengths, std::uint64_t first, std::uint64_t most) {
+  Shape box(lengths.size(), 1);
+  std::uint64_t inner = 1;
+  for (std::size_t axis = lengths.size(); axis-- > 0; inner *= lengths[axis]) {
+    box[axis] = std::min(most / inner, lengths[axis] - first / inner % lengths[axis]);
+    if (most / inner < lengths[axis]) break;
+  }
+  return box;
+}
+
 }  // namespace
 
-Pieces::Pieces(const Pass& pass, const DeviceFacts& device)
-    : lengths_(pass.lengths), buffer_limit_(largest_buffer(pass, device)) {
+Pieces::Pieces(const Pass& pass, const DeviceFacts& device, const PieceLimits& limits)
+    : kept_(pass.lengths.begin(), pass.reduced_axes()),
+      reduced_(pass.reduced_axes(), pass.lengths.end()),
+      buffer_limit_(largest_buffer(pass, device)) {
+  if (pass.count() == 0) return;
   std::uint64_t widest = pass.reduction ? 1 : size_of(pass.dtype());
   for (const Pass::Load& load : pass.loads) widest = std::max(widest, size_of(load.array.dtype));
-  const std::uint64_t most =
-      std::min({buffer_limit_ / widest, most_in_time(pass, widest, device), most_elements_per_launch});
+  const std::uint64_t most = std::min(
+      {buffer_limit_ / widest, most_in_time(pass, widest, limits.cost, device), most_elements_per_launch});
   // A view that skips much, such as a column, needs smaller pieces. One that skips more is gathered on the
   // host.
-  for (most_ = most; most_ > most / 256 && pass.count() > 0; most_ /= 2) {
+  for (std::uint64_t elements = most; elements > most / 256; elements /= 2) {
+    allow(elements, pass, limits);
     if (spans_fit(pass)) return;
   }
-  most_ = most;
+  allow(most, pass, limits);
+}
+
+// Interleaved slices stay together if they may, so that a piece is one stretch of memory.
+void Pieces::allow(std::uint64_t elements, const Pass& pass, const PieceLimits& limits) {
+  const std::uint64_t interleaved = pass.interleaved_slices();
+  const bool stay_together = interleaved <= std::min({elements, limits.slices, limits.unfinished_slices});
+  most_rows_ = std::min(pass.rows(), stay_together ? elements / interleaved : elements);
+  if (limits.unfinished_slices == 0) most_rows_ = pass.rows();
+  most_slices_ = std::clamp<std::uint64_t>(elements / most_rows_, 1, limits.slices);
+  if (most_rows_ < pass.rows()) most_slices_ = stay_together ? interleaved : 1;
+  if (kept_.empty()) return;
+  most_slices_ = std::min(most_slices_, buffer_limit_ / size_of(pass.result().dtype));
 }
 
 bool Pieces::spans_fit(const Pass& pass) const {
@@ -59,24 +88,18 @@ bool Pieces::spans_fit(const Pass& pass) const {
   });
 }
 
-// The last axes are whole, one is cut, and those before it stand still.
 std::optional<Piece> Pieces::starting_at(std::uint64_t first) const {
-  if (first >= count_of(lengths_)) return std::nullopt;
-  Piece piece{first, Shape(lengths_.size(), 1)};
-  std::uint64_t inner = 1;
-  for (std::size_t axis = lengths_.size(); axis-- > 0; inner *= lengths_[axis]) {
-    piece.lengths[axis] = std::min(most_ / inner, lengths_[axis] - first / inner % lengths_[axis]);
-    if (most_ / inner < lengths_[axis]) break;
-  }
+  const std::uint64_t rows = count_of(reduced_);
+  if (first >= count_of(kept_) * rows) return std::nullopt;
+  Piece piece{first, box_at(kept_, first / rows, most_slices_)};
+  piece.slices = piece.count();
+  std::ranges::copy(box_at(reduced_, first % rows, most_rows_), std::back_inserter(piece.lengths));
   return piece;
 }
 
-View view_of_piece(const View& view, const Shape& lengths, const Piece& piece) {
-  View moved = view;
-  std::uint64_t rest = piece.first;
-  for (std::size_t axis = lengths.size(); axis-- > 0; rest /= lengths[axis])
-    moved.offset += static_cast<std::int64_t>(rest % lengths[axis]) * view.strides[axis];
-  return moved;
+std::optional<Piece> Pieces::after(const Piece& piece) const {
+  return starting_at(ends_its_slices(piece) ? (first_slice(piece) + piece.slices) * count_of(reduced_)
+                                            : piece.first + piece.rows());
 }
 
 bool Span::fits(DType dtype, std::uint64_t bytes) const {

@@ -35,7 +35,7 @@ class Placer {
   }
 
  private:
-  View view_of(const Pass::Load& load) const { return view_of_piece(load.view, pass_.lengths, piece_); }
+  View view_of(const Pass::Load& load) const { return starting_from(load.view, pass_.lengths, piece_.first); }
 
   // All of the array if most is needed, since the device may have that already; else what all its loads
   // reach.

@@ -62,7 +62,8 @@ Plan plan_piece(const Pass& pass, const Tiling& tiling, const Pieces& pieces, co
   Loader loader =
       write_loader(pass, piece, place_loads(pass, pieces, piece, plan, device, budget), lanes, device);
 
-  Program program{kernel_text({"dtype.cl", "skeletons/walk.cl"}) + loader.source + kernel_text(kernel.files),
+  Program program{kernel_text({"dtype.cl", "vectors.cl", "skeletons/walk.cl"}) + loader.source +
+                      kernel_text(kernel.files),
                   str::format("-DLANES={} -DLOADS={} -DCONTIGUOUS={:d} -DMOST_WORKERS={}{}{}{}", lanes,
                               tiling.loads_per_step, tiling.is_contiguous(), most_workers(kernel, device),
                               kernel.defines, kernel.flip ? " -DFLIPS" : "", loader.options)};

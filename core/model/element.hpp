@@ -35,7 +35,14 @@ inline double real_of(DType dtype, std::uint64_t bits) {
   return to_float(Half{static_cast<std::uint16_t>(bits)});
 }
 
-// Rounds to nearest. All NaNs become the same one.
+// Of any dtype, rounded to nearest.
+inline double nearest_double(DType dtype, std::uint64_t bits) {
+  if (is_float(dtype)) return real_of(dtype, bits);
+  return is_signed(dtype) ? static_cast<double>(static_cast<std::int64_t>(sign_extended(dtype, bits)))
+                          : static_cast<double>(bits);
+}
+
+// For a float dtype. Rounds to nearest. All NaNs become the same one.
 inline std::uint64_t bits_of(DType dtype, double real) {
   if (std::isnan(real)) return FloatFormat(dtype).nan;
   if (dtype == DType::Float64) return std::bit_cast<std::uint64_t>(real);

@@ -51,6 +51,18 @@ std::uint64_t Integer::to_float(const FloatFormat& format, int exponent, const I
          (negative_ != divisor.negative_ ? format.sign : 0);
 }
 
+std::uint64_t Integer::root_to_float(const FloatFormat& format, int exponent, const Integer& divisor) const {
+  if (limbs_.empty()) return 0;
+  // The root gets 60 or 61 bits.
+  const int scale = (121 + static_cast<int>(divisor.bit_width()) - static_cast<int>(bit_width())) >> 1;
+  const auto [square, remainder] =
+      (*this << 2 * std::max(scale, 0)).divided(divisor << 2 * std::max(-scale, 0));
+  Integer root = floor_of(std::sqrt(square.to_double())) + 1024;
+  while (root * root > square) root = (root + square.divided(root).first) >> 1;  // Newton's, from above
+  const bool is_exact = remainder == 0 && root * root == square;
+  return (root * 2 + (is_exact ? 0 : 1)).to_float(format, exponent / 2 - scale - 1);
+}
+
 double Integer::to_double() const { return std::bit_cast<double>(to_float(FloatFormat(DType::Float64))); }
 
 std::string Integer::to_string() const {

@@ -33,6 +33,8 @@ class Integer {
   std::optional<std::uint64_t> to_bits(DType dtype) const;
   // The bits of the float nearest to this * 2^exponent / divisor, which is not 0.
   std::uint64_t to_float(const FloatFormat& format, int exponent = 0, const Integer& divisor = 1) const;
+  // Likewise for the square root of that, which is not negative. The exponent is even.
+  std::uint64_t root_to_float(const FloatFormat& format, int exponent, const Integer& divisor) const;
   double to_double() const;
   // In digits if it has up to 64 bits, and else about.
   std::string to_string() const;

@@ -28,6 +28,7 @@ struct Choices {
   std::uint32_t repeat = 0;
   bool keep = true;
   bool verify = false;
+  bool races_cpu = false;
 };
 
 // Runs passes on the device, and adds up what they took.
@@ -41,7 +42,9 @@ class DeviceRunner {
                                  .lasting = purpose.is_lasting,
                                  .progress = purpose.progress};
     const Reducer* reducer = pass.reduction ? pass.reduction->reducer : nullptr;
-    Tiling tiling = fitted_to(pass, usual_tiling(reducer, pass.dtype(), session_), session_.device());
+    const DeviceFacts& device = session_.device();
+    Tiling tiling = pass.is_flat() ? fitted_to(pass, usual_tiling(reducer, pass.dtype(), session_), device)
+                                   : default_tiling(nullptr, pass.dtype(), device);
     Execution execution;
     const auto attempt = [&](const Tiling& chosen) { execution = execute(pass, chosen, options, session_); };
     if (choices_.local) {
@@ -105,8 +108,7 @@ void check_room_to_time(const Graph& graph, const Budget& budget) {
 
 Outcome run_computation(const Op& op, const Computation& computation, const Choices& choices,
                         Session& session) {
-  const bool races_cpu = choices.verify && op.function;
-  if (races_cpu)
+  if (choices.races_cpu)
     check_room_to_time(computation.graph, session.budget());  // or it is refused only after the run
   DeviceRunner runner(choices, session);
   Outcome outcome{
@@ -114,7 +116,7 @@ Outcome run_computation(const Op& op, const Computation& computation, const Choi
   outcome.profile = runner.total().profile;
   outcome.reproducible = is_reproducible(computation);
   if (choices.verify) outcome.verification = runner.verification();
-  if (races_cpu) {
+  if (choices.races_cpu) {
     const double cpu_us = time_on_cpu(op, computation.graph, session);
     const auto speedup = [&](double device_us) { return device_us > 0 ? cpu_us / device_us : 0; };
     outcome.verification->speed = {cpu_us, speedup(outcome.profile->median_us),
@@ -126,7 +128,9 @@ Outcome run_computation(const Op& op, const Computation& computation, const Choi
 }  // namespace
 
 Task bind_built_in(const Op& op, const Request& request, const DeviceFacts& device, Budget& budget) {
-  const Choices choices{local_for(request, device), request.repeat.value_or(0), request.keep, request.verify};
+  const Choices choices{
+      local_for(request, device), request.repeat.value_or(0), request.keep, request.verify,
+      request.verify && op.function && has_host_loop(*op.function) && !request.parameters.contains("axis")};
   const auto computation =
       std::make_shared<const Computation>(op.function ? computation_of_call(op, request, device, budget)
                                                       : computation_of_expressions(request, device, budget));

@@ -19,10 +19,10 @@ std::map<NodeId, NodeId> last_readers(const Computation& computation) {
   for (auto array = readers.rbegin(); array != readers.rend(); ++array) {
     const NodeId id = array->first;
     if (graph[id].kind == Node::Kind::Given) continue;
-    for (const NodeId part : graph.formula(graph[id].inputs[0])) {
-      if (graph[part].kind != Node::Kind::Load) continue;
-      NodeId& reader = readers[graph[part].inputs[0]];
-      reader = std::max(reader, id);
+    const auto note = [&](NodeId read) { readers[read] = std::max(readers[read], id); };
+    std::ranges::for_each(graph[id].parameters, note);
+    for (const NodeId part : graph.formula(id)) {
+      if (graph[part].kind == Node::Kind::Load) note(graph[part].inputs[0]);
     }
   }
   return readers;
@@ -31,7 +31,7 @@ std::map<NodeId, NodeId> last_readers(const Computation& computation) {
 bool runs_on_device(const Graph& graph, NodeId id) {
   const Node& node = graph[id];
   return node.kind == Node::Kind::Reduce ||
-         (node.kind == Node::Kind::Map && !graph.is_for_host({node.inputs[0], node.domain}));
+         (node.kind == Node::Kind::Map && !node.on_host && !graph.is_for_host({node.inputs[0], node.domain}));
 }
 
 class Computer {
@@ -73,13 +73,15 @@ class Computer {
     try {
       result.block = runs_on_device(graph_, id) ? run(pass, purpose_of(id)) : run_on_host(pass, budget);
     } catch (const Problem& problem) {
-      throw problem.code == Code::Overflow ? graph_.with_origin(problem, id) : problem;
+      const bool is_of_values =
+          problem.code == Code::Overflow || (problem.code == Code::Invalid && problem.opencl_error.empty());
+      throw is_of_values ? graph_.with_origin(problem, id) : problem;
     }
     for (const Graph::Requirement& requirement : graph_.requirements()) {
       if (requirement.pass == id && result.block->data()[0] == 0)
         throw graph_.with_origin(requirement.problem, id);
     }
-    if (graph_[id].domain.empty()) result.shape = {};
+    if (graph_[id].domain.empty() && !pass.reduction) result.shape = {};
     results_[id] = std::move(result);
     for (const NodeId array : last_read) {
       if (std::ranges::count(computation_.outputs, array, &Computation::Wanted::pass) == 0)
@@ -135,7 +137,7 @@ bool is_reproducible(const Computation& computation) {
   return std::ranges::all_of(last_readers(computation), [&](const auto& entry) {
     const Node& node = graph[entry.first];
     return node.kind == Node::Kind::Given ||
-           (node.reduction.exact && std::ranges::none_of(graph.formula(node.inputs[0]), is_approximate));
+           (node.reduction.exact && std::ranges::none_of(graph.formula(entry.first), is_approximate));
   });
 }
 

@@ -1,10 +1,6 @@
 #include "ops/execute.hpp"
 
-#include <algorithm>
-
-#include "lower/planning.hpp"
-#include "model/element.hpp"
-#include "ops/statistics.hpp"
+#include "ops/passes/methods.hpp"
 #include "ops/tuning.hpp"
 
 namespace clserve {
@@ -36,50 +32,17 @@ Tiling halving_if_refused(Tiling tiling, const std::function<void(const Tiling&)
 }
 
 Execution execute(const Pass& pass, const Tiling& tiling, const ExecuteOptions& options, Session& session) {
-  const DeviceFacts& device = session.device();
-  Execution execution{.result = pass.result()};
-  const std::uint64_t result_bytes = bytes_of(execution.result.dtype, execution.result.shape);
-  const auto accumulator = pass.reduction ? pass.reduction->reducer->start(*pass.reduction, device) : nullptr;
-  const auto result =
-      accumulator || options.download ? Block::create_for_overwrite(session.budget(), result_bytes) : nullptr;
-
-  std::vector<double> pass_us(std::max(options.repeat, 1U));
-  execution.profile = {.bytes = pass.bytes_read + result_bytes, .global = {0}, .local = {tiling.local}};
-  const Pieces pieces(pass, device);
-  for (auto piece = pieces.starting_at(0); piece; piece = pieces.starting_at(piece->first + piece->count())) {
-    Plan plan = plan_piece(pass, tiling, pieces, *piece, device, session.budget());
-    plan.repeat = options.repeat;
-    plan.programs[plan.launches.front().program].on_trial = options.on_trial;
-    Buffer& output = plan.buffers.back();
-    if (accumulator) {
-      output.destination = {Block::create(session.budget(), output.bytes)};
-    } else if (result) {
-      output.destination = {result, piece->first * size_of(pass.dtype()), options.lasting};
-    }
-    if (const auto& span = options.progress) {
-      const auto at = [&](std::uint64_t done) {
-        return std::lerp(span->first, span->second, static_cast<double>(done) / pass.count());
-      };
-      session.expect_progress(at(piece->first), at(piece->first + piece->count()));
-    }
-
-    const PlanReport report = session.run(plan);
-    if (accumulator) accumulator->add_partials(*output.destination->block, piece->count());
-    for (std::size_t i = 0; i < pass_us.size(); ++i) pass_us[i] += report.pass_us.at(i);
-    for (const Stage& stage : report.stages) {
-      if (stage.name == Stage::Name::Upload) execution.upload_us += microseconds(stage.duration);
-      if (stage.name == Stage::Name::Download) execution.download_us += microseconds(stage.duration);
-    }
-    if (piece->first == 0) execution.profile.global = plan.launches.front().global;
+  PassRun run(pass, tiling, options, session);
+  if (pass.is_flat()) return run.finish(walk(run));
+  const Reduction& reduction = pass.reduction.value();
+  if (pass.count() == 0 || reduction.results == 0) return run.finish(run.on_host());
+  switch (reduction.reducer->method) {
+    case Reducer::Method::Gathering: return run.finish(gather(run));
+    case Reducer::Method::Selection: return run.finish(select_quantiles(run));
+    case Reducer::Method::Counting: return run.finish(count_in_bins(run));
+    case Reducer::Method::Host: break;
   }
-
-  if (accumulator) write_element(execution.result.dtype, result->data(), 0, accumulator->finish());
-  if (result) result->allow_reuse(session.budget());
-  execution.result.block = result;
-  execution.profile.median_us = median(pass_us);
-  execution.profile.min_us = std::ranges::min(pass_us);
-  execution.profile.max_us = std::ranges::max(pass_us);
-  return execution;
+  return run.finish(run.on_host());
 }
 
 }  // namespace clserve

@@ -164,6 +164,10 @@ HostCall::HostCall(const Reducer* reducer, const std::vector<Operand>& arrays, B
   result->prefault(0, result->size());
 }
 
+bool has_host_loop(const Function& function) {
+  return !function.reducer || (function.reducer->kernel && function.of.empty() && !function.skips_nans);
+}
+
 void run_host_loop(const Reducer* reducer, const HostCall& call) {
   if (!reducer) return add_on_host(call);
   if (reducer->kernel_of == "sum") return sum_on_host(call);

@@ -3,8 +3,7 @@
 
 #include <vector>
 
-#include "operands/operand.hpp"
-#include "reducers/reducer.hpp"
+#include "graph/functions.hpp"
 
 namespace clserve {
 
@@ -18,6 +17,8 @@ struct HostCall {
   std::vector<Array> operands;  // a lone number comes last
   std::shared_ptr<Block> result;
 };
+
+bool has_host_loop(const Function& function);
 
 // A sum wraps or rounds as it goes, as NumPy's does.
 void run_host_loop(const Reducer* reducer, const HostCall& call);

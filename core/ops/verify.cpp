@@ -28,7 +28,7 @@ Tolerance inexact_tolerance(const Pass& pass, const Tiling& tiling, Session& ses
   const double narrow_error = device.embedded ? 0x1p-23 : 0x1p-24;
   const double error = wide ? 0x1p-53 : narrow_error;
   double rounding = 0;
-  interpret(pass, [&](std::span<const std::uint64_t> elements) {
+  interpret(pass, [&](Accumulator::Elements elements, Accumulator::Elements) {
     session.check_cancelled();
     for (const std::uint64_t bits : elements) rounding += std::abs(real_of(dtype, bits)) * error;
   });

@@ -12,6 +12,18 @@ void ExactSum::add(std::int64_t value, int position) {
   if (++additions_ % (1 << 28) == 0) carry();
 }
 
+void ExactSum::add_product(std::uint64_t left, std::uint64_t right, int position, bool negative) {
+  constexpr int part_bits = 31;
+  constexpr std::uint64_t part = (std::uint64_t{1} << part_bits) - 1;
+  for (; left != 0; left >>= part_bits, position += part_bits) {
+    int at = position;
+    for (std::uint64_t rest = right; rest != 0; rest >>= part_bits, at += part_bits) {
+      const auto product = static_cast<std::int64_t>((left & part) * (rest & part));
+      add(negative ? -product : product, at);
+    }
+  }
+}
+
 void ExactSum::carry() {
   for (std::size_t i = 0; i + 1 < digits_.size(); ++i) {
     digits_[i + 1] += digits_[i] >> 32;

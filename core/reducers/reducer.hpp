@@ -1,4 +1,4 @@
-// How many elements become one: a kernel that leaves partial results, and the host's way to finish them.
+// How the elements of a slice, or of a whole array, become a result: on a device, and plainly on the host.
 #pragma once
 
 #include <cstdint>
@@ -8,8 +8,10 @@
 #include <string>
 #include <vector>
 
+#include "model/array.hpp"
 #include "model/block.hpp"
 #include "model/device.hpp"
+#include "model/problem.hpp"
 #include "model/tiling.hpp"
 
 namespace clserve {
@@ -22,12 +24,18 @@ struct Reduction {
   DType dtype = DType::Float32;  // of the elements
   bool of_conditions = false;
   bool exact = true;
+  bool skips_nans = false;
+  std::int64_t ddof = 0;
+  std::optional<DType> result;    // where the parameters decide it
+  std::uint64_t results = 1;      // of each slice. In the array, the slices are the last axes.
+  std::vector<Array> parameters;  // quantiles or edges, once they are worked out
 
   DType result_dtype() const;
+  bool has_whole_kernel() const;
 };
 
-// The kernel `reduce`, whose parameters are the loader's, the length, any flip, the groups' partial results,
-// local memory and the tally.
+// For a whole array: the kernel `reduce`, whose parameters are the loader's, the length, any flip, the
+// groups' partial results, local memory and the tally.
 struct ReducerKernel {
   std::vector<std::string_view> files;  // of kernels/, after the loader
   std::string defines;                  // each with a space before it
@@ -38,34 +46,59 @@ struct ReducerKernel {
   bool can_merge = false;  // the program has a kernel `merge`, which makes fewer partials of many
 };
 
+// For slices: what kernels/skeletons/by_axis.cl is given.
+struct SliceKernel {
+  std::vector<std::string_view> files;
+  std::string defines;
+  std::uint32_t flags = 0;
+  std::uint64_t setting = 0;
+  std::uint64_t state_bytes = 0;  // at most
+  // Of local memory. Without it the state is small: a CPU keeps it in lanes, and a GPU pools it whole.
+  std::uint64_t bytes_per_shared_slice = 0;
+  std::uint64_t cost = 1;         // of an element, as in lower/formula.hpp
+  std::uint64_t finish_cost = 1;  // of a slice
+  // What a slice without a sure result means. If it is empty, the exact kernel or the host will have one.
+  std::optional<Problem> failure;
+};
+
 // A reduction under way on the host. It is given either partials or elements, in the elements' order.
 class Accumulator {
  public:
+  using Elements = std::span<const std::uint64_t>;
+
   virtual ~Accumulator() = default;
 
-  // What the groups of one launch wrote, for `count` elements.
-  virtual void add_partials(const Block& partials, std::uint64_t count) = 0;
-  // By the plainest means, since this is what `verify` trusts.
-  virtual void add_elements(std::span<const std::uint64_t> elements) = 0;
-  // The result's bits. Throws overflow.
-  virtual std::uint64_t finish() const = 0;
+  // What the groups of one launch of a ReducerKernel wrote, for `count` elements.
+  virtual void add_partials(const Block& /*partials*/, std::uint64_t /*count*/) {}
+  // By the plainest means, since this is what `verify` trusts. Only a dot product has factors of its own.
+  virtual void add_elements(Elements elements, Elements factors) = 0;
+  // The bits of one of the results. Throws overflow or invalid.
+  virtual std::uint64_t finish(std::uint64_t which) = 0;
 };
 
 struct Reducer {
-  std::string_view name;
-  std::string_view kernel_of;  // the reducer whose kernel, and so whose tuning, it shares
-  bool takes_empty = false;
+  enum class Method { Gathering, Selection, Counting, Host };
 
+  std::string_view name;
+  Method method = Method::Gathering;
+  bool takes_empty = true;
   DType (*result_dtype)(const Reduction&) = nullptr;
-  // Throws invalid if the device cannot do it.
+  std::unique_ptr<Accumulator> (*start)(const Reduction&, const DeviceFacts&) = nullptr;
+  // Of one that gathers. Nothing if the device cannot do it. Unless it must be `sure`, it may leave doubts.
+  std::optional<SliceKernel> (*slice_kernel)(const Reduction&, const DeviceFacts&, bool sure) = nullptr;
+
+  // Some have a tuned kernel for whole arrays. It throws invalid if the device cannot do it.
   ReducerKernel (*kernel)(const Reduction&, const DeviceFacts&) = nullptr;
+  std::string_view kernel_of;  // the reducer whose kernel, and so whose tuning, it shares
   // The one that suits most GPUs.
   Tiling (*gpu_tiling)(DType) = nullptr;
-  std::unique_ptr<Accumulator> (*start)(const Reduction&, const DeviceFacts&) = nullptr;
 };
 
-inline DType Reduction::result_dtype() const { return reducer->result_dtype(*this); }
+inline DType Reduction::result_dtype() const { return result ? *result : reducer->result_dtype(*this); }
+inline bool Reduction::has_whole_kernel() const { return reducer->kernel && !skips_nans; }
 
-extern const Reducer sum_reducer, mean_reducer, min_reducer, max_reducer, argmin_reducer, argmax_reducer;
+extern const Reducer sum_reducer, mean_reducer, var_reducer, std_reducer, norm_reducer, dot_reducer;
+extern const Reducer min_reducer, max_reducer, argmin_reducer, argmax_reducer, any_reducer, all_reducer;
+extern const Reducer quantile_reducer, histogram_reducer, edges_reducer;
 
 }  // namespace clserve

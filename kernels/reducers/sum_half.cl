@@ -44,8 +44,6 @@ ulong total_of(uint coarse, uint fine) { return (long)as_int(coarse) * (1 << 20)
 
 Partial combine(Partial left, Partial right) { return (Partial)(left.x + right.x, left.y | right.y); }
 
-#define EITHER(left, right) ((left) | (right))
-
 Partial gather(INPUTS, uint n) {
   const Counts none = {(VECTOR(uint))0, (VECTOR(uint))0, (VECTOR(uint))0};
   ulong total = 0;

@@ -6,6 +6,7 @@
 #include "server/decode/arrays.hpp"
 #include "server/decode/eval.hpp"
 #include "server/decode/kernel.hpp"
+#include "server/decode/parameter.hpp"
 #include "system/str.hpp"
 
 namespace clserve::decode {
@@ -150,7 +151,10 @@ Request read_job(Field& job) {
                                                         : "It is the array or the number to go with 'a'."))});
   }
   for (const std::string& name : op.parameters) {
-    if (Field* parameter = job.find(name)) request.parameters[name] = parameter->boolean() ? "True" : "False";
+    if (name == "q")
+      job.require(name, "It is a number from 0 to 1, or a list of them, such as [0.25, 0.75].");
+    if (Field* parameter = job.find(name))
+      request.parameters[name] = read_parameter(*parameter, *op.function);
   }
   return request;
 }

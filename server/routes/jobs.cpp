@@ -65,16 +65,17 @@ http::Response output_response(const Call& call, const JobState& job, const Outp
       &job);
 }
 
-void check_only_output(const Request& request) {
+void check_only_output(Request& request) {
   if (const std::size_t outputs = count_outputs(request); outputs != 1) {
     throw invalid("format",
                   str::format("'format' answers with a job's only output, but this job has {}. Leave it "
                               "out, and fetch each output from its 'url'.",
                               outputs));
   }
-  // A reduction's one number comes back even so.
+  // A reduction's result comes back even so.
   const Function* function = op_named(request.op)->function;
-  if (!request.keep && !(function && function->reducer)) {
+  request.keep |= function && function->reducer;
+  if (!request.keep) {
     throw invalid("format",
                   "'format' answers with the output, which 'keep': false leaves on the device. Leave "
                   "out one of the two.");
