@@ -1,4 +1,4 @@
-// How a reduction by axis is dealt out. kernels/skeletons/slices.cl explains the words.
+// How a reduction by axis is dealt out. kernels/skeletons/seats.cl explains the words.
 #pragma once
 
 #include <array>

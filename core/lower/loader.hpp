@@ -6,7 +6,7 @@
 
 namespace clserve {
 
-// The only code that is generated. kernels/skeletons/walk.cl or slices.cl says what it defines. Numbers,
+// The only code that is generated. kernels/skeletons/walk.cl or seats.cl says what it defines. Numbers,
 // lengths and strides are arguments, so that another value of one builds nothing.
 struct Loader {
   std::string source;  // leaves the macros standing for the elements' dtype

@@ -28,7 +28,7 @@ SlicePlan::SlicePlan(const Pass& pass, const Pieces& pieces, const Piece& piece,
   inputs_ = std::move(loader.arguments);
   // A step is unrolled twice over.
   const std::uint32_t depth = cost_of_formula(pass, device) > 64 ? 2 : 8;
-  Program program{kernel_text({"dtype.cl", "vectors.cl", "skeletons/slices.cl"}) + loader.source +
+  Program program{kernel_text({"dtype.cl", "vectors.cl", "skeletons/seats.cl"}) + loader.source +
                       kernel_text({"skeletons/step.cl"}) + kernel_text(kernels.files),
                   str::format("-DLANES={} -DSEATS={} -DDEPTH={} -DCONTIGUOUS={:d}{}{}", lanes, seats, depth,
                               is_cpu, kernels.defines, loader.options)};

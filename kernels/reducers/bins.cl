@@ -25,16 +25,18 @@ typedef struct {
   local uint* result;
 } Sink;
 
+// Gives the carry.
+uint add_to_word(local uint* word, uint part) { return part != 0 && atomic_add(word, part) + part < part; }
+
 // Adds value * 2^position to the group's result. Each carry is taken on by the worker that caused it.
 void deposit(local uint* result, long value, uint position) {
   local uint* word = result + (value < 0 ? TOTAL_WORDS : 0) + position / 32;
   const ulong magnitude = abs(value);
-  uint part = (uint)magnitude << (position % 32);
-  ulong rest = magnitude >> (32 - position % 32);
-  for (; part != 0 || rest != 0; rest >>= 32) {
-    rest += atomic_add(word++, part) + part < part;
-    part = (uint)rest;
-  }
+  const ulong low = magnitude << (position % 32), high = magnitude >> 1 >> (63 - position % 32);
+  uint carry = add_to_word(word, low);
+  const uint middle = (uint)(low >> 32) + carry;
+  carry = (middle < carry) + add_to_word(word + 1, middle);
+  for (carry = add_to_word(word += 2, high + carry); carry != 0;) carry = add_to_word(++word, 1);
 }
 
 void deposit_bin(local uint* result, Bin bin, uint index) {
@@ -47,12 +49,7 @@ void deposit_bin(local uint* result, Bin bin, uint index) {
 }
 
 void add_to_bin(Sink sink, Bin amount, uint position) {
-  const uint bin = position / 16 - sink.first_bin;
-  if (!WINDOWED || bin < BINS) {
-    sink.bins[bin * WORKERS] += amount;
-  } else {
-    deposit_bin(sink.result, amount, position / 16);
-  }
+  sink.bins[(position / 16 - sink.first_bin) * WORKERS] += amount;
 }
 
 uint position_of(Bits x) { return max((uint)((x & MAGNITUDE) >> MANTISSA_BITS), 1u); }
@@ -61,6 +58,10 @@ uint position_of(Bits x) { return max((uint)((x & MAGNITUDE) >> MANTISSA_BITS), 
 uint add_element(Sink sink, Bits x) {
   const uint position = position_of(x);
   const Bits mantissa = (x & MAGNITUDE) - ((Bits)(position - 1) << MANTISSA_BITS);
+  if (WINDOWED && position / 16 - sink.first_bin >= BINS) {
+    deposit(sink.result, x & SIGN ? -(long)mantissa : (long)mantissa, position);
+    return position;
+  }
   const long scale = as_int(((x & SIGN) ? ~0u : 1u) << (position % 16));
 #if BITS == 32
   add_to_bin(sink, as_int(mantissa) * scale, position);
@@ -69,4 +70,22 @@ uint add_element(Sink sink, Bits x) {
   add_to_bin(sink, (Bin)(low * scale, high * scale), position);
 #endif
   return position;
+}
+
+// Likewise for a vector, of which it gives the highest position.
+uint add_vector(Sink sink, Vector x) {
+#if BITS == 64 && CONTIGUOUS && !WINDOWED
+  const Vector positions = max((x & MAGNITUDE) >> MANTISSA_BITS, (Vector)1);
+  const Vector mantissas = (x & MAGNITUDE) - ((positions - 1) << MANTISSA_BITS), minus = 0 - (x >> 63);
+  const Lanes low = {((mantissas & ((1 << LOW_BITS) - 1)) << positions % 16 ^ minus) - minus};
+  const Lanes high = {(mantissas >> LOW_BITS << positions % 16 ^ minus) - minus}, at = {positions};
+  FOR_EACH_LANE(lane) add_to_bin(sink, (Bin)((long)low.lane[lane], (long)high.lane[lane]), at.lane[lane]);
+  return FOLD(max, positions);
+#else
+  const Lanes elements = {x};
+  uint highest = 0;
+#pragma unroll
+  FOR_EACH_LANE(lane) highest = max(highest, add_element(sink, elements.lane[lane]));
+  return highest;
+#endif
 }

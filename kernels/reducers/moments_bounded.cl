@@ -12,12 +12,12 @@ typedef EACH(double) Doubles;
 // A sum is the two doubles `name` and `name_low`. A variance sums the differences from `origin`, and their
 // squares; anything else is one sum, which is off by at most `error`.
 #if IS_VARIANCE
-#define OWN_FIELDS(FIELD) FIELD(double, squares) FIELD(double, squares_low) FIELD(double, origin)
+#define OWN_FIELDS(FIELD) FIELD(double, squares) FIELD(double, squares_low) FIELD(uint, origin)
 #else
 #define OWN_FIELDS(FIELD) FIELD(double, error)
 #endif
 #if SKIPS_NANS
-#define FIELDS(FIELD) FIELD(double, sum) FIELD(double, sum_low) OWN_FIELDS(FIELD) FIELD(double, count)
+#define FIELDS(FIELD) FIELD(double, sum) FIELD(double, sum_low) OWN_FIELDS(FIELD) FIELD(Count, count)
 #else
 #define FIELDS(FIELD) FIELD(double, sum) FIELD(double, sum_low) OWN_FIELDS(FIELD)
 #endif
@@ -54,13 +54,13 @@ Doubles total_of(const Doubles terms[DEPTH]) {
 
 // Any number would do, but one of the slice's own keeps the two sums from cancelling. Later pieces keep it.
 #define ORIGIN origin_of
-Doubles origin_of(INPUTS, const Layout* layout, Indices slice) {
+Values origin_of(INPUTS, const Layout* layout, Indices slice) {
   Values origin = OF_SEATS(load(FROM, slice, (Indices)(layout->rows / 2)).x);
   for (uint eighth = 0; SKIPS_NANS && eighth < 8 && ANY(are_nans(origin)); ++eighth) {
     const Values other = OF_SEATS(load(FROM, slice, (Indices)(layout->rows / 8 * eighth)).x);
     origin = are_nans(origin) ? other : origin;
   }
-  return real_of(are_nans(origin) ? (Values)0 : origin);
+  return are_nans(origin) ? (Values)0 : origin;
 }
 
 #else
@@ -79,7 +79,7 @@ INLINE void take(State* state, const Step* step, const Layout* layout, const Set
     const Condition counted = are_counted(step, k);
     count += counted ? (Indices)1 : (Indices)0;
 #if IS_VARIANCE
-    terms[k] = CHOOSE(long, counted, real_of(step->x[k]) - state->origin, (Doubles)0);
+    terms[k] = real_of(counted ? step->x[k] : state->origin) - real_of(state->origin);
     squares = fma(terms[k], terms[k], squares);
 #else
     const Values x = counted ? step->x[k] : (Values)0, y = counted ? step->y[k] : (Values)0;
@@ -91,7 +91,7 @@ INLINE void take(State* state, const Step* step, const Layout* layout, const Set
   }
   const Doubles total = total_of(terms);
 #if SKIPS_NANS
-  state->count += CONVERT_EACH(double, count);
+  state->count += CONVERT_EACH(Count, count);
 #endif
 #if IS_VARIANCE
   state->sum_low += add_to(&state->sum, total);
@@ -109,7 +109,7 @@ void combine(State* state, const State* other) {
   state->count += other->count;
 #endif
 #if IS_VARIANCE
-  state->origin = other->origin != 0 ? other->origin : state->origin;
+  state->origin |= other->origin;
   state->sum_low += add_to(&state->sum, other->sum) + other->sum_low;
   state->squares_low += add_to(&state->squares, other->squares) + other->squares_low;
 #else
@@ -130,7 +130,7 @@ Indices rounded(Doubles real) {
 // No finite floats overflow a double, so a sum that is not finite is right as it is.
 Condition finish(State* state, const Settings* settings, Results* results) {
 #if SKIPS_NANS
-  const Doubles count = state->count;
+  const Doubles count = CONVERT_EACH(double, state->count);
 #else
   const Doubles count = (double)as_ulong(settings->length);
 #endif

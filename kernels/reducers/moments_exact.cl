@@ -50,7 +50,7 @@ Bits special_product(WIDE x, WIDE y) {
   return smaller == 0 || larger > INFINITE ? QUIET_NAN : INFINITE | ((x ^ y) & SIGN);
 }
 
-void take_one(State* state, WIDE x, WIDE y) {
+INLINE void take_one(State* state, WIDE x, WIDE y) {
   if (IS_FLOAT && max(x & MAGNITUDE, y & MAGNITUDE) >= INFINITE) {
     state->specials |= special_of(PRODUCTS ? special_product(x, y) : x);
     return;

@@ -1,9 +1,8 @@
 // Adds a whole step to the bins in a few operations, where element by element would take one each.
 
 // A step's elements, in registers or in the nearest cache.
-typedef union {
+typedef struct {
   Vector vectors[LOADS];
-  Bits elements[STEP_ELEMENTS];
 } Step;
 
 // The positions that a step's elements lie between, zeros aside.
@@ -28,7 +27,7 @@ Span load_step(Step* loaded, INPUTS, uint step) {
 
 // This needs the device's own floats. Not float64 on a GPU, where most
 // models are far slower at that than at integers.
-#if NATIVE_FLOATS && (BITS == 32 || CONTIGUOUS)
+#if NATIVE_FLOATS && !WINDOWED && (BITS == 32 || CONTIGUOUS)
 
 #define MOST_SLICES (CONTIGUOUS ? 12 : 5)
 

@@ -24,18 +24,23 @@ void absorb(State* state, global const Saved* saved, Indices at, Condition wante
 
 #if CONTIGUOUS
 
-#define FROM_LATER_SEAT(type, name)                               \
-  {                                                               \
-    const EACH(type) twice[2] = {state->name, state->name};       \
-    other.name = VECTOR(vload)(0, (const type*)twice + distance); \
+// Widths and teams are powers of two.
+#define POOL_FROM(distance, FROM_LATER_SEAT)                                  \
+  if (layout->width <= distance && distance < layout->width * layout->team) { \
+    State other;                                                              \
+    FIELDS(FROM_LATER_SEAT)                                                   \
+    combine(state, &other);                                                   \
   }
+#define EIGHT_LATER(type, name) other.name = state->name.s89abcdef89abcdef;
+#define FOUR_LATER(type, name) other.name = state->name.s45674567cdefcdef;
+#define TWO_LATER(type, name) other.name = state->name.s23236767ababefef;
+#define ONE_LATER(type, name) other.name = state->name.s1133557799bbddff;
 
-void pool(State* state, const Layout* layout, const Seats* seats, local Room* room) {
-  for (uint distance = layout->team / 2 * layout->width; distance >= layout->width; distance /= 2) {
-    State other;
-    FIELDS(FROM_LATER_SEAT)
-    combine(state, &other);
-  }
+INLINE void pool(State* state, const Layout* layout, const Seats* seats, local Room* room) {
+  POOL_FROM(8, EIGHT_LATER)
+  POOL_FROM(4, FOUR_LATER)
+  POOL_FROM(2, TWO_LATER)
+  POOL_FROM(1, ONE_LATER)
 }
 
 #else

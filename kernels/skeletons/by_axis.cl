@@ -21,8 +21,8 @@ typedef struct {
   global uint* doubts;  // their count, and the first slices that have no sure result
 } Outlet;
 
-void conclude(State* state, Indices slice, const Layout* layout, const Seats* seats, const Settings* settings,
-              const Outlet* outlet, uint chunk) {
+INLINE void conclude(State* state, Indices slice, const Layout* layout, const Seats* seats,
+                     const Settings* settings, const Outlet* outlet, uint chunk) {
   Condition leads = seats->is_used & (seats->member == 0) & (slice < layout->slices);
   if (!ANY(leads)) return;
   if (!settings->finishes) {
@@ -61,7 +61,7 @@ KERNEL void gather(INPUTS, OUTPUTS) {
 #ifdef ORIGIN
         Indices slice = WITHIN(SLICE(tile, j));
         if (HAS_EARLIER(&layout)) {
-          FOR_EACH_SEAT(seat) SEAT(double, states[j].origin, seat) = earlier[SEAT(uint, slice, seat)].origin;
+          FOR_EACH_SEAT(seat) SEAT(uint, states[j].origin, seat) = earlier[SEAT(uint, slice, seat)].origin;
         } else {
           states[j].origin = ORIGIN(FROM, &layout, slice);
         }

@@ -1,14 +1,15 @@
 // Counts each slice's elements in ranges of ranks, for a histogram or for one round of a radix selection.
-// NaNs are left out. Defines: GUESSES, for ranges that are about evenly spaced by value.
+// NaNs are left out. Defines: GUESSES, for a histogram, whose ranges are its bins.
 
 // As in core/lower/counting.cpp. A slice's ranges are given by their first ranks, in rising order. Each ends
 // where the next starts, or after its bins.
 typedef struct {
   uint ranges;
-  uint bin_bits;        // a range has 2^bin_bits bins
-  uint shift;           // a bin has 2^shift ranks
-  uint is_near;         // a tile's counters fit in local memory
-  float origin, scale;  // of the guess
+  uint bin_bits;  // a range has 2^bin_bits bins
+  uint shift;     // a bin has 2^shift ranks
+  uint is_near;   // a tile's counters fit in local memory
+  // A value's place among a histogram's bins is (value - origin) * scale, give or take `slack`.
+  float origin, scale, slack;
 } Bins;
 
 #if CONTIGUOUS
@@ -17,17 +18,19 @@ typedef struct {
 #define INCREMENT(counter) atomic_inc(counter)
 #endif
 
-// Right for most values, whatever the device has.
+// Off by 2^-23 of itself and by the least normal float at most, on any device. Or else it is huge.
 EACH(float) roughly(Values x) {
-  if (!IS_FLOAT)
-    return IS_SIGNED
-               ? CONVERT_EACH(float, AS_EACH(JOIN(SIGNED_WIDE_, BITS), x << (sizeof(WIDE) * 8 - BITS)) >>
-                                         (sizeof(WIDE) * 8 - BITS))
-               : CONVERT_EACH(float, x);
-  const Values size = x & (WIDE)MAGNITUDE;
-  const Indices moved = CONVERT_EACH(uint, BITS == 64 ? size >> 29 : size << (BITS == 16 ? 13 : 0));
-  return AS_EACH(float, (moved + ((127u - TOP_EXPONENT / 2) << 23)) | CONVERT_EACH(uint, x >> (BITS - 1))
-                                                                          << 31);
+#if !IS_FLOAT
+  return CONVERT_EACH(float, CONVERT_EACH(TYPE, x));
+#else
+  Values size = x & (WIDE)MAGNITUDE;
+#if BITS == 64
+  size = clamp(size, 897UL << 52, 1150UL << 52) >> 29;
+#endif
+  const Indices moved =
+      (CONVERT_EACH(uint, size) << (BITS == 16 ? 13 : 0)) + ((127u - TOP_EXPONENT / 2) << 23);
+  return AS_EACH(float, moved | CONVERT_EACH(uint, x >> (BITS - 1)) << 31);
+#endif
 }
 
 // The last that starts at or below the rank. `starts` has one more entry, for the highest rank that counts.
@@ -52,26 +55,33 @@ typedef struct {
 INLINE void take(Counters* counters, const Step* step, const Bins* bins) {
   FOR_EACH_ROW(k) {
     Values rank = rank_of(step->x[k]);
-    Condition counts = CONVERT_EACH(int, rank - counters->first <= counters->reach) & step->present[k] &
-                       counters->is_used & !are_nans(step->x[k]);
+    Condition counts =
+        CONVERT_EACH(int, rank - counters->first <= counters->reach) & step->present[k] & counters->is_used;
+    if (!GUESSES) counts &= !are_nans(step->x[k]);  // a histogram's ranks hold none
     if (!ANY(counts)) continue;
-    Indices guess = 0;
-    if (GUESSES) {
-      const EACH(float) place = (roughly(step->x[k]) - bins->origin) * bins->scale;
-      guess = min(CONVERT_EACH(uint, place > 0 & place < 0x1p30f ? place : (EACH(float))0), bins->ranges - 1);
-    }
+#if GUESSES
+    const EACH(float) place =
+        clamp((roughly(step->x[k]) - bins->origin) * bins->scale, 0.0f, (float)bins->ranges);
+    Indices guess = CONVERT_EACH(uint, place);
+    Condition is_sure = fabs(place - CONVERT_EACH(float, guess) - 0.5f) < 0.5f - bins->slack;
+#endif
     FOR_EACH_SEAT(seat) {
       if (!SEAT(int, counts, seat)) continue;
       const WIDE own = SEAT(WIDE, rank, seat);
       global const WIDE* starts = counters->starts + SEAT(uint, counters->slice, seat) * (bins->ranges + 1);
-      uint range = 0;
-      WIDE bin = (own - SEAT(WIDE, counters->first, seat)) >> bins->shift;
-      if (GUESSES || bins->ranges > 1) {
-        range = range_of(own, starts, bins->ranges, SEAT(uint, guess, seat));
-        bin = GUESSES ? 0 : (own - starts[range]) >> bins->shift;
+#if GUESSES
+      uint at = SEAT(uint, guess, seat);
+      if (!SEAT(int, is_sure, seat)) at = range_of(own, starts, bins->ranges, min(at, bins->ranges - 1));
+#else
+      uint at = (own - SEAT(WIDE, counters->first, seat)) >> bins->shift;
+      if (bins->ranges > 1) {
+        const uint range = range_of(own, starts, bins->ranges, 0);
+        const WIDE bin = (own - starts[range]) >> bins->shift;
         if (bin >> bins->bin_bits != 0) continue;
+        at = (range << bins->bin_bits) + (uint)bin;
       }
-      const uint at = (range << bins->bin_bits) + (uint)bin, each = bins->ranges << bins->bin_bits;
+#endif
+      const uint each = bins->ranges << bins->bin_bits;
       if (bins->is_near) {
         INCREMENT(counters->near + SEAT(uint, counters->in_tile, seat) * each + at);
       } else {

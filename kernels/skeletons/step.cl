@@ -1,4 +1,4 @@
-// Follows the loader of slices.cl.
+// Follows the loader of seats.cl.
 
 #define SIGNED_WIDE_8 int
 #define SIGNED_WIDE_16 int

@@ -31,7 +31,6 @@
 #define FOR_EACH_STEP(step, n) \
   for (uint step = WORKER * RUN(n), end = min(step + RUN(n), STEPPED(n) / LANES); step < end; step += LOADS)
 #define FOR_EACH_LOAD(k) _Pragma("unroll 4") for (uint k = 0; k < LOADS; ++k)
-#define FOR_EACH_ELEMENT(i) _Pragma("unroll 1") for (uint i = 0; i < STEP_ELEMENTS; ++i)
 
 #else
 
@@ -43,7 +42,6 @@
             end = STEPPED(n) / LANES;                                               \
        step < end; step += ALL_WORKERS * LOADS)
 #define FOR_EACH_LOAD(k) _Pragma("unroll") for (uint k = 0; k < LOADS; ++k)
-#define FOR_EACH_ELEMENT(i) _Pragma("unroll") for (uint i = 0; i < STEP_ELEMENTS; ++i)
 
 #endif
 

@@ -1,6 +1,7 @@
 #include "ops/passes/counting.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "ops/passes/methods.hpp"
 #include "reducers/histogram.hpp"
@@ -8,6 +9,31 @@
 #include "system/str.hpp"
 
 namespace clserve {
+namespace {
+
+// The slack covers uneven edges, and twice over what a device loses on the way to a place, even if it rounds
+// towards zero and flushes denormals. From a half on, no guess is trusted.
+Bins with_guess(Bins bins, const Reduction& histogram) {
+  const Array& edges = histogram.parameters.front();
+  const auto edge = [&](std::uint64_t index) {
+    return nearest_double(edges.dtype, read_element(edges.dtype, edges.block->data(), index));
+  };
+  const auto count = static_cast<double>(histogram.results);
+  const double largest = std::max(std::abs(edge(0)), std::abs(edge(histogram.results)));
+  const double scale = count / (edge(histogram.results) - edge(0));
+  if (!(largest < 0x1p100 && scale < 0x1p100)) return bins;
+  bins.origin = static_cast<float>(edge(0));
+  bins.scale = static_cast<float>(scale);
+  double uneven = 0;
+  for (std::uint64_t i = 0; i <= histogram.results; ++i)
+    uneven = std::max(uneven, std::abs((edge(i) - bins.origin) * bins.scale - static_cast<double>(i)));
+  const double least = histogram.dtype == DType::Float16 ? 0x1p-13 : 0x1p-124;
+  bins.slack =
+      static_cast<float>(std::min(uneven + (count + 1) * 0x1p-21 + (largest * 0x1p-22 + least) * scale, 1.0));
+  return bins;
+}
+
+}  // namespace
 
 BlockPtr block_of(DType dtype, std::span<const std::uint64_t> values, Budget& budget) {
   const auto block = Block::create(budget, values.size() * size_of(dtype));
@@ -23,8 +49,8 @@ RankCounter::RankCounter(PassRun& run, const Pass& pass, bool guesses, std::uint
       seating_(SlicePlan::seating(true, run.site)) {
   // A tile's counters are cleared and added up once for each chunk.
   const bool is_cpu = run.site.device.type == DeviceType::Cpu;
-  seating_.most_shared = seating_.most_seated =
-      std::min<std::uint64_t>(pass.interleaved_slices(), is_cpu ? 16 : 8);
+  seating_.most_shared = seating_.most_seated = std::min<std::uint64_t>(
+      is_cpu ? std::bit_ceil(pass.interleaved_slices()) : pass.interleaved_slices(), is_cpu ? 16 : 8);
   seating_.least_rows = is_cpu ? 64 : 8;
 }
 
@@ -63,20 +89,12 @@ std::vector<std::uint64_t> RankCounter::count(const Piece& first, std::span<cons
 
 BlockPtr count_in_bins(PassRun& run) {
   const Reduction& histogram = run.pass.reduction.value();
-  const Array& edges = histogram.parameters.front();
-  const auto edge = [&](std::uint64_t index) {
-    return nearest_double(edges.dtype, read_element(edges.dtype, edges.block->data(), index));
-  };
   const std::vector<std::uint64_t> ranks = bins_by_rank(histogram);
   std::vector<std::uint64_t> counts;
   if (!ranks.empty()) {
-    const auto bins = static_cast<double>(histogram.results);
     RankCounter counter(run, run.pass, true, 1);
     counts = counter.count(counter.pieces().starting_at(0).value(), ranks,
-                           {.ranges = static_cast<std::uint32_t>(ranks.size() - 1),
-                            .origin = static_cast<float>(edge(0)),
-                            .scale = static_cast<float>(bins / (edge(histogram.results) - edge(0)))},
-                           0, 1);
+                           with_guess({static_cast<std::uint32_t>(ranks.size() - 1)}, histogram), 0, 1);
   }
   counts.resize(histogram.results);
   return block_of(DType::Int64, counts, run.site.budget);

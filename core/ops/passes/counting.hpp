@@ -12,6 +12,7 @@ struct Bins {
   std::uint32_t is_near = 0;
   float origin = 0;
   float scale = 0;
+  float slack = 1;
 
   std::uint64_t per_slice() const { return std::uint64_t{ranges} << bin_bits; }
 };

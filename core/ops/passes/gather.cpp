@@ -53,7 +53,7 @@ class Gatherer {
     const std::uint64_t room = SlicePlan::local_room(site_.device);
     seating.most_states = std::min(most_state_bytes, site_.device.max_allocation / 4) / kernel_.state_bytes;
     if (site_.device.type == DeviceType::Cpu) {
-      seating.most_strip = is_small_ ? 64 : 16;
+      if (pass_.interleaved_slices() > 1) seating.most_strip = is_small_ ? 64 : 16;
     } else if (is_small_) {
       seating.seats = std::min(seating.seats, room / kernel_.state_bytes);
     } else {

@@ -1,7 +1,7 @@
 // Deals out the work of a reduction by axis. A slice is the elements that give one result, and its rows
 // number them. A group takes a tile of neighbouring slices, and each of its seats takes some rows of one. On
 // a GPU a seat is a work-item. On a CPU it is a lane, and one work-item is the whole group. Defines: SEATS,
-// the lanes in use, 1 or LANES; DEPTH, the rows that a seat has in flight.
+// the lanes in use, 1 or 16; DEPTH, the rows that a seat has in flight.
 //
 // Elements come from the loader, which core/lower/loader.cpp writes for each expression:
 //   INPUTS, FROM                        its parameters, and their names
@@ -30,9 +30,7 @@ typedef struct {
 #define OF_SEATS(vector) (vector).s0
 #else
 #define EACH(type) VECTOR(type)
-#define SEAT_NUMBERS_8 (uint8)(0, 1, 2, 3, 4, 5, 6, 7)
-#define SEAT_NUMBERS_16 (uint16)(SEAT_NUMBERS_8, SEAT_NUMBERS_8 + 8)
-#define SEAT_NUMBERS JOIN(SEAT_NUMBERS_, LANES)
+#define SEAT_NUMBERS (uint16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
 #define ANY(condition) (FOLD(EITHER, condition) != 0)
 #define CHOOSE(signed_type, condition, yes, no) (CONVERT_EACH(signed_type, condition) ? (yes) : (no))
 #define OF_SEATS(vector) (vector)
@@ -52,11 +50,11 @@ typedef EACH(int) Condition;
 #else
 #define DEFINE_FETCH(name, type)                                                           \
   INLINE VECTOR(type) name(global const type* array, Indices at) {                         \
-    if (!ANY(at - at.s0 != SEAT_NUMBERS)) {                                                \
+    if (!ANY((at - SEAT_NUMBERS) ^ at.s0)) {                                               \
       PREFETCH(array + at.s0);                                                             \
       return VECTOR(vload)(0, array + at.s0);                                              \
     }                                                                                      \
-    if (!ANY(at != at.s0)) return (VECTOR(type))array[at.s0];                              \
+    if (!ANY(at ^ at.s0)) return (VECTOR(type))array[at.s0];                               \
     LANES_OF(type) values;                                                                 \
     _Pragma("unroll") FOR_EACH_SEAT(seat) values.lane[seat] = array[SEAT(uint, at, seat)]; \
     return values.all;                                                                     \
