@@ -2,9 +2,9 @@
 
     python3 tests/exactness_by_axis.py --count 1000000 --processes 16 --device gpu --device cpu
 
-A case is one slice, and a job has up to some hundreds, laid out along one of its array's axes. Every job goes to
-every device. A job depends only on the seed and its index, so `--first INDEX --count 1` repeats one. The exit
-status is 1 if any result differs.
+A case is one slice, and a job has up to some hundreds, laid out along one of its array's axes. Every job goes
+to every device. A job depends only on the seed and its index, so `--first INDEX --count 1` repeats one. The
+exit status is 1 if any result differs.
 """
 
 import argparse
@@ -52,13 +52,17 @@ def squares_around_a_tie(rng, dtype, n, name):
     """n floats whose norm, variance or standard deviation lies on a tie, or a hair to one side."""
     info = np.finfo(dtype)
     finer = 4 ** int(rng.integers(1 if dtype == "float16" else 40))
-    total = midpoint(rng, dtype) ** (1 if name.endswith("var") else 2) * finer * (1 if name == "norm" else n // 2)
+    total = (
+        midpoint(rng, dtype) ** (1 if name.endswith("var") else 2) * finer * (1 if name == "norm" else n // 2)
+    )
     roots = roots_adding_up_to(total + int(rng.integers(-1, 2)), dtype)
     if name != "norm":
         roots += [-root for root in roots]
-    lowest, highest = info.minexp - info.nmant, info.maxexp - max(roots).bit_length()
+    lowest, highest = info.minexp - info.nmant, info.maxexp - max(roots, default=0).bit_length()
     power = int(rng.choice([lowest, highest, rng.integers(lowest, highest + 1) // 2]))
-    values = np.array([math.ldexp(root, min(power, highest)) for root in roots[:n]] + [0] * (n - len(roots)), dtype)
+    values = np.array(
+        [math.ldexp(root, min(power, highest)) for root in roots[:n]] + [0] * (n - len(roots)), dtype
+    )
     return rng.permutation(values)
 
 
@@ -93,7 +97,9 @@ def slice_for(rng, job, dtype, n, kind):
     if dtype not in judges.FLOATS:
         values = judges.hostile(rng, dtype, n)
         may_overflow = name == "dot" or (name == "sum" and values.itemsize == 8)
-        return values >> values.dtype.type(5 * values.itemsize) if may_overflow and kind != "hostile" else values
+        return (
+            values >> values.dtype.type(5 * values.itemsize) if may_overflow and kind != "hostile" else values
+        )
     if kind == "around a tie" and name == "dot":
         values = products_around_a_tie(rng, dtype, job.arrays["b"])
     elif kind == "around a tie" and name in ("sum", "mean"):
@@ -120,7 +126,9 @@ def parameters_for(rng, name, values):
         return {}
     some = np.unique(rng.choice(np.append(values[np.isfinite(values)], 0), 9)).tolist()
     bins = int(rng.choice([1, 7, 10, 256, 9000]))
-    return rng.choice([{"bins": bins}, {"bins": bins, "range": [some[0], some[-1]]}, {"bins": [some[0], *some]}])
+    return rng.choice(
+        [{"bins": bins}, {"bins": bins, "range": [some[0], some[-1]]}, {"bins": [some[0], *some]}]
+    )
 
 
 def laid_out(rng, rows, layouts):
@@ -141,24 +149,45 @@ def job_at(seed, index, functions=FUNCTIONS, dtypes=None, locals_=(None,), eleme
     job = Job(functions[index % len(functions)], local=locals_[rng.integers(len(locals_))])
     dtype = str(rng.choice(dtypes or [*DTYPES, *["float32", "float64"] * 5]))
     n = judges.awkward_length(rng, int(rng.choice([40, 300, 5 * elements], p=[0.5, 0.3, 0.2])))
-    count = 1 if job.name == "histogram" else max(min(elements // n, int(rng.choice([3, 8, 48, 300, 300]))), 1 + index % 3)
+    count = (
+        1
+        if job.name == "histogram"
+        else max(min(elements // n, int(rng.choice([3, 8, 48, 300, 300]))), 1 + index % 3)
+    )
     if job.name == "dot":
         floats = dtype in judges.FLOATS
-        job.arrays["b"] = ordinary(rng, dtype, n) / 16 if floats else judges.any_bits(rng, dtype, n) >> np.dtype(dtype).type(4 * np.dtype(dtype).itemsize)
+        job.arrays["b"] = (
+            ordinary(rng, dtype, n) / 16
+            if floats
+            else judges.any_bits(rng, dtype, n) >> np.dtype(dtype).type(4 * np.dtype(dtype).itemsize)
+        )
         job.arrays["b"][-8:] = 1
     # A job with few hard slices leaves them to the host, and one with many to the exact kernel.
     shares = [[1, 0, 0], [0.9, 0.05, 0.05], [0.1, 0.45, 0.45], [0.1, 0.45, 0.45]][rng.integers(4)]
-    kinds = rng.choice(["ordinary", "hostile", "around a tie" if job.name in ROUNDING else "hostile"], count, p=shares)
+    kinds = rng.choice(
+        ["ordinary", "hostile", "around a tie" if job.name in ROUNDING else "hostile"], count, p=shares
+    )
     rows = np.array([slice_for(rng, job, dtype, n, kind) for kind in kinds])
-    job.kinds.update([*(f"{kind}" for kind in kinds if dtype in judges.FLOATS), *[f"of {dtype}", job.name, "cases"] * count])
+    job.kinds.update(
+        [
+            *(f"{kind}" for kind in kinds if dtype in judges.FLOATS),
+            *[f"of {dtype}", job.name, "cases"] * count,
+        ]
+    )
 
-    job.arrays["a"], view, axis = laid_out(rng, rows, layouts or ["rows", "columns", "columns", "middle", "view"])
+    job.arrays["a"], view, axis = laid_out(
+        rng, rows, layouts or ["rows", "columns", "columns", "middle", "view"]
+    )
     parameters = parameters_for(rng, job.name, rows)
     if job.name == "dot":
         view = {0: "a.T", 1: "a" if job.arrays["a"].ndim == 2 else "a[:, :, 0]"}.get(axis, view)
     elif axis is not None:
         parameters["axis"] = axis
-    arguments = [view, *(["b"] if job.name == "dot" else []), *(f"{key}={value!r}" for key, value in parameters.items())]
+    arguments = [
+        view,
+        *(["b"] if job.name == "dot" else []),
+        *(f"{key}={value!r}" for key, value in parameters.items()),
+    ]
     job.expr = f"{job.name}({', '.join(arguments)})"
     with contextlib.suppress(NoAnswer, ValueError):
         found = eval(job.expr, REDUCTIONS | job.arrays)
@@ -168,7 +197,11 @@ def job_at(seed, index, functions=FUNCTIONS, dtypes=None, locals_=(None,), eleme
 
 def difference(connection, job, device):
     fields = {"op": "eval", "expr": job.expr, "device": device, **({"local": job.local} if job.local else {})}
-    connection.request("POST", "/v1/jobs?format=npy", *multipart(fields | {f"args.{name}": array for name, array in job.arrays.items()}))
+    connection.request(
+        "POST",
+        "/v1/jobs?format=npy",
+        *multipart(fields | {f"args.{name}": array for name, array in job.arrays.items()}),
+    )
     response = connection.getresponse()
     answer = response.read()
     if response.status != 200 or job.right is None:
@@ -189,7 +222,10 @@ def judge(port, devices, seed, indices, **limits):
             for device in devices:
                 if wrong := difference(connection, job, device):
                     a = job.arrays["a"]
-                    differences.append(f"job {index} on device {device}: {job.expr[:200]} of {a.dtype} {a.shape} at local {job.local}: {wrong}")
+                    differences.append(
+                        f"job {index} on device {device}: {job.expr[:200]} of {a.dtype} {a.shape} "
+                        f"at local {job.local}: {wrong}"
+                    )
     return counts, differences
 
 
@@ -216,7 +252,12 @@ def main():
     limits = {"functions": options.function or FUNCTIONS + ROUNDING, "dtypes": options.dtype}
     flags, env = (DIRECT, posing(options.pose)) if options.pose else ((), {})
     with multiprocessing.Pool(options.processes) as pool, contextlib.ExitStack() as stack:
-        daemons = [stack.enter_context(Daemon(*flags, "--timeout", 300, cache_dir=ROOT / "build/test-cache", env=env)) for _ in range(options.daemons)]
+        daemons = [
+            stack.enter_context(
+                Daemon(*flags, "--timeout", 300, cache_dir=ROOT / "build/test-cache", env=env)
+            )
+            for _ in range(options.daemons)
+        ]
         devices = []
         for wanted in options.device or [daemons[0].device()["id"]]:
             job = daemons[0].run(op="max", a=[1], dtype="int32", device=wanted)
@@ -226,8 +267,13 @@ def main():
         size = min(options.count, 10)
         starts = itertools.count(options.first, size)
         while counts["cases"] < options.count:
-            ports = itertools.islice(itertools.cycle(daemon.port for daemon in daemons), 1 if size == 1 else 8 * options.processes)
-            batches = [(port, devices, options.seed, range(start, start + size), limits) for port, start in zip(ports, starts, strict=False)]
+            ports = itertools.islice(
+                itertools.cycle(daemon.port for daemon in daemons), 1 if size == 1 else 8 * options.processes
+            )
+            batches = [
+                (port, devices, options.seed, range(start, start + size), limits)
+                for port, start in zip(ports, starts, strict=False)
+            ]
             for counted, differing in pool.imap_unordered(judge_batch, batches):
                 counts += counted
                 differences += differing

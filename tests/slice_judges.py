@@ -109,7 +109,8 @@ OF_A_SLICE = {
     "quantile": quantile,
 }
 OF_A_SLICE |= {
-    f"nan{op}": without_nans(op) for op in ("sum", "mean", *judges.SEARCHES, "var", "std", "median", "quantile")
+    f"nan{op}": without_nans(op)
+    for op in ("sum", "mean", *judges.SEARCHES, "var", "std", "median", "quantile")
 }
 
 
@@ -126,7 +127,9 @@ def by_slices(judge, a, axis, dtype, **parameters):
 def by_axis(name):
     def reduce(a, q=None, *, axis=None, keepdims=False, **parameters):
         a = np.asarray(a)
-        stand_in = np.ones(a.shape if axis is None and a.size else np.maximum(a.shape, 1).astype(int), a.dtype)
+        stand_in = np.ones(
+            a.shape if axis is None and a.size else np.maximum(a.shape, 1).astype(int), a.dtype
+        )
         if name.endswith("quantile") and a.dtype == bool:
             stand_in = stand_in.astype(float)
         with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
@@ -156,7 +159,10 @@ def dot(a, b):
 def histogram_bin_edges(a, bins=10, range=None):
     a = np.asarray(a)
     with warnings.catch_warnings(action="ignore"):
-        return np.histogram_bin_edges(a[np.isfinite(a)], bins, range)
+        edges = np.histogram_bin_edges(a[np.isfinite(a)], bins, range)
+    if np.isnan(edges).any():
+        raise NoAnswer("the range's length overflows")
+    return edges
 
 
 def histogram(a, bins=10, range=None):

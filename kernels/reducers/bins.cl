@@ -84,8 +84,7 @@ uint add_vector(Sink sink, Vector x) {
 #else
   const Lanes elements = {x};
   uint highest = 0;
-#pragma unroll
-  FOR_EACH_LANE(lane) highest = max(highest, add_element(sink, elements.lane[lane]));
+  UNROLLED_ON_A_GPU FOR_EACH_LANE(lane) highest = max(highest, add_element(sink, elements.lane[lane]));
   return highest;
 #endif
 }

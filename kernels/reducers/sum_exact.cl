@@ -9,7 +9,8 @@ void gather(Sink sink, INPUTS, uint n) {
     Step loaded;
     const Span span = load_step(&loaded, FROM, step);
     if (add_in_slices(sink, &loaded, span)) continue;
-    FOR_EACH_LOAD(k) highest = max(highest, add_vector(sink, loaded.vectors[k]));
+    UNROLLED_ON_A_GPU for (uint k = 0; k < LOADS; ++k) highest =
+        max(highest, add_vector(sink, loaded.vectors[k]));
   }
   if (highest == TOP_EXPONENT) atomic_or(sink.result + SPECIALS, find_specials(FROM, n));
 }

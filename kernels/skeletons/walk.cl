@@ -31,6 +31,7 @@
 #define FOR_EACH_STEP(step, n) \
   for (uint step = WORKER * RUN(n), end = min(step + RUN(n), STEPPED(n) / LANES); step < end; step += LOADS)
 #define FOR_EACH_LOAD(k) _Pragma("unroll 4") for (uint k = 0; k < LOADS; ++k)
+#define UNROLLED_ON_A_GPU _Pragma("unroll 1")
 
 #else
 
@@ -42,6 +43,7 @@
             end = STEPPED(n) / LANES;                                               \
        step < end; step += ALL_WORKERS * LOADS)
 #define FOR_EACH_LOAD(k) _Pragma("unroll") for (uint k = 0; k < LOADS; ++k)
+#define UNROLLED_ON_A_GPU _Pragma("unroll")
 
 #endif
 
