@@ -44,6 +44,19 @@ test("jobs of expressions are listed and shown", async ({ page, daemon }) => {
   await expect(page.getByRole("main")).not.toContainText(/NaN|undefined/);
 });
 
+test("statistics are shown, also as arrays and with no kernel's time", async ({ page, daemon }) => {
+  const a = { data: [1, 10, 3, 30], shape: [2, 2] };
+  for (const [job, shown] of [
+    [{ op: "sum", a, axis: 0, verify: true }, ["4", "40"]],
+    [{ op: "argmax", a, keepdims: true, verify: true }, ["3"]],
+    [{ op: "histogram_bin_edges", a, bins: [0, 5, 50] }, ["0", "5", "50"]],
+  ]) {
+    await page.goto(`/#/jobs/${(await daemon.run(job)).id}`);
+    await expect(elements(page)).toHaveText(shown);
+    await expect(page.getByRole("main")).not.toContainText(/NaN|undefined|null|Infinity/);
+  }
+});
+
 test("two jobs stand side by side, on one time scale", async ({ page, daemon }) => {
   const jobs = [];
   for (const n of [1000, 1_000_000]) jobs.push(await daemon.run({ op: "sum", a: { generate: "range", n } }));

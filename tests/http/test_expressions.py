@@ -299,9 +299,11 @@ def test_the_manual_has_a_line_for_every_function(daemon):
 
     def signature(function):
         parameters = ("=".join(parameter.values()) for parameter in function["parameters"])
-        return f"{function['name']}({', '.join(parameters)})"
+        own = (text for text in parameters if text not in ("axis=None", "keepdims=False"))
+        return f"{function['name']}({', '.join(own)})"
 
-    section = (ROOT / "docs/expressions.md").read_text().split("\n## Functions\n")[1].split("\n## ")[0]
-    first_cells = re.findall(r"^\| (`.*?) \| ", section, re.MULTILINE)
+    pages = ((ROOT / "docs" / name).read_text() for name in ("expressions.md", "statistics.md"))
+    sections = "".join(page.split("\n## Functions\n")[1].split("\n## ")[0] for page in pages)
+    first_cells = re.findall(r"^\| (`.*?) \| ", sections, re.MULTILINE)
     documented = re.findall(r"`(\w+\(.*?\))`", " ".join(first_cells))
     assert sorted(documented) == sorted(map(signature, listed["functions"]))
