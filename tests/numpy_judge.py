@@ -4,9 +4,9 @@ import ast
 import math
 import operator
 
-import judges
 import numpy as np
 from harness import DTYPES
+from slice_judges import REDUCTIONS
 
 assert np.lib.NumpyVersion(np.__version__) >= "2.1.0", "these tests need the NumPy that scripts/test installs"
 
@@ -101,21 +101,6 @@ def real(function):
     return checked
 
 
-def reduction(op):
-    def reduce(a):
-        a = np.asarray(a)
-        if a.size == 0 and op != "sum":
-            raise Refused
-        if a.dtype == bool:
-            return getattr(np, op)(a)
-        result = judges.expected(op, a.ravel())
-        if result is None:
-            raise Refused
-        return result
-
-    return reduce
-
-
 OPERATORS = {
     ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv,
     ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod, ast.Pow: power,
@@ -136,7 +121,7 @@ EXACT = {
         "reshape": np.reshape,
         "len": len,
     },
-    **{op: reduction(op) for op in ("sum", "mean", "min", "max", "argmin", "argmax")},
+    **REDUCTIONS,
 }
 # With OpenCL's bound for each, in units of the last place.
 APPROXIMATE = {

@@ -16,6 +16,7 @@ import numpy as np
 from drivers import DIRECT, POSES, posing
 from harness import BINARY, DTYPES, Daemon
 from numpy_judge import Refused, as_output, is_number, judge, kind
+from slice_judges import OF_A_SLICE
 
 SHAPES = [(37,), (1,), (5, 8), (3, 4, 5), (7, 1, 3), (0, 3), (2, 3, 2, 4)]
 LONG_SHAPES = [(9001,), (131, 67), (17, 24, 21)]  # past a whole step of every kernel
@@ -39,7 +40,7 @@ NUMBERS = [
     *("0", "1", "2", "3", "-1", "-2", "7", "100", "255", "256", "-129", "70000", "2**40", "2**63"),
     *("0.5", "-0.0", "0.1", "1.5", "-2.5", "1e-40", "1e30", "1e300", "nan", "inf", "pi"),
 ]
-REDUCTIONS = ["sum", "mean", "min", "max", "argmin", "argmax"]
+REDUCTIONS = ["sum", "mean", *judges.SEARCHES]
 
 
 def values_of(rng, dtype, shape):
@@ -97,6 +98,15 @@ class Writer:
             ]
         )
 
+    def by_axis(self, x):
+        name, axes = self.pick(list(OF_A_SLICE)), np.ndim(judge(x, self.arrays))
+        arguments = [x, f"axis={self.pick([None, *range(-axes, axes)])}", f"keepdims={self.pick([True, False])}"]
+        if name.endswith("quantile"):
+            arguments.insert(1, self.pick(["0.3", "1", "[0.75, 0.1]"]))
+        if name.endswith(("var", "std")):
+            arguments.append(f"ddof={self.pick([0, 1])}")
+        return f"{name}({', '.join(arguments)})"
+
     def candidate(self, depth):
         def part():
             return self.array(depth - 1 if self.rng.random() < 0.7 else 0)
@@ -115,6 +125,7 @@ class Writer:
             (2, lambda: self.power(part(), any_part())),
             (7, lambda: self.view(part())),
             (1, lambda: f"{self.pick(REDUCTIONS)}({part()})"),
+            (1, lambda: self.by_axis(part())),
         ]
         weights = np.array([weight for weight, _ in forms])
         return forms[self.rng.choice(len(forms), p=weights / weights.sum())][1]()

@@ -92,7 +92,8 @@ def without_nans(name):
         kept = np.flatnonzero(~np.isnan(values))
         if name.startswith("arg"):
             return kept[OF_A_SLICE[name](values[kept], dtype)]
-        if values.dtype.kind == "f" and name != "sum" and kept.size <= max(parameters.get("ddof", 0), 0):
+        too_few = max(parameters.get("ddof", 0), 0) if values.dtype.kind == "f" else 0
+        if dtype.kind == "f" and name != "sum" and kept.size <= too_few:
             return math.nan
         return OF_A_SLICE[name](values[kept], dtype, **parameters)
 

@@ -37,6 +37,12 @@ std::optional<std::size_t> axis_of(const Value& value, const Shape& shape) {
                                       : str::format("Axes count from 0, so the last is {}.", axes - 1)));
 }
 
+std::int64_t ddof_of(const Value& value) {
+  const std::int64_t ddof = whole_parameter(value, "ddof", "a whole number");
+  if (std::abs(ddof) <= most_ddof) return ddof;
+  throw invalid("ddof", "ddof must lie from -2^44 to 2^44. For the variance of a sample, it is 1.");
+}
+
 class ReductionCall {
  public:
   ReductionCall(const Function& function, std::span<const Value> arguments, Builder builder)
@@ -52,8 +58,7 @@ class ReductionCall {
     reduction_ = {function.reducer, dtype, is_condition};
     reduction_.skips_nans = function.skips_nans && is_float(dtype);
     if (const Value* exact = given("exact")) reduction_.exact = as_truth(*exact, "exact") || !is_float(dtype);
-    if (const Value* ddof = given("ddof"))
-      reduction_.ddof = std::clamp(whole_parameter(*ddof, "ddof", "a whole number"), -most_ddof, most_ddof);
+    if (const Value* ddof = given("ddof")) reduction_.ddof = ddof_of(*ddof);
     if (const Value* q = given("q")) take_quantiles(*q);
   }
 
@@ -82,7 +87,7 @@ class ReductionCall {
   }
 
   void check_has_elements(const Shape& shape) const {
-    const bool may_be_nan = reduction_.skips_nans || function_.reducer == &quantile_reducer;
+    const bool may_be_nan = function_.skips_nans || function_.reducer == &quantile_reducer;
     const bool has_answer = may_be_nan ? is_float(reduction_.result_dtype()) : function_.reducer->takes_empty;
     if (has_answer || (axis_ ? shape[*axis_] : count_of(shape)) > 0) return;
     throw invalid("a", str::format("{} is empty, so it has no {}. Give it at least one element.",
@@ -156,6 +161,7 @@ class ReductionCall {
     } else {
       edges.results = std::clamp<std::int64_t>(whole_parameter(bins, "bins", wanted), 0, most_bins + 1) + 1;
       parameters = ends_of_range();
+      edges.skips_nans = given("range")->get<Value::None>() != nullptr;
       edges.result = edges_dtype(parameters);
     }
     if (edges.results < 2 || edges.results > most_bins + 1)

@@ -74,14 +74,16 @@ void reduce_on_host(const Pass& pass, Reduction reduction, char* results,
   const std::uint64_t slices = pass.slices();
   const std::uint64_t rows = pass.rows();
   std::unique_ptr<Accumulator> accumulator = reduction.reducer->start(reduction, {});
+  if (reduction.results == 0) return;
   std::uint64_t slice = 0;
   std::uint64_t row = 0;
   const auto finish_slice = [&] {
-    for (std::uint64_t which = 0; which < reduction.results; ++which)
+    for (std::uint64_t which = 0; which < reduction.results; ++which) {
+      checkpoint();
       write_element(reduction.result_dtype(), results, which * slices + slice, accumulator->finish(which));
+    }
     if (++slice < slices) accumulator = reduction.reducer->start(reduction, {});
     row = 0;
-    checkpoint();
   };
   interpret(pass, [&](Accumulator::Elements elements, Accumulator::Elements factors) {
     checkpoint();
@@ -119,8 +121,8 @@ BlockPtr run_on_host(const Pass& pass, Budget& budget, const std::function<void(
   block->prefault(0, block->size());
   if (pass.reduction) {
     // A slice's ranks are kept, in a vector that grows.
-    const bool sorts = pass.reduction->reducer->method == Reducer::Method::Selection;
-    const Budget::Lease room = budget.take(sorts && pass.count() > 0 ? 16 * pass.rows() : 0);
+    const bool selects = pass.reduction->reducer->method == Reducer::Method::Selection;
+    const Budget::Lease room = budget.take(selects && block->size() > 0 ? 16 * pass.rows() : 0);
     reduce_on_host(pass, *pass.reduction, block->data(), checkpoint);
   } else {
     map_on_host(pass, block->data(), checkpoint);

@@ -12,6 +12,7 @@ namespace {
 constexpr std::uint64_t mebibyte = 1 << 20;
 constexpr std::uint64_t largest_page = 65536;
 constexpr std::uint64_t span_alignment = 4096;
+constexpr std::uint64_t most_gathered_bytes = 16 * mebibyte;
 
 std::uint64_t largest_buffer(const Pass& pass, const DeviceFacts& device) {
   // Half of the host's memory is for the arrays themselves.
@@ -58,12 +59,12 @@ Pieces::Pieces(const Pass& pass, const DeviceFacts& device, const PieceLimits& l
   const std::uint64_t most = std::min(
       {buffer_limit_ / widest, most_in_time(pass, widest, limits.cost, device), most_elements_per_launch});
   // A view that skips much, such as a column, needs smaller pieces. One that skips more is gathered on the
-  // host.
+  // host, a little at a time.
   for (std::uint64_t elements = most; elements > most / 256; elements /= 2) {
     allow(elements, pass, limits);
     if (spans_fit(pass)) return;
   }
-  allow(most, pass, limits);
+  allow(std::min(most, most_gathered_bytes / widest / pass.loads.size()), pass, limits);
 }
 
 // Interleaved slices stay together if they may, so that a piece is one stretch of memory.

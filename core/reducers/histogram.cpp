@@ -79,11 +79,11 @@ class Edges final : public Accumulator {
   DType dtype() const { return edges_.result_dtype(); }
   double rounded(double real) const { return real_of(working_, bits_of(working_, real)); }
 
-  // Where nothing is finite, the default range runs from infinity to minus infinity.
+  // The default range skips NaNs and infinities. If that leaves nothing, its ends are the wrong way round.
   void take_ends(const Array& first, const Array& last) {
     first_ = real_at(first, 0);
     last_ = real_at(last, 0);
-    if (first_ == HUGE_VAL && last_ == -HUGE_VAL) {
+    if (edges_.skips_nans && first_ > last_) {
       std::tie(first_, last_) = std::pair(0, 1);
     } else if (first.dtype == last.dtype && is_float(first.dtype)) {
       working_ = first.dtype;

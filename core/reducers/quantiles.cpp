@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "model/integer.hpp"
 #include "reducers/moments.hpp"
@@ -11,9 +12,9 @@
 namespace clserve {
 namespace {
 
-class Sorter final : public Accumulator {
+class Ranker final : public Accumulator {
  public:
-  explicit Sorter(const Reduction& reduction) : dtype_(reduction.dtype), quantiles_(reduction) {}
+  explicit Ranker(const Reduction& reduction) : dtype_(reduction.dtype), quantiles_(reduction) {}
 
   void add_elements(Elements elements, Elements /*factors*/) override {
     length_ += elements.size();
@@ -25,15 +26,25 @@ class Sorter final : public Accumulator {
   std::uint64_t finish(std::uint64_t which) override {
     const std::uint64_t count = ranks_.size();
     if (quantiles_.are_nan(count, length_)) return quantiles_.nan();
-    if (which == 0) std::ranges::sort(ranks_);
     const std::uint64_t place = quantiles_.place(which, count);
-    return quantiles_.value(which, count, ranks_[place], ranks_[std::min(place + 1, count - 1)]);
+    return quantiles_.value(which, count, rank_at(place), rank_at(std::min(place + 1, count - 1)));
   }
 
  private:
+  // In sorted order. A whole sort would keep a cancelled job waiting.
+  std::uint64_t rank_at(std::size_t place) {
+    if (const auto [own, is_new] = settled_.insert(place); is_new) {
+      const auto at = [&](std::size_t index) { return ranks_.begin() + static_cast<std::ptrdiff_t>(index); };
+      std::nth_element(own == settled_.begin() ? ranks_.begin() : at(*std::prev(own) + 1), at(place),
+                       std::next(own) == settled_.end() ? ranks_.end() : at(*std::next(own)));
+    }
+    return ranks_[place];
+  }
+
   const DType dtype_;
   const Quantiles quantiles_;
   std::vector<std::uint64_t> ranks_;
+  std::set<std::size_t> settled_;  // places that have their rank, and part the others
   std::uint64_t length_ = 0;
 };
 
@@ -82,7 +93,7 @@ std::uint64_t Quantiles::value(std::size_t which, std::uint64_t count, std::uint
   const double to = nearest_double(dtype_, high);
   if (share == 0 || low == high) return bits_of(result_, from);
   if (!std::isfinite(from) || !std::isfinite(to)) return bits_of(result_, from + to);
-  // Rounding a narrower floats' midpoint to a double first changes nothing.
+  // Rounding narrower floats' midpoint to a double first changes nothing.
   const bool are_doubles = is_float(dtype_) || std::max(std::abs(from), std::abs(to)) < 0x1p53;
   if (share == 0.5 && are_doubles) return bits_of(result_, std::midpoint(from, to));
   return interpolate(low, high, share);
@@ -103,7 +114,7 @@ const Reducer quantile_reducer{
     .method = Reducer::Method::Selection,
     .result_dtype = mean_dtype,
     .start = [](const Reduction& reduction, const DeviceFacts&) -> std::unique_ptr<Accumulator> {
-      return std::make_unique<Sorter>(reduction);
+      return std::make_unique<Ranker>(reduction);
     }};
 
 }  // namespace clserve

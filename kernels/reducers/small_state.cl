@@ -51,7 +51,7 @@ INLINE void pool(State* state, const Layout* layout, const Seats* seats, local R
 void pool(State* state, const Layout* layout, const Seats* seats, local Room* room) {
   if (layout->team > 1) SYNCHRONIZE();
   for (uint members = layout->team / 2; members > 0; members /= 2) {
-    if (seats->member - members < members) {
+    if (seats->is_used && seats->member - members < members) {
       FIELDS(HAND_OVER)
     }
     SYNCHRONIZE();

@@ -1,8 +1,8 @@
 // Counts each slice's elements in ranges of ranks, for a histogram or for one round of a radix selection.
 // NaNs are left out. Defines: GUESSES, for a histogram, whose ranges are its bins.
 
-// As in core/lower/counting.cpp. A slice's ranges are given by their first ranks, in rising order. Each ends
-// where the next starts, or after its bins.
+// As in core/ops/passes/counting.hpp. A slice's ranges are given by their first ranks, in rising order. Each
+// ends where the next starts, or after its bins.
 typedef struct {
   uint ranges;
   uint bin_bits;  // a range has 2^bin_bits bins

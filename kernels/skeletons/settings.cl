@@ -1,6 +1,6 @@
 // What by_axis.cl tells its reducer. Defines: Count, which holds a slice's length.
 
-// As in core/lower/by_axis.cpp.
+// As in core/ops/passes/gather.cpp.
 typedef struct {
   uint2 length;  // of a whole slice, in 64 bits
   uint2 own;     // the reducer's to define

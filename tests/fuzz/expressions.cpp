@@ -17,6 +17,7 @@ namespace clserve::fuzz {
 namespace {
 
 constexpr std::uint64_t most_host_steps = 20'000;
+constexpr std::uint64_t steps_per_result = 50;
 
 // Each text by its field.
 using Texts = std::map<std::string, std::string_view>;
@@ -118,8 +119,9 @@ void interpret_request(const Request& request, const DeviceFacts& device, Budget
   std::uint64_t steps = 0;
   const auto run = [&](const Pass& pass, const Purpose&) {
     check_reads(pass, device, budget);
-    if ((steps += pass.count() * pass.terms.size()) > most_host_steps)
-      throw Problem(Code::Cancelled, "The job was cancelled.");
+    steps += pass.count() * pass.terms.size();
+    if (pass.reduction) steps += steps_per_result * count_of(pass.result().shape);
+    if (steps > most_host_steps) throw Problem(Code::Cancelled, "The job was cancelled.");
     return run_on_host(pass, budget);
   };
   for (const Output& output :

@@ -26,6 +26,11 @@ INTEGERS = ["int8", "uint16", "int32", "uint64"]  # those of one size share thei
 LOCALS = {"float16": 33, "float32": 19, "float64": 7, "int8": 3, "uint16": 6, "int32": 17, "uint64": 1}
 # A device that uses none of its own floats, and so has other programs for them.
 ON_THE_BITS = "minimal"
+OF_STATISTICS = [
+    *(f"skeletons/{name}.cl" for name in ("seats", "step", "settings", "by_axis", "pick", "count")),
+    *("reducers/moments*.cl", "reducers/extreme_by_axis.cl", "reducers/small_state.cl"),
+    *("math/long_number.cl", "generators/zeros.cl"),
+]
 
 
 @dataclass
@@ -76,11 +81,11 @@ def launches_in(folder):
         yield Launch(kernel, dict(re.findall(r"-D (\w+)=?(\w*)", options)), source)
 
 
-def assert_launched(folder, *patterns):
+def assert_launched(folder, *patterns, but=()):
     """Each of these files of kernels/ was part of a launch, and each of its kernels has run."""
     launches = list(launches_in(folder))
     for pattern in patterns:
-        files = list((ROOT / "kernels").glob(pattern))
+        files = [file for file in (ROOT / "kernels").glob(pattern) if not any(map(file.match, but))]
         assert files, pattern
         for file in files:
             text = file.read_text()
@@ -156,7 +161,7 @@ def test_every_kernel_in_its_default_shape(tmp_path, pose):
         if pose:  # a CPU's 683 groups would cost Oclgrind 7 GB
             run_merge(daemon, "float32")
 
-    assert_launched(tmp_path, "*.cl", "[!m]*/*.cl")  # all but math/, which expressions reach
+    assert_launched(tmp_path, "*.cl", "*/*.cl", but=["math/*", *OF_STATISTICS])  # which other tests reach
     accesses = {launch.defines.get("CONTIGUOUS") for launch in launches_in(tmp_path)}
     assert accesses == {None, "0" if pose else "1"}
 
@@ -222,7 +227,7 @@ def test_every_load_at_once_into_each_kernel(tmp_path, pose):
         run_loads(daemon, "longer[1:] + turned.T", "float16", ["sum({})"])
     with simulator(tmp_path, pose, optimised=False) as daemon:
         run_loads(daemon, "longer[1:] + turned.T", "int32", ["sum({})"])
-    assert_launched(tmp_path, "skeletons/*.cl", "reducers/sum_[hi]*.cl", "reducers/extreme.cl")
+    assert_launched(tmp_path, "skeletons/*.cl", "reducers/sum_[hi]*.cl", "reducers/extreme.cl", but=OF_STATISTICS)
 
 
 @pytest.mark.slow
@@ -251,6 +256,47 @@ def test_loads_of_mixed_widths(tmp_path, pose):
             check_expression(daemon, text, names, local=3)
 
 
+def run_by_axis(daemon, text, dtype, shapes, local=19):
+    rng = np.random.default_rng(4)
+    for shape in shapes:
+        a = varied(rng, dtype, np.prod(shape)).reshape(shape)
+        if "nan" in text:
+            a[1::3] = np.nan
+        check_expression(daemon, text, {"a": a}, local=local)
+
+
+# A work-group of 19 has seats left over beside teams for three columns. Groups share the rows of the first
+# shape, and the last has several tiles.
+SEATINGS = [(701, 3), (9, 5), (2, 83)]
+
+
+@pytest.mark.parametrize("pose", BOTH)
+def test_the_kernels_of_statistics(tmp_path, pose):
+    shared = [] if pose else [(5501, 3)]  # a CPU's groups share only longer ones
+    with simulator(tmp_path, pose, optimised=False) as daemon:
+        run_by_axis(daemon, "nanvar(a, axis=0)", "float32", SEATINGS + shared)
+        run_by_axis(daemon, "dot(a, a[0])", "float32", [(3, 701), (83, 2)])
+        run_by_axis(daemon, "nanargmax(a, axis=0)", "float64", SEATINGS)
+        run_by_axis(daemon, "nanstd(a, axis=0)", "float64", SEATINGS[:2])
+        run_by_axis(daemon, "sum(a, axis=0)", "int16", SEATINGS + shared)
+        run_by_axis(daemon, "nanquantile(a, [0.1, 1], axis=0)", "float16", [(2051, 3), *SEATINGS[1:]])
+        for bins in (7, 13_000):  # in local memory, and too many for it
+            run_by_axis(daemon, f"histogram(a, bins={bins}, range=(-1, 1))", "float32", [(701,)])
+    assert_launched(tmp_path, *OF_STATISTICS)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("dtype", LOCALS)
+@pytest.mark.parametrize("pose", [*BOTH, ON_THE_BITS])
+def test_the_kernels_of_statistics_for_each_dtype(tmp_path, pose, dtype):
+    local = min(LOCALS[dtype], 24)
+    with simulator(tmp_path, pose, optimised=False) as daemon:
+        for name in ("mean", "std", "norm", "min", "argmin", "median"):
+            run_by_axis(daemon, f"{name}(a, axis=0)", dtype, [(2051, 3), *SEATINGS[1:]], local)
+            run_by_axis(daemon, f"{name}(a[:, ::-1], axis=1)", dtype, [(2, 701), (83, 2)], local)
+        run_by_axis(daemon, "histogram(a, bins=[-3, 0, 1, 9])", dtype, [(701,)], local)
+
+
 def edge_pairs(dtype):
     x, y = np.meshgrid(*[np.append(edge_values(dtype), np.array([3, 2.5]).astype(dtype))] * 2)
     return {"x": x.ravel(), "y": y.ravel()}
@@ -265,7 +311,7 @@ def test_arithmetic_on_the_bits(tmp_path):
             ("int8", "x // y + x % y + x ** (y & 7)"),
         ]:
             check_expression(daemon, text, edge_pairs(dtype), local=5)
-    assert_launched(tmp_path, "math/*.cl")
+    assert_launched(tmp_path, "math/*.cl", but=OF_STATISTICS)
 
 
 @pytest.mark.slow

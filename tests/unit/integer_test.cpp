@@ -137,5 +137,39 @@ TEST_CASE("an Integer becomes the nearest float, and a float the Integer below i
   CHECK(Integer::floor_of(-0x3p1000) == two_to(1000) * -3);
 }
 
+TEST_CASE("an Integer's root is the processor's, where a float holds the square") {
+  std::mt19937_64 random(3);
+  int wrong = 0;
+  for (int trial = 0; trial < 300; ++trial) {
+    const std::uint64_t square = random() >> (11 + trial % 53);
+    const int exponent = 2 * (static_cast<int>(random() % 900) - 450);
+    const Integer factor = any_integer(random, 8) & (two_to(200) - 1) | 1;
+    const double root = std::sqrt(std::ldexp(static_cast<double>(square), exponent));
+    wrong += (factor * square).root_to_float(FloatFormat(DType::Float64), exponent, factor) !=
+             std::bit_cast<std::uint64_t>(root);
+    const std::uint64_t narrow = square & 0xffffff;
+    wrong += Integer(narrow).root_to_float(FloatFormat(DType::Float32), 0, 1) !=
+             std::bit_cast<std::uint32_t>(std::sqrt(static_cast<float>(narrow)));
+  }
+  CHECK(wrong == 0);
+}
+
+// From 2048 on, float16 has only even numbers. 2048 is 0x6800.
+TEST_CASE("a root on a tie goes to even, and the least hair decides it") {
+  const FloatFormat half(DType::Float16);
+  const Integer fine = two_to(300);
+  CHECK(Integer(2049 * 2049).root_to_float(half, 0, 1) == 0x6800);
+  CHECK(Integer(2051 * 2051).root_to_float(half, 0, 1) == 0x6802);
+  CHECK((fine * (2049 * 2049) + 1).root_to_float(half, -300, 1) == 0x6801);
+  CHECK((fine * (2051 * 2051) - 1).root_to_float(half, 0, fine) == 0x6801);
+  CHECK((two_to(90) * (2049 * 2049) + 1).root_to_float(half, -90, 1) == 0x6801);
+
+  CHECK(Integer(0).root_to_float(half, 0, 3) == 0);
+  CHECK(Integer(1).root_to_float(half, -50, 1) == 0);
+  CHECK((fine + 1).root_to_float(half, -50, fine) == 1);
+  CHECK((Integer(65520) * 65520 - 1).root_to_float(half, 0, 1) == 0x7bff);
+  CHECK((Integer(65520) * 65520).root_to_float(half, 0, 1) == 0x7c00);
+}
+
 }  // namespace
 }  // namespace clserve

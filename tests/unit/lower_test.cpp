@@ -5,6 +5,7 @@
 #include "graph/expression.hpp"
 #include "lower/placing.hpp"
 #include "lower/planning.hpp"
+#include "lower/slice_plan.hpp"
 #include "lower/tiling.hpp"
 #include "model/element.hpp"
 #include "ops/computation.hpp"
@@ -133,6 +134,7 @@ TEST_CASE("pieces of billions of elements keep within 32-bit indices and their b
   device.max_allocation = device.global_memory / 4;
 
   int checked = 0;
+  int refused = 0;
   for (int trial = 0; trial < 100; ++trial) {
     const Pass pass = any_pass(arrays, 30 + trial % 6, random);
     const Pieces pieces(pass, device);
@@ -159,6 +161,7 @@ TEST_CASE("pieces of billions of elements keep within 32-bit indices and their b
         ++checked;
       } catch (const Problem& problem) {
         wrong += problem.code != Code::OutOfMemory;  // to gather a view on the host
+        if (++refused % 20 == 0) next = pass.count();
       }
     }
     CAPTURE(trial, pass.lengths);
@@ -169,9 +172,9 @@ TEST_CASE("pieces of billions of elements keep within 32-bit indices and their b
 }
 
 // Each lies on a multiple of its size, and a pointer has 8 bytes.
-std::size_t bytes_of_arguments(const Launch& launch) {
+std::size_t bytes_of_arguments(const std::vector<Argument>& arguments) {
   std::size_t total = 0;
-  for (const Argument& argument : launch.arguments) {
+  for (const Argument& argument : arguments) {
     const auto* value = std::get_if<ValueArgument>(&argument);
     const std::size_t size = value ? value->bytes.size() : 8;
     total = (total + size - 1) / size * size + size;
@@ -197,9 +200,17 @@ std::size_t most_bytes_of_arguments(const std::string& text, const Shape& shape)
   std::size_t most = 0;
   compute(computation, true, budget, [&](const Pass& pass, const Purpose&) {
     const Pieces pieces(pass, device);
-    const Tiling tiling = fitted_to(pass, default_tiling(nullptr, pass.dtype(), device), device);
-    const Plan plan = plan_piece(pass, tiling, pieces, pieces.starting_at(0).value(), device, budget);
-    most = std::max(most, bytes_of_arguments(plan.launches.front()));
+    const Piece piece = pieces.starting_at(0).value();
+    if (pass.is_flat()) {
+      const Tiling tiling = fitted_to(pass, default_tiling(nullptr, pass.dtype(), device), device);
+      const Plan plan = plan_piece(pass, tiling, pieces, piece, device, budget);
+      most = std::max(most, bytes_of_arguments(plan.launches.front().arguments));
+    } else {
+      const Site site{device, budget};
+      constexpr std::size_t own =
+          108;  // of `gather`, which has the most: padding, two structs, five pointers
+      most = std::max(most, bytes_of_arguments(SlicePlan(pass, pieces, piece, {}, site).inputs()) + own);
+    }
     return Block::create(budget, bytes_of(pass.result().dtype, pass.result().shape));
   });
   return most;
@@ -227,6 +238,8 @@ TEST_CASE("no kernel has more than the 1,024 bytes of arguments that OpenCL prom
                added_up("@[::-1].T * 1.5 - 2", terms),
                "a0[::-1].T + " + added_up("a0 * 1.5 - 2", terms),
                str::format("argmax({}[::-1].T * a0)", plain),
+               str::format("var({}[::-1].T * a0, axis=0)", plain),
+               str::format("dot({}, reshape(a0, -1)[:2])", reversed),
                str::format("where({} > 0, {}, {})[::-1].T * a0", plain, reversed, added_up("@.T", terms)),
                // The same loads on both sides, until one side is broadcast.
                str::format("{0}[:1] * {0}", added_up("@.T", terms)),

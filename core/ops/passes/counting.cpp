@@ -13,19 +13,20 @@ namespace {
 
 // The slack covers uneven edges, and twice over what a device loses on the way to a place, even if it rounds
 // towards zero and flushes denormals. From a half on, no guess is trusted.
-Bins with_guess(Bins bins, const Reduction& histogram) {
+Bins guessed_bins(const Reduction& histogram, std::uint64_t first, std::uint32_t ranges) {
   const Array& edges = histogram.parameters.front();
   const auto edge = [&](std::uint64_t index) {
-    return nearest_double(edges.dtype, read_element(edges.dtype, edges.block->data(), index));
+    return nearest_double(edges.dtype, read_element(edges.dtype, edges.block->data(), first + index));
   };
-  const auto count = static_cast<double>(histogram.results);
-  const double largest = std::max(std::abs(edge(0)), std::abs(edge(histogram.results)));
-  const double scale = count / (edge(histogram.results) - edge(0));
+  Bins bins{ranges};
+  const auto count = static_cast<double>(ranges);
+  const double largest = std::max(std::abs(edge(0)), std::abs(edge(ranges)));
+  const double scale = count / (edge(ranges) - edge(0));
   if (!(largest < 0x1p100 && scale < 0x1p100)) return bins;
   bins.origin = static_cast<float>(edge(0));
   bins.scale = static_cast<float>(scale);
   double uneven = 0;
-  for (std::uint64_t i = 0; i <= histogram.results; ++i)
+  for (std::uint64_t i = 0; i <= ranges; ++i)
     uneven = std::max(uneven, std::abs((edge(i) - bins.origin) * bins.scale - static_cast<double>(i)));
   const double least = histogram.dtype == DType::Float16 ? 0x1p-13 : 0x1p-124;
   bins.slack =
@@ -87,17 +88,25 @@ std::vector<std::uint64_t> RankCounter::count(const Piece& first, std::span<cons
   }
 }
 
+// A small device takes the bins a stretch at a time.
 BlockPtr count_in_bins(PassRun& run) {
   const Reduction& histogram = run.pass.reduction.value();
   const std::vector<std::uint64_t> ranks = bins_by_rank(histogram);
-  std::vector<std::uint64_t> counts;
-  if (!ranks.empty()) {
-    RankCounter counter(run, run.pass, true, 1);
-    counts = counter.count(counter.pieces().starting_at(0).value(), ranks,
-                           with_guess({static_cast<std::uint32_t>(ranks.size() - 1)}, histogram), 0, 1);
+  const std::uint64_t bins = ranks.empty() ? 0 : ranks.size() - 1;
+  const std::uint64_t most = run.site.device.max_allocation / 4 / size_of(rank_dtype(histogram.dtype));
+  const auto share = [&](std::uint64_t bin) { return static_cast<double>(bin) / static_cast<double>(bins); };
+  const auto result = Block::create(run.site.budget, histogram.results * sizeof(std::uint64_t));
+  RankCounter counter(run, run.pass, true, 1);
+  for (std::uint64_t first = 0; first < bins; first += most) {
+    const std::uint64_t end = std::min(first + most, bins);
+    if (end < bins && ranks[first] == ranks[end]) continue;  // no element lies between these edges
+    std::vector<std::uint64_t> starts(&ranks[first], &ranks[end] + 1);
+    starts.back() -= end < bins;
+    std::ranges::copy(counter.count(counter.pieces().starting_at(0).value(), starts,
+                                    guessed_bins(histogram, first, end - first), share(first), share(end)),
+                      &result->as<std::uint64_t>()[first]);
   }
-  counts.resize(histogram.results);
-  return block_of(DType::Int64, counts, run.site.budget);
+  return result;
 }
 
 }  // namespace clserve

@@ -13,6 +13,8 @@ namespace {
 
 // Up to this length a slice is one seat's. Longer ones have far more elements than counters.
 constexpr std::uint64_t longest_picked = 2048;
+// Rows times quantiles. A seat sweeps its slice for each quantile, which must not wake a watchdog.
+constexpr std::uint64_t most_picking = 1 << 15;
 constexpr std::uint64_t most_bytes = 8 << 20;  // of what one plan finds or counts
 constexpr int fewest_digit_bits = 4;
 constexpr int most_digit_bits = 11;
@@ -27,13 +29,10 @@ class Selector {
         dtype_(pass_.result().dtype),
         slices_(pass_.slices()),
         rows_(pass_.rows()),
-        room_(std::min(most_bytes, run.site.device.max_allocation / 4)) {
-    // Each array is read several times.
-    for (Pass::Load& load : pass_.loads) load.array.lasting |= rows_ > longest_picked;
-  }
+        room_(std::min(most_bytes, run.site.device.max_allocation / 4)) {}
 
   BlockPtr select() {
-    if (rows_ * quantiles_.size() <= room_ / 4 - quantiles_.size() && rows_ <= longest_picked) {
+    if (rows_ <= longest_picked && (rows_ + 1) * quantiles_.size() <= std::min(most_picking, room_ / 4)) {
       pick();
     } else {
       count();
@@ -44,6 +43,7 @@ class Selector {
  private:
   void write(std::uint64_t slice, std::size_t which, std::uint64_t count, std::uint64_t rank,
              std::uint64_t next) {
+    if (++written_ % 4096 == 0) run_.session.check_cancelled();
     write_element(
         dtype_, result_->data(), which * slices_ + slice,
         quantiles_.are_nan(count, rows_) ? quantiles_.nan() : quantiles_.value(which, count, rank, next));
@@ -100,6 +100,7 @@ class Selector {
 
   // A radix selection: each round counts the next digit of the ranks that begin as a target's does.
   void count() {
+    for (Pass::Load& load : pass_.loads) load.array.lasting = true;
     const std::uint64_t least_counters =
         std::max<std::uint64_t>(2 * quantiles_.size() << fewest_digit_bits,
                                 std::min<std::uint64_t>(rows_ / 16, 2 << most_digit_bits));
@@ -184,6 +185,7 @@ class Selector {
   const std::uint64_t slices_;
   const std::uint64_t rows_;
   const std::uint64_t room_;
+  std::uint64_t written_ = 0;
 };
 
 }  // namespace

@@ -1,0 +1,107 @@
+"""Statistics give the same bits on hostile slices, on lesser devices, and on arrays larger than those."""
+
+import exactness_by_axis
+import numpy as np
+import pytest
+from contract import check_response
+from drivers import DIRECT, POSES, posing
+from exactness_by_axis import FUNCTIONS, ROUNDING
+from harness import DTYPES, ROOT, Daemon
+from judges import assert_same_bits
+from numpy_judge import as_output, judge
+from statistics_checks import ask, check, readings
+
+
+def check_jobs(daemon, count, functions, dtypes, layouts=("rows", "columns"), **limits):
+    limits |= {"functions": functions, "dtypes": dtypes, "layouts": layouts, "elements": 1500}
+    counts, differences = exactness_by_axis.judge(daemon.port, [daemon.device()["id"]], 1, range(count), **limits)
+    assert not differences, "\n".join(differences[:5])
+    assert all(counts[name] > 0 for name in functions), counts
+    return counts
+
+
+def test_hostile_float32_slices(daemon):
+    counts = check_jobs(daemon, 250, FUNCTIONS + ROUNDING, ["float32"], locals_=(None,))
+    assert min(counts[kind] for kind in ("ordinary", "hostile", "around a tie")) > 500
+
+
+def test_hostile_float64_slices(daemon):
+    check_jobs(daemon, 60, ["mean", "var", "std", "dot"], ["float64"])
+
+
+@pytest.mark.pocl
+@pytest.mark.parametrize(
+    ("pose", "dtype", "functions"),
+    [
+        ("discrete", "float32", ["var", "std", "nanargmin"]),
+        ("mali-g610", "float64", ["nanvar", "nanstd", "median"]),
+        ("adreno-830", "float32", ["norm", "histogram"]),
+        ("adreno-320", "int16", ["max", "quantile"]),
+        ("minimal", "float16", ["dot"]),
+    ],
+)
+def test_hostile_slices_on_simulated_gpus(start, pose, dtype, functions):
+    check_jobs(start(*DIRECT, env=posing(pose)), 12 * len(functions), functions, [dtype])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_every_function_of_every_dtype(daemon, dtype):
+    check_jobs(daemon, 8 * len(FUNCTIONS), FUNCTIONS, [dtype], layouts=None, locals_=(None, 6))
+
+
+@pytest.mark.slow
+@pytest.mark.pocl
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64", "int8", "uint64"])
+@pytest.mark.parametrize("pose", [pose for pose in POSES if pose != "adreno-320"])
+def test_every_function_on_simulated_gpus(start, pose, dtype):
+    check_jobs(start(*DIRECT, env=posing(pose)), 4 * len(FUNCTIONS), FUNCTIONS, [dtype], locals_=(None, 6))
+
+
+@pytest.mark.pocl
+def test_without_64_bit_integers_the_host_steps_in_and_says_so(start):
+    daemon = start(*DIRECT, env=posing("adreno-320"))
+    a = readings((40, 3))
+    for text in "mean(a, axis=0)", "std(a)", "norm(a, axis=1)", "dot(a, a[0])", "nanmean(a)":
+        check(daemon, text, a=a)
+    (warning,) = daemon.form({"op": "std", "a": a}).ok()["warnings"]
+    assert "the host worked this std out" in warning
+    for text in "sum(a)", "nansum(a)", "mean(a)":
+        assert "needs 64-bit integers" in ask(daemon, text, a=a).problem(422, "invalid")["detail"]
+
+
+# Each is larger than all of the device's memory. A row of `wide` is larger than its largest buffer.
+LARGE = {"tall": readings((400_001, 3), with_nans=True), "wide": readings((3, 400_001))}
+
+
+@pytest.fixture(scope="module")
+def tiny():
+    with Daemon(
+        *DIRECT, cache_dir=ROOT / "build/test-cache", env=posing("minimal"), check=check_response
+    ) as daemon:
+        assert daemon.device()["global_memory"] < min(array.nbytes for array in LARGE.values())
+        for name, array in LARGE.items():
+            daemon.put(name, array)
+        yield daemon
+
+
+@pytest.mark.pocl
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("nanstd(tall, axis=0)", "nanstd(wide, axis=1)", "nanargmax(tall, axis=0)", "nanargmin(wide, axis=1)"),
+        *("nanmedian(tall, axis=0)", "quantile(wide, [0.1, 0.9], axis=1)"),
+        *("histogram(tall, range=(-2, 2))", "histogram(wide, bins=300_000, range=(-2, 2))"),
+    ],
+)
+def test_slices_larger_than_the_device(tiny, text):
+    assert_same_bits(tiny.compute(op="eval", expr=text), as_output(judge(text, LARGE)), (text, {}))
+
+
+@pytest.mark.pocl
+@pytest.mark.parametrize("name", ["nanargmax", "median"])
+def test_more_slices_than_the_device_holds(tiny, name):
+    """NumPy rounds nothing in these, and is quick."""
+    assert_same_bits(
+        tiny.compute(op=name, a={"array": "wide"}, axis=0), getattr(np, name)(LARGE["wide"], axis=0), (name, {})
+    )
