@@ -1,8 +1,8 @@
 """Shows that the tests of the built-ins can fail: python3 tests/mutants.py [WORD]
 
-Breaks the rounding, a tail, a barrier, the arithmetic on the bits or the loader in a scratch copy of
-build/release/clserve, one at a time, and runs the test of tests/http that should notice. The exit status is 0
-if each does, and passes on the unbroken copy. WORD picks the mutants that have it in their names.
+Breaks the rounding, a tail, a barrier, the arithmetic on the bits, the loader or a statistic in a scratch
+copy of build/release/clserve, one at a time, and runs the test of tests/http that should notice. The exit
+status is 0 if each does, and passes on the unbroken copy. WORD picks the mutants that have it in their names.
 """
 
 import os
@@ -25,9 +25,14 @@ ON_BITS = "test_functions.py::test_exact_functions_give_the_same_bits_on_lesser_
 CASTS = "test_functions.py::test_casts_are_the_same_on_the_bits"
 INTEGERS = "test_functions.py::test_exact_functions_give_numpy_s_bits[int8]"
 VIEWS = "test_functions.py::test_views_are_read_a_vector_at_a_time"
+SLICES_32 = "test_statistics_devices.py::test_hostile_float32_slices"
+SLICES_64 = "test_statistics_devices.py::test_hostile_float64_slices"
+PIECES = "test_statistics_devices.py::test_slices_larger_than_the_device"
+PIECES_IN_DOUBLES = "test_statistics_devices.py::test_a_variance_in_doubles_of_slices_larger_than_the_device"
 # A test must fail for the right reason, and not because a mutant does not build.
 WRONG_BITS = r"(?<=\(\(')[^']*(?=', \{)"  # the expression that has them
-SYMPTOMS = rf"case \d+ on device .*, not b.[^{{].*|\S+ data race at .*|{WRONG_BITS}"
+WRONG_SLICES = r"job \d+ on device .*(?= at local \w+: \(None)"
+SYMPTOMS = rf"case \d+ on device .*, not b.[^{{].*|\S+ data race at .*|{WRONG_BITS}|{WRONG_SLICES}"
 BARRIER = "barrier(CLK_LOCAL_MEM_FENCE);"
 
 
@@ -52,7 +57,12 @@ def in_math(name, test, file, old, new):
     return Mutant(f"math: {name}", test, f"kernels/math/{file}", old, new)
 
 
+def in_statistics(test, file, *changes):
+    return [Mutant(f"statistics: {name}", test, file, old, new) for name, old, new in changes]
+
+
 LOADER = "core/lower/loader.cpp"
+BY_AXIS = "kernels/skeletons/by_axis.cl"
 EXACT, WALK, REDUCE, BINS = (
     "core/model/float_format.cpp",
     "kernels/skeletons/walk.cl",
@@ -87,6 +97,51 @@ MUTANTS = [
     Mutant("loader: an offset is lost", VIEWS, LOADER, "(vector, in{0} + at{0})", "(vector, in{0})"),
     Mutant(
         "loader: a reversed vector is read forwards", VIEWS, LOADER, "(stride == 1)", "(stride * stride == 1)"
+    ),
+    *in_statistics(
+        SLICES_32,
+        "kernels/reducers/moments_bounded.cl",
+        ("products are trusted to add up exactly", "sizes) * 0x1p-51", "sizes) * 0"),
+        ("a norm near a tie is trusted", "if (SQUARES) below", "if (0) below"),
+        ("a variance near a tie is trusted", "squares * 0x1p-47", "0"),
+    ),
+    *in_statistics(
+        SLICES_64,
+        "kernels/reducers/moments_exact.cl",
+        (
+            "a product loses its lowest bit",
+            "left.mantissa * right.mantissa, ",
+            "left.mantissa*right.mantissa&~1,",
+        ),
+        ("ties go towards zero", " - (kept & 1)", ""),
+        ("a quotient forgets its rest", "is_inexact |= lost", "is_inexact |= 0"),
+    ),
+    *in_statistics(
+        SLICES_64,
+        "kernels/math/long_number.cl",
+        ("a root forgets its rest", "(rest | left_out)", "left_out"),
+        ("a root forgets the digits that it never reads", "(rest | left_out)", "rest"),
+    ),
+    *in_statistics(
+        SLICES_32,
+        "core/reducers/moments.cpp",
+        ("the host's product has one factor's sign", "x.negative != y.negative", "x.negative"),
+    ),
+    *in_statistics(
+        SLICES_32,
+        "kernels/reducers/extreme_by_axis.cl",
+        ("the last of equal extremes wins", "rank < state->rank, index", "rank<=state->rank, index"),
+    ),
+    *in_statistics(
+        SLICES_32,
+        BY_AXIS,
+        ("the wrong slice is doubted", "place] = SEAT(uint, slice, seat)", "place] = seat"),
+    ),
+    *in_statistics(
+        PIECES, BY_AXIS, ("earlier pieces are lost", "(HAS_EARLIER(&layout)) absorb", "(0) absorb")
+    ),
+    *in_statistics(
+        PIECES_IN_DOUBLES, BY_AXIS, ("each piece has its own origin", "(HAS_EARLIER(&layout)) {", "(0) {")
     ),
 ]
 

@@ -52,6 +52,10 @@ def clip(a, low, high):
     dtype = np.clip(a, low, high).dtype
     if dtype.kind != "f":
         return np.clip(a, low, high)
+    if kind(a) in "iu" and not is_number(a):  # NumPy drops a whole bound that no element can pass
+        limits = np.iinfo(a.dtype)
+        low = -math.inf if type(low) is int and low <= limits.min else low
+        high = math.inf if type(high) is int and high >= limits.max else high
     return minimum(maximum(np.asarray(a, dtype), low), high)
 
 

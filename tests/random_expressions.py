@@ -100,7 +100,11 @@ class Writer:
 
     def by_axis(self, x):
         name, axes = self.pick(list(OF_A_SLICE)), np.ndim(judge(x, self.arrays))
-        arguments = [x, f"axis={self.pick([None, *range(-axes, axes)])}", f"keepdims={self.pick([True, False])}"]
+        arguments = [
+            x,
+            f"axis={self.pick([None, *range(-axes, axes)])}",
+            f"keepdims={self.pick([True, False])}",
+        ]
         if name.endswith("quantile"):
             arguments.insert(1, self.pick(["0.3", "1", "[0.75, 0.1]"]))
         if name.endswith(("var", "std")):

@@ -227,8 +227,8 @@ Value clip(std::span<const Value> arguments, Builder builder) {
   for (const bool lower : {true, false}) {
     const Value& bound = arguments[lower ? 1 : 2];
     const Integer* whole = number_as<Integer>(bound);
-    if (bound.get<Value::None>() ||
-        (has_integers && whole && !whole->to_bits(dtype) && whole->negative() == lower))
+    const Integer past = whole ? *whole + (lower ? -1 : 1) : 0;
+    if (bound.get<Value::None>() || (has_integers && !past.to_bits(dtype) && past.negative() == lower))
       continue;
     bounds.push_back(as_operand(bound, builder));
     steps.push_back(lower ? "maximum" : "minimum");

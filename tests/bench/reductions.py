@@ -56,16 +56,24 @@ def makers_of_arrays(n):
 
 def functions_of(module):
     """For NumPy and CuPy."""
-    return vars(module) | {"norm": module.linalg.norm, "histogram": lambda a, bins: module.histogram(a, bins)[0]}
+    return vars(module) | {
+        "norm": module.linalg.norm,
+        "histogram": lambda a, bins: module.histogram(a, bins)[0],
+    }
 
 
 def torch_functions(torch):
-    return vars(torch) | {"max": torch.amax, "histogram": torch.histc, "median": lambda a, axis=0: a.median(axis)[0]}
+    return vars(torch) | {
+        "max": torch.amax,
+        "histogram": torch.histc,
+        "median": lambda a, axis=0: a.median(axis)[0],
+    }
 
 
 class Peer:
     def __init__(self, name, clock, functions, place, prepare=lambda work: work):
-        self.name, self.clock, self.functions, self.place, self.prepare = name, clock, functions, place, prepare
+        self.name, self.clock, self.functions = name, clock, functions
+        self.place, self.prepare = place, prepare
 
     def work_for(self, text, arrays):
         function = self.prepare(eval(f"lambda {', '.join(arrays)}: {text}", dict(self.functions)))

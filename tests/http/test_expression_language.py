@@ -82,6 +82,7 @@ def test_nothing_is_contracted(daemon):
         *("np.sqrt(np.abs(a)) * np.pi", "np.float32(0.1) * i", "clip(a, max=2)", "where(a > 0, a, -np.inf)"),
         *("1 + i << 2 & 30 | 1 ^ i", "-2**i[0] % 5 * 3 - 1", "~(a > 0) | (b < 0) & (a < 2)", "i < 2**80"),
         *("max(m - min(m)) / sum(a > 0)", "a - a[0] * argmax(b)", "(a # first\n + b)", "add(a, b)"),
+        *("clip(s, inf, 2**40)", "clip(s, inf, 127)", "clip(u, 0, -inf)", "clip(s, -2**40, -1e30)"),
     ],
 )
 def test_numpy_gives_the_same(host, text):

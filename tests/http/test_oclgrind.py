@@ -227,7 +227,9 @@ def test_every_load_at_once_into_each_kernel(tmp_path, pose):
         run_loads(daemon, "longer[1:] + turned.T", "float16", ["sum({})"])
     with simulator(tmp_path, pose, optimised=False) as daemon:
         run_loads(daemon, "longer[1:] + turned.T", "int32", ["sum({})"])
-    assert_launched(tmp_path, "skeletons/*.cl", "reducers/sum_[hi]*.cl", "reducers/extreme.cl", but=OF_STATISTICS)
+    assert_launched(
+        tmp_path, "skeletons/*.cl", "reducers/sum_[hi]*.cl", "reducers/extreme.cl", but=OF_STATISTICS
+    )
 
 
 @pytest.mark.slow

@@ -133,8 +133,8 @@ def test_a_mean_of_more_ones_than_float32_can_count(daemon):
     assert_same_bits(ask(daemon, "mean(reshape(a, (-1, 2)), axis=0)", a=ones).array(), f32(1, 1))
 
 
-# NIST's Statistical Reference Datasets for univariate statistics, after Simon and Lesage (1989): the numerals,
-# and their certified mean and sample standard deviation.
+# NIST's Statistical Reference Datasets for univariate statistics, after Simon and Lesage (1989): the
+# numerals, and their certified mean and sample standard deviation.
 NUMACC = {
     "NumAcc1": (["10000001", "10000003", "10000002"], "10000002", "1"),
     "NumAcc2": (["1.2", *["1.1", "1.3"] * 500], "1.2", "0.1"),
@@ -183,7 +183,7 @@ def test_an_integer_total_fits_or_is_refused_with_advice_that_works(daemon):
     for beyond in (a + [[0, 0], [1, 0]], a - [[0, 0], [0, 1]]):
         assert "sum(float64(x))" in ask(daemon, "sum(a, axis=0)", a=beyond).problem(422, "overflow")["detail"]
     assert daemon.compute(op="sum", a=beyond, axis=0, dtype="float64").tolist() == [2.0**63, -(2.0**63)]
-    assert "dot(float64(x), y)" in daemon.form({"op": "dot", "a": a, "b": a[0]}).problem(422, "overflow")["detail"]
+    assert "dot(float64(x), y)" in ask(daemon, "dot(a, a[0])", a=a).problem(422, "overflow")["detail"]
 
 
 def test_exact_false_changes_nothing_by_axis(daemon):

@@ -14,7 +14,8 @@ from statistics_checks import ask, check, readings
 
 def check_jobs(daemon, count, functions, dtypes, layouts=("rows", "columns"), **limits):
     limits |= {"functions": functions, "dtypes": dtypes, "layouts": layouts, "elements": 1500}
-    counts, differences = exactness_by_axis.judge(daemon.port, [daemon.device()["id"]], 1, range(count), **limits)
+    device = daemon.device()["id"]
+    counts, differences = exactness_by_axis.judge(daemon.port, [device], 1, range(count), **limits)
     assert not differences, "\n".join(differences[:5])
     assert all(counts[name] > 0 for name in functions), counts
     return counts
@@ -89,7 +90,8 @@ def tiny():
 @pytest.mark.parametrize(
     "text",
     [
-        *("nanstd(tall, axis=0)", "nanstd(wide, axis=1)", "nanargmax(tall, axis=0)", "nanargmin(wide, axis=1)"),
+        *("nanstd(tall, axis=0)", "nanstd(wide, axis=1)"),
+        *("nanargmax(tall, axis=0)", "nanargmin(wide, axis=1)"),
         *("nanmedian(tall, axis=0)", "quantile(wide, [0.1, 0.9], axis=1)"),
         *("histogram(tall, range=(-2, 2))", "histogram(wide, bins=300_000, range=(-2, 2))"),
     ],
@@ -102,6 +104,11 @@ def test_slices_larger_than_the_device(tiny, text):
 @pytest.mark.parametrize("name", ["nanargmax", "median"])
 def test_more_slices_than_the_device_holds(tiny, name):
     """NumPy rounds nothing in these, and is quick."""
-    assert_same_bits(
-        tiny.compute(op=name, a={"array": "wide"}, axis=0), getattr(np, name)(LARGE["wide"], axis=0), (name, {})
-    )
+    right = getattr(np, name)(LARGE["wide"], axis=0)
+    assert_same_bits(tiny.compute(op=name, a={"array": "wide"}, axis=0), right, (name, {}))
+
+
+@pytest.mark.pocl
+def test_a_variance_in_doubles_of_slices_larger_than_the_device(start):
+    daemon = start(*DIRECT, env=posing("discrete", memory=LARGE["wide"].nbytes // 2))
+    check(daemon, "var(a, axis=1)", a=LARGE["wide"])
