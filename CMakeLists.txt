@@ -16,7 +16,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-
                     $<$<BOOL:${CLSERVE_WERROR}>:-Werror>)
 # In a unity build g++ takes each source for a header.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
-add_compile_definitions(_FILE_OFFSET_BITS=64 CL_TARGET_OPENCL_VERSION=120)
+add_compile_definitions(_FILE_OFFSET_BITS=64 CL_TARGET_OPENCL_VERSION=120 CL_USE_DEPRECATED_OPENCL_1_1_APIS)
 
 include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
@@ -42,6 +42,7 @@ add_layer(server server USES jobs)
 set_source_files_properties(core/ops/host_loops.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
 embed_files(clserve_lower kernel_files kernels "*.cl")
+embed_files(clserve_worker worker_files core/worker "*.cl")
 embed_files(clserve_server web_files web "*.html" "*.css" "*.js" "*.svg")
 embed_files(clserve_server openapi_files docs "openapi.json")
 

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "custom/options.hpp"
-#include "custom/overrides.hpp"
-#include "custom/source.hpp"
+#include "custom/compiling/options.hpp"
+#include "custom/compiling/overrides.hpp"
 #include "custom/sweep.hpp"
 #include "custom/variant.hpp"
 #include "system/str.hpp"
@@ -15,7 +14,7 @@ namespace {
 // The job's `store` is for its result, which for a kernel is its only output.
 void move_store_to_output(Request& request) {
   if (request.store.empty()) return;
-  std::vector<ArgumentSpec>& args = request.kernel.value().args;
+  std::vector<ArgumentSpec>& args = request.kernel.value().args.specs;
   if (const auto outputs = std::ranges::count_if(args, &ArgumentSpec::is_output); outputs != 1) {
     throw invalid("store", str::format("`store` keeps a job's only output, but this job has {}. Put `store` "
                                        "beside the `out` or `inout` of each argument to keep.",
@@ -32,36 +31,60 @@ void move_store_to_output(Request& request) {
 
 void check_outputs(const Request& request) {
   const KernelRequest& kernel = *request.kernel;
-  for (const ArgumentSpec& argument : kernel.args) {
-    if (argument.expect && !kernel.reference.empty()) {
+  for (const ArgumentSpec& argument : kernel.args.specs) {
+    if (argument.has_expectation() && kernel.reference) {
       throw invalid(argument.field + ".expect",
                     "The outputs of `reference` become every `expect`. Leave out one of the two.");
     }
     if (!argument.store.empty() &&
-        std::ranges::count(kernel.args, argument.store, &ArgumentSpec::store) > 1) {
+        std::ranges::count(kernel.args.specs, argument.store, &ArgumentSpec::store) > 1) {
       throw invalid(
           argument.field + ".store",
           "Two outputs have the same `store`, so one of them would be lost. Give each its own name.");
     }
   }
-  if (!kernel.reference.empty() && std::ranges::none_of(kernel.args, &ArgumentSpec::is_output)) {
+  if (kernel.reference && std::ranges::none_of(kernel.args.specs, &ArgumentSpec::is_output)) {
     throw invalid("reference",
                   "There is nothing to compare with `reference`. Make an argument `out` or `inout`.");
   }
 }
 
-Outcome run_once(Session& session, const Request& request) {
-  Variant variant(session, request, {});
-  variant.record_inputs();
-  const Geometry geometry = variant.geometry(request.local);
-  Outcome outcome = variant.launch(geometry, request.repeat.value_or(0));
-  outcome.verification = variant.verify(outcome.outputs, geometry);
+// A misspelled name would otherwise pass unseen, since steps need not use every argument.
+void warn_of_unused_arguments(Session& session, const KernelRequest& kernel, const Variant& variant) {
+  for (const ArgumentSpec& argument : kernel.args.specs) {
+    if (!kernel.names.contains(argument.name) && !variant.passes(argument))
+      session.warn(str::format("No step uses `{}`. Check its spelling, or leave it out.", argument.field));
+  }
+}
+
+Outcome run_once(Session& session, const KernelJob& job) {
+  Variant variant(session, job, {});
+  variant.bind(job.kernel().launch.local);
+  warn_of_unused_arguments(session, job.kernel(), variant);
+  Outcome outcome = variant.run(job.request.repeat.value_or(0));
+  outcome.verification = variant.verify(outcome.outputs);
+  if (outcome.unmet) session.warn(outcome.unmet->detail);
   return outcome;
 }
 
-Outcome run_request(Session& session, const Request& request) {
-  for (std::string& warning : defines_without_effect(*request.kernel)) session.warn(std::move(warning));
-  Outcome outcome = request.kernel->sweep ? run_sweep(session, request) : run_once(session, request);
+// A sweep's first defines stand for all.
+Outcome only_build(Session& session, const KernelJob& job) {
+  const KernelRequest& kernel = job.kernel();
+  Compiled compiled = compile(session, job.source, kernel.options,
+                              kernel.sweep ? define_set(*kernel.sweep, 0) : std::vector<Define>());
+  std::ranges::transform(compiled.info.kernels, compiled.info.kernels.begin(), as_written);
+  return {.build_log = std::move(compiled.output.log),
+          .diagnostics = std::move(compiled.output.diagnostics),
+          .kernels = std::move(compiled.info.kernels)};
+}
+
+Outcome run_job(Session& session, const KernelJob& job) {
+  const Request& request = job.request;
+  const KernelRequest& kernel = job.kernel();
+  for (std::string& warning : defines_without_effect(kernel, job.source)) session.warn(std::move(warning));
+  Outcome outcome = kernel.build_only ? only_build(session, job)
+                    : kernel.sweep    ? run_sweep(session, job)
+                                      : run_once(session, job);
   outcome.form = Outcome::Form::Kernel;
   for (Output& output : outcome.outputs) {
     if (!request.keep && output.store.empty()) output.array.block = nullptr;
@@ -72,16 +95,21 @@ Outcome run_request(Session& session, const Request& request) {
   return outcome;
 }
 
-void check_request(Request& request, const DeviceFacts& device) {
+KernelJob checked_job(Request request, const DeviceFacts& device) {
   if (!request.kernel) throw invalid("source", "The op 'kernel' needs `source`, the OpenCL C to build.");
   KernelRequest& kernel = *request.kernel;
-  kernel.source = checked_source(std::move(kernel.source));
+  Source source = join_headers(kernel);
   build_options(kernel.options, {});
   move_store_to_output(request);
   check_outputs(request);
-  if (kernel.sweep) check_sweep(*kernel.sweep, request.local);
-  if (kernel.sweep) check_swept_source(*kernel.sweep, kernel.source);
-  if (!kernel.global.empty()) fit_to_device({kernel.global, request.local}, kernel.round_up, device);
+  const LaunchSpec& launch = kernel.launch;
+  if (kernel.sweep) check_sweep(*kernel.sweep, launch.local);
+  if (kernel.sweep) check_swept_source(*kernel.sweep, source);
+  if (!launch.global.known.empty())
+    fit_to_device({launch.global.known, launch.local.known, launch.offset.known}, launch.round_up, device);
+  std::string().swap(kernel.source);
+  kernel.headers.clear();
+  return {std::move(request), std::move(source)};
 }
 
 }  // namespace
@@ -90,9 +118,8 @@ void check_request(Request& request, const DeviceFacts& device) {
 namespace clserve {
 
 Task bind_kernel(Request request, const DeviceFacts& device, Budget& /*budget*/) {
-  user_kernel::check_request(request, device);
-  return {{}, [checked = std::move(request)](Session& session) {
-            return user_kernel::run_request(session, checked);
+  return {{}, [job = user_kernel::checked_job(std::move(request), device)](Session& session) {
+            return user_kernel::run_job(session, job);
           }};
 }
 

@@ -2,43 +2,20 @@
 
 #include <algorithm>
 
-#include "lower/buffers.hpp"
 #include "ops/statistics.hpp"
 #include "system/str.hpp"
 
 namespace clserve::user_kernel {
 namespace {
 
-Argument add_argument(Plan& plan, const BoundArgument& argument, const DeviceFacts& device) {
-  if (argument.role == Role::Value) return ValueArgument{argument.value};
-  if (argument.role == Role::Local) return LocalArgument{argument.bytes()};
-  const BufferArgument added = argument.data && argument.bytes() > 0
-                                   ? add_to_plan(plan, *argument.data, 0, argument.data->count(), device)
-                                   : plan.add(Buffer{.bytes = argument.bytes()});
-  plan.buffers[added.index].field = argument.spec->field;
-  return added;
-}
-
-KernelProfile profile_of_call(const KernelCall& call, const std::vector<double>& pass_us) {
-  KernelProfile profile{.median_us = median(pass_us),
-                        .min_us = std::ranges::min(pass_us),
-                        .max_us = std::ranges::max(pass_us),
-                        .global = call.geometry.global,
-                        .local = call.geometry.local};
-  for (const BoundArgument& argument : call.arguments) {
-    if (argument.is_buffer()) profile.bytes += argument.bytes() * (argument.role == Role::InOut ? 2 : 1);
-  }
-  return profile;
-}
-
-PlanReport run_explained(Session& session, const Plan& plan, const KernelCall& call) {
+PlanReport run_explained(Session& session, const Plan& plan, const KernelInfo& kernel) {
   try {
     return session.run(plan);
   } catch (Problem& problem) {
     const bool was_refused = problem.code == Code::Invalid && !problem.opencl_error.empty();
-    if (was_refused && count_of(call.geometry.local) > call.signature.kernel.max_work_group_size) {
+    if (was_refused && count_of(plan.launches.front().local) > kernel.max_work_group_size) {
       problem.detail += str::format(" The driver promises work-groups of up to {} for this kernel.",
-                                    call.signature.kernel.max_work_group_size);
+                                    kernel.max_work_group_size);
     }
     throw;
   }
@@ -46,27 +23,30 @@ PlanReport run_explained(Session& session, const Plan& plan, const KernelCall& c
 
 }  // namespace
 
-Outcome launch_kernel(Session& session, const KernelCall& call) {
-  Plan plan{.repeat = call.repeat, .untrusted = true};
-  Launch launch{
-      plan.add(call.program), call.signature.driver_name, {}, call.geometry.global, call.geometry.local};
-  Outcome outcome;
-  for (const BoundArgument& argument : call.arguments) {
-    launch.arguments.push_back(add_argument(plan, argument, session.device()));
-    if (!argument.spec->is_output()) continue;
-    std::shared_ptr<Block> block;
-    if (call.read_back || !argument.spec->store.empty()) {
-      block = Block::create(session.budget(), argument.bytes());
-      plan.buffers[std::get<BufferArgument>(launch.arguments.back()).index].destination = {block};
-    }
-    outcome.outputs.push_back(
-        {argument.spec->name, {argument.type.dtype, argument.shape, block}, argument.spec->store});
+Outcome run_launch(Binding& binding, const Call& call, const Launch& launch, const RunOptions& options) {
+  Session& session = binding.built.session;
+  const std::vector<JobBuffer>& buffers = binding.buffers;
+  Plan plan = plan_with(binding.built.compiled.program, buffers, options, session.device(), session.budget());
+  plan.repeat = options.repeat;
+  plan.launches = {launch};
+  for (std::size_t i = 0; i < buffers.size(); ++i) {
+    plan.buffers[i].destination = destination_for(buffers[i], options, session.budget());
+    plan.buffers[i].is_written |= options.repeat > 0;  // by the reset before each pass
   }
-  plan.launches.push_back(std::move(launch));
+  PlanReport report = run_explained(session, plan, call.signature.kernel);
 
-  PlanReport report = run_explained(session, plan, call);
-  outcome.profile = profile_of_call(call, report.pass_us);
-  outcome.printed = std::move(report.printed);
+  KernelProfile profile{.median_us = median(report.pass_us),
+                        .min_us = std::ranges::min(report.pass_us),
+                        .max_us = std::ranges::max(report.pass_us),
+                        .global = launch.global,
+                        .local = launch.local};
+  Outcome outcome{.printed = std::move(report.printed)};
+  for (std::size_t i = 0; i < buffers.size(); ++i) {
+    profile.bytes += buffers[i].bytes() * (buffers[i].spec->role == Role::InOut ? 2 : 1);
+    if (buffers[i].is_output)
+      outcome.outputs.push_back(output_of(buffers[i], plan.buffers[i].destination, session.budget()));
+  }
+  outcome.profile = std::move(profile);
   return outcome;
 }
 

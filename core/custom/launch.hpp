@@ -1,20 +1,10 @@
 #pragma once
 
-#include "custom/limits.hpp"
-#include "ops/session.hpp"
+#include "custom/binding/binding.hpp"
 
 namespace clserve::user_kernel {
 
-struct KernelCall {
-  const Program& program;
-  const Signature& signature;
-  const Arguments& arguments;
-  const Geometry& geometry;
-  std::uint32_t repeat = 0;  // as in Plan
-  bool read_back = true;     // false: only outputs to be stored get blocks
-};
-
-// Runs the call as an untrusted plan. Gives its outputs, its profile and what it printed.
-Outcome launch_kernel(Session& session, const KernelCall& call);
+// Runs a job's only launch, or its reference. Gives its outputs, its profile and what it printed.
+Outcome run_launch(Binding& binding, const Call& call, const Launch& launch, const RunOptions& options);
 
 }  // namespace clserve::user_kernel

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "custom/options.hpp"
-#include "custom/overrides.hpp"
-#include "custom/variant.hpp"
+#include "custom/compiling/options.hpp"
+#include "custom/compiling/overrides.hpp"
 #include "formats/writer.hpp"
 #include "system/str.hpp"
 
@@ -25,7 +24,9 @@ std::uint64_t candidate_count(const Sweep& sweep) {
   return count_of({define_set_count(sweep), std::max<std::uint64_t>(sweep.locals.size(), 1)});
 }
 
-Problem overridden(const Override& found) { return invalid("source", explain(found, "the swept value")); }
+Problem overridden(const Override& found, const Source& source) {
+  return invalid("source", explain(found, source.lines, "the swept value"));
+}
 
 bool ends_the_job(const Problem& problem) {
   return problem.code == Code::Cancelled || problem.code == Code::ShuttingDown ||
@@ -48,24 +49,23 @@ Problem wrong_outputs(const Verification& verification, std::string_view judge) 
 
 class Sweeper {
  public:
-  Sweeper(Session& session, const Request& request, const Sweep& sweep)
+  Sweeper(Session& session, const KernelJob& job, const Sweep& sweep)
       : session_(session),
-        request_(request),
-        locals_(sweep.locals.empty() ? std::vector<Extent>{request.local} : sweep.locals),
+        job_(job),
+        locals_(sweep.locals.empty() ? std::span(&job.kernel().launch.local, 1) : std::span(sweep.locals)),
         total_(static_cast<double>(candidate_count(sweep))),
-        overrides_(find_overrides(request.kernel.value().source, define_set(sweep, 0))) {}
+        overrides_(find_overrides(job.source.text, define_set(sweep, 0))) {}
 
   void try_defines(const std::vector<Define>& defines) {
     std::optional<Variant> variant;
     session_.expect_progress(progress(0), progress(0));
     const std::optional<Problem> unusable = attempt([&] {
       check_not_overridden(defines);
-      variant.emplace(session_, request_, defines);
+      variant.emplace(session_, job_, defines);
     });
-    if (variant && !std::exchange(inputs_recorded_, true)) variant->record_inputs();
-    for (const Extent& local : locals_) {
-      SweepReport::Candidate candidate{local, defines};
-      candidate.error = variant ? attempt([&] { measure(*variant, candidate); }) : unusable;
+    for (const Sizes& local : locals_) {
+      SweepReport::Candidate candidate{local.known, defines};
+      candidate.error = variant ? attempt([&] { measure(*variant, local, candidate); }) : unusable;
       report_room_.resize(report_bytes_ += candidate.bytes());
       report_.candidates.push_back(std::move(candidate));
     }
@@ -107,34 +107,35 @@ class Sweeper {
 
   void check_not_overridden(const std::vector<Define>& defines) {
     if (overrides_.empty()) return;
-    const KernelRequest& kernel = request_.kernel.value();
     try {
-      session_.build(
-          {override_probe(kernel.source, overrides_), build_options(kernel.options, defines), true});
+      session_.build({override_probe(job_.source.text, overrides_),
+                      build_options(job_.kernel().options, defines), true});
     } catch (const Problem& problem) {
       if (problem.code != Code::BuildFailed) throw;
-      if (const Override* found = first_reached(problem.build_log, overrides_)) throw overridden(*found);
+      if (const Override* found = first_reached(problem.build_log, overrides_))
+        throw overridden(*found, job_.source);
     }
   }
 
-  void measure(Variant& variant, SweepReport::Candidate& candidate) {
-    const Geometry geometry = variant.geometry(candidate.local);
-    candidate.local = geometry.local;
+  void measure(Variant& variant, const Sizes& local, SweepReport::Candidate& candidate) {
+    candidate.local = variant.bind(local);
     session_.expect_progress(progress(0), progress(1));
-    Outcome outcome = variant.launch(geometry, request_.repeat.value_or(default_timed_launches));
-    outcome.verification = variant.verify(outcome.outputs, geometry);
+    Outcome outcome = variant.run(job_.request.repeat.value_or(default_timed_launches));
+    outcome.verification = variant.verify(outcome.outputs);
     if (!shown_) shown_ = outcome;
-    check_outputs_of(variant, outcome, geometry);
+    check_outputs_of(variant, outcome);
 
     const double kernel_us = outcome.profile.value().median_us;
     candidate.kernel_us = kernel_us;
+    candidate.gflops = outcome.profile.value().gflops;
     if (report_.best && report_.candidates[*report_.best].kernel_us <= kernel_us) return;
     report_.best = report_.candidates.size();
     shown_ = std::move(outcome);
   }
 
-  void check_outputs_of(const Variant& variant, const Outcome& outcome, const Geometry& geometry) {
-    if (variant.wrote_nothing(outcome.outputs, geometry)) {
+  void check_outputs_of(Variant& variant, const Outcome& outcome) {
+    if (outcome.unmet) throw Problem(*outcome.unmet);
+    if (variant.wrote_nothing(outcome.outputs)) {
       throw invalid("sweep", "This candidate wrote nothing to its outputs, so it cannot be best.");
     }
     if (outcome.verification) {
@@ -149,14 +150,13 @@ class Sweeper {
   }
 
   Session& session_;
-  const Request& request_;
-  const std::vector<Extent> locals_;
+  const KernelJob& job_;
+  const std::span<const Sizes> locals_;
   const double total_;
   const std::vector<Override> overrides_;
   SweepReport report_;
   std::uint64_t report_bytes_ = 0;
   Budget::Lease report_room_{session_.budget()};
-  bool inputs_recorded_ = false;
   Problem first_failure_;
   std::vector<Output> first_outputs_;  // the yardstick, where nothing is expected
   std::optional<Outcome> shown_;       // the best so far, or else the first that ran
@@ -164,8 +164,8 @@ class Sweeper {
 
 }  // namespace
 
-void check_sweep(const Sweep& sweep, const Extent& local) {
-  if (!sweep.locals.empty() && !local.empty()) {
+void check_sweep(const Sweep& sweep, const Sizes& local) {
+  if (!sweep.locals.empty() && local.is_given()) {
     throw invalid("local",
                   "`local` and `sweep.local` both set the work-group size. Leave out one of the two.");
   }
@@ -189,9 +189,9 @@ void check_sweep(const Sweep& sweep, const Extent& local) {
   }
 }
 
-void check_swept_source(const Sweep& sweep, std::string_view source) {
-  for (const Override& found : find_overrides(source, define_set(sweep, 0))) {
-    if (!found.conditional) throw overridden(found);
+void check_swept_source(const Sweep& sweep, const Source& source) {
+  for (const Override& found : find_overrides(source.text, define_set(sweep, 0))) {
+    if (!found.conditional) throw overridden(found, source);
   }
 }
 
@@ -205,9 +205,9 @@ std::vector<Define> define_set(const Sweep& sweep, std::uint64_t index) {
   return set;
 }
 
-Outcome run_sweep(Session& session, const Request& request) {
-  const Sweep& sweep = request.kernel.value().sweep.value();
-  Sweeper sweeper(session, request, sweep);
+Outcome run_sweep(Session& session, const KernelJob& job) {
+  const Sweep& sweep = job.kernel().sweep.value();
+  Sweeper sweeper(session, job, sweep);
   for (std::uint64_t i = 0; i < define_set_count(sweep); ++i) sweeper.try_defines(define_set(sweep, i));
   return sweeper.finish();
 }

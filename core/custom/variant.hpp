@@ -1,36 +1,56 @@
 #pragma once
 
-#include "custom/compile.hpp"
-#include "custom/launch.hpp"
+#include "custom/steps/check.hpp"
+#include "model/request.hpp"
 
 namespace clserve::user_kernel {
 
-// A request's kernel under one set of defines: built, bound, and ready to launch at any work-group size.
+// A request whose source has been joined with its headers.
+struct KernelJob {
+  Request request;
+  Source source;
+
+  const KernelRequest& kernel() const {
+    return request.kernel.value();
+  }  // NOLINT(bugprone-unchecked-optional-access)
+};
+
+// A job under one set of defines: built, and ready to be bound at any work-group size and run.
 class Variant {
  public:
-  Variant(Session& session, const Request& request, const std::vector<Define>& defines);
+  Variant(Session& session, const KernelJob& job, std::vector<Define> defines);
 
-  void record_inputs() const;
-  Geometry geometry(const Extent& local) const;
-  Outcome launch(const Geometry& geometry, std::uint32_t repeat) const;
+  // Checks all that can be before a launch. Gives the work-group size of a job without steps.
+  Extent bind(const Sizes& local);
+  Outcome run(std::uint32_t repeat);
+  // Whether a kernel takes it.
+  bool passes(const ArgumentSpec& argument) const;
 
   // Against `expect` or `reference`; nothing if the request has neither.
-  std::optional<Verification> verify(const std::vector<Output>& outputs, const Geometry& geometry);
+  std::optional<Verification> verify(const std::vector<Output>& outputs);
   // Against outputs of the same names, where there is one, within each argument's tolerance.
   Verification compare_with(const std::vector<Output>& outputs, const std::vector<Output>& expected) const;
-  // Whether the launch that gave these outputs left all of them alone.
-  bool wrote_nothing(const std::vector<Output>& outputs, const Geometry& geometry) const;
+  // Whether the run that gave these outputs left all of them alone.
+  bool wrote_nothing(const std::vector<Output>& outputs);
 
  private:
-  Extent requested_global() const;
-  Geometry reference_geometry(const KernelInfo& reference, const Geometry& geometry) const;
-  void run_reference(const Signature& reference, const Geometry& geometry);
+  Binding& binding() { return binding_.value(); }  // NOLINT(bugprone-unchecked-optional-access)
+  void record_inputs();
+  void expect(const ArgumentSpec& output);
+  Outcome run(const RunOptions& options);
+  bool are_as_they_started(const std::vector<Output>& outputs, bool over_ones);
+  Geometry reference_geometry(const Call& reference);
+  void run_reference(const Call& reference);
 
   Session& session_;
   const Request& request_;
   const KernelRequest& kernel_;
-  Compiled compiled_;
-  Arguments arguments_;
+  Built built_;
+  std::optional<Binding> binding_;
+  Script script_;      // of a job with steps
+  Geometry geometry_;  // and of one without
+  Launch launch_;
+  std::optional<double> flops_;
   std::vector<Output> expected_;
   Geometry expected_at_;  // the launch that the reference last stood in for
 };

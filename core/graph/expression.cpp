@@ -46,7 +46,8 @@ Value value_of(const Syntax::Part& part, std::vector<Value>& earlier, const Scop
 
 }  // namespace
 
-Value evaluate(const Syntax& syntax, const std::string& field, const Scope& scope, Builder builder) {
+Value evaluate(const Syntax& syntax, const std::string& field, const Scope& scope, Builder builder,
+               Tuples tuples) {
   std::vector<Value> values;
   std::size_t offset = 0;
   try {
@@ -56,7 +57,8 @@ Value evaluate(const Syntax& syntax, const std::string& field, const Scope& scop
       if (part.function && (part.function->reducer || part.function->special))
         builder.graph.note_origin(field, place_in(syntax.text, offset));
     }
-    return is_shape(values.back()) ? values.back() : as_operand(values.back(), builder);
+    return tuples == Tuples::Stay || is_shape(values.back()) ? values.back()
+                                                             : as_operand(values.back(), builder);
   } catch (Problem& problem) {
     if (problem.code != Code::Invalid) throw;
     problem.field = field;

@@ -11,9 +11,13 @@ namespace clserve {
 // What each name stands for.
 using Scope = std::map<std::string, Value, std::less<>>;
 
+// What becomes of a list or a tuple that is an expression's value.
+enum class Tuples { BecomeArrays, Stay };
+
 // A user's expression, whose every name but the constants is in `scope`. Its problems blame `field` and have
 // a diagnostic.
-Value evaluate(const Syntax& syntax, const std::string& field, const Scope& scope, Builder builder);
+Value evaluate(const Syntax& syntax, const std::string& field, const Scope& scope, Builder builder,
+               Tuples tuples = Tuples::BecomeArrays);
 
 // One of clserve's own, whose places would mean nothing to a user.
 Value evaluate_built_in(std::string_view text, const Scope& scope, Builder builder);

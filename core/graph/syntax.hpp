@@ -23,6 +23,7 @@ struct Syntax {
 };
 
 inline constexpr std::size_t most_expression_nesting = 64;
+inline constexpr std::size_t most_expression_bytes = 16 * 1024;  // in one job
 
 // Throws invalid, with a diagnostic. Only clserve's own expressions may call hidden functions.
 Syntax parse(std::string text, bool is_own = false);

@@ -22,6 +22,10 @@ Type promoted(Type array, const Number& number) {
   return array.condition && std::holds_alternative<Integer>(number) ? Type{DType::Int64} : array;
 }
 
+bool always_fits(DType from, DType to) {
+  return promoted(Type{from}, Type{to}).dtype == to || (!is_float(from) && to == DType::Float32);
+}
+
 Type type_of(const Number& number) {
   if (std::holds_alternative<bool>(number)) return condition_type;
   const auto* integer = std::get_if<Integer>(&number);

@@ -26,6 +26,8 @@ using Number = std::variant<bool, Integer, double>;
 Type promoted(Type left, Type right);
 // A number takes an array's type, unless it is of a higher kind.
 Type promoted(Type array, const Number& number);
+// Whether a conversion refuses no value, so that a cast can do it.
+bool always_fits(DType from, DType to);
 // What a number is by itself. Throws invalid for an integer of more than 64 bits.
 Type type_of(const Number& number);
 // The smallest float that holds an integer type's values, or the type's own.

@@ -13,6 +13,7 @@ DeviceLease::~DeviceLease() {
 }
 
 void DeviceLease::take_compiler() {
+  if (holds_) return device_place_.reset();
   if (!begun_) take_worker();  // it may not pass the jobs that came before it
   leave_device();
   returning_ = false;
@@ -21,6 +22,7 @@ void DeviceLease::take_compiler() {
 
 // A job that only stepped aside, for a build or for work on the host, keeps its rank.
 void DeviceLease::take_worker() {
+  if (holds_) return;
   if (returning_ && !alone_) await_turn(return_place_, slot_->return_line, Line::At::Back);
   await_turn(run_place_, slot_->run_line, returning_ ? Line::At::Back : Line::At::Front);
 }
@@ -36,6 +38,12 @@ void DeviceLease::take_alone() {
   take_worker();
   if (worker_->had_guest_besides(job_.number())) slot_->supervisor.replace(worker_, "has run others' code");
   alone_ = true;
+}
+
+void DeviceLease::hold() {
+  take_worker();
+  return_place_.reset();
+  holds_ = true;
 }
 
 void DeviceLease::claim_device() {
@@ -54,14 +62,14 @@ void DeviceLease::leave_device() {
 }
 
 void DeviceLease::release() {
-  alone_ = false;
+  alone_ = holds_ = false;
   leave_device();
   leave_compiler();
   worker_.reset();
 }
 
 void DeviceLease::release_after_plan() {
-  release();
+  holds_ ? device_place_.reset() : release();
   launched_ = returning_ = true;
 }
 
@@ -73,6 +81,7 @@ bool DeviceLease::move_to_trusted_worker() {
 }
 
 bool DeviceLease::others_wait() const {
+  if (holds_) return is_guest() && device_.trusted.run_line.length() > 1;
   return device_.trusted.run_line.length() > 1 || slot_->run_line.length() > 1 ||
          slot_->return_line.length() > 1;
 }
@@ -90,7 +99,7 @@ void DeviceLease::await_turn(Place& place, Line& line, Line::At at) {
   });
   // Where only one process can have the device, that must be the trusted one.
   if (is_guest() && !begun_) device_.trusted.supervisor.worker();
-  worker_ = slot_->supervisor.worker();
+  if (!holds_) worker_ = slot_->supervisor.worker();
   begun_ = true;
   set_queued(false);
   job_.record(host_stage_since(Stage::Name::Queue, start));

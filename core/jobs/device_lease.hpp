@@ -27,10 +27,12 @@ class DeviceLease {
   // Both sockets, on a worker that has run no one else's code, until `release`.
   void take_alone();
 
+  // The run socket, until `release`. The job builds over it too, as waiting for the other could be for ever.
+  void hold();
   // The job's launch has begun without waiting for the device, and others must now wait for it.
   void claim_device();
   void leave_compiler();
-  // Gives up every turn. After a plan, the job must queue anew.
+  // Gives up every turn. After a plan, the job must queue anew; one that holds, only for the device.
   void release();
   void release_after_plan();
   // Some drivers allow one process at a time. False if the job is no guest.
@@ -41,6 +43,7 @@ class DeviceLease {
   WorkerSlot& slot() const { return *slot_; }
   WorkerSlot& other_slot() const { return is_guest() ? device_.trusted : device_.guest; }
   bool alone() const { return alone_; }
+  bool holds() const { return holds_; }
   bool others_wait() const;
 
  private:
@@ -68,6 +71,7 @@ class DeviceLease {
   bool launched_ = false;
   bool returning_ = false;  // its last turn was a whole plan's
   bool alone_ = false;
+  bool holds_ = false;
 };
 
 }  // namespace clserve

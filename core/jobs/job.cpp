@@ -70,6 +70,19 @@ SweepReport only_best(const SweepReport& sweep) {
   return sweep.best ? SweepReport{{sweep.candidates.at(*sweep.best)}, 0} : SweepReport{};
 }
 
+std::uint64_t count_steps(const std::vector<StepProfile>& steps) {
+  std::uint64_t count = steps.size();
+  for (const StepProfile& step : steps) count += count_steps(step.steps);
+  return count;
+}
+
+std::uint64_t kernels_bytes(const std::vector<KernelInfo>& kernels) {
+  std::uint64_t bytes = 0;
+  for (const KernelInfo& kernel : kernels)
+    bytes += sizeof kernel + kernel.name.size() + kernel.parameter_count * sizeof(Parameter);
+  return bytes;
+}
+
 }  // namespace
 
 Job::Job(JobState state)
@@ -193,7 +206,7 @@ void Job::give_way(Spare spare) {
     }
     if (spare == Spare::All) {
       if (long_sweep_bytes(rest->report) > 0) rest->report = only_best(std::get<SweepReport>(rest->report));
-      release(rest->printed, rest->build_log, rest->diagnostics);
+      release(rest->printed, rest->build_log, rest->diagnostics, rest->kernels);
     }
     state_.outcome = std::move(rest);
   }
@@ -221,6 +234,7 @@ std::uint64_t Job::record_bytes() const {
   if (state_.error) add(state_.error->detail + state_.error->field);
   if (const auto& outcome = state_.outcome) {
     for (const Output& output : outcome->outputs) add(output.name);
+    if (outcome->profile) bytes += per_item * count_steps(outcome->profile->steps);
     if (outcome->verification) bytes += per_item * outcome->verification->first_mismatches.size();
     if (const auto* tuned = std::get_if<TuneReport>(&outcome->report))
       bytes += per_item * tuned->kernels.size();
@@ -236,6 +250,7 @@ std::uint64_t Job::text_bytes() const {
   if (const auto& outcome = state_.outcome) {
     bytes += outcome->printed.size() + log_bytes(outcome->build_log, outcome->diagnostics) +
              long_sweep_bytes(outcome->report);
+    if (outcome->kernels) bytes += kernels_bytes(*outcome->kernels);
   }
   if (state_.error) bytes += log_bytes(state_.error->build_log, state_.error->diagnostics);
   return bytes;

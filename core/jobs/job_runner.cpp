@@ -160,13 +160,14 @@ std::unique_ptr<JobRunner::Accepted> JobRunner::accept(Request request, Arrival 
                                                   .inline_limit = request.inline_limit,
                                                   .arrived = arrival.began});
   auto claim = std::make_unique<StoreOrder::Claim>(order_, job->number(), request);
-  const JobSession::Terms terms{timeout_for(request), request.rebuild, memory_beside_budget(options_),
-                                request.kernel.has_value()};
+  const JobSession::Terms terms{
+      timeout_for(request), request.rebuild, memory_beside_budget(options_), request.kernel.has_value(),
+      request.kernel && request.seconds ? std::optional(Seconds(*request.seconds)) : std::nullopt};
   auto accepted = std::make_unique<Accepted>(*this, request.device);
   Device& device = accepted->admission.device();
 
   job->move_to(device.id, device.facts.name);
-  if (request.kernel) job->name_kernel(request.kernel->name);
+  if (request.kernel) job->name_kernel(request.kernel->launch.kernel);
   job->update([&](JobState& state) {
     state.expressions = request.expressions;
     state.reads = claim->reads();

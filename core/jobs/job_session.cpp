@@ -20,6 +20,18 @@ std::uint64_t next_run_serial() {
   return ++last;
 }
 
+// False if the worker's answer does not fit.
+bool take_results(const protocol::Run& asked, const protocol::Ran& ran) {
+  const Plan& plan = asked.plan;
+  const std::optional<Series>& series = plan.series;
+  if (series && ran.report.step_us.size() != series->steps) return false;
+  const std::uint64_t done = series ? ran.report.launches_done : ran.report.pass_us.size();
+  const std::uint64_t left =
+      series ? series->order.size() : plan.timed_passes() - asked.passes_done.value_or(0);
+  const bool advanced = done > 0 || (plan.repeat > 0 && !asked.passes_done);
+  return done == left ? protocol::deliver_results(plan, ran) : done < left && advanced;
+}
+
 }  // namespace
 
 JobSession::JobSession(Device& device, Job& job, Budget& budget, const std::atomic<bool>& stopping,
@@ -34,6 +46,7 @@ JobSession::JobSession(Device& device, Job& job, Budget& budget, const std::atom
 // blame, is tried once more: alone, on a worker that has seen no one else's code. No turn outlasts a step.
 template <class Step>
 auto JobSession::surviving_others_faults(Step step) {
+  if (lease_.holds()) return step();  // all that it holds the worker for is one step
   for (bool alone = false;;) {
     try {
       if (alone) lease_.take_alone();
@@ -51,6 +64,7 @@ auto JobSession::surviving_others_faults(Step step) {
       if (const auto& worker = lease_.worker(); worker && !worker->alive())
         lease_.slot().supervisor.replace(worker, "can no longer be trusted");
       lease_.release();
+      if (current_problem().code == Code::Cancelled) check_cancelled();  // which knows why
       if (current_problem().code != Code::NoDevice || !lease_.move_to_trusted_worker()) throw;
     }
   }
@@ -85,12 +99,42 @@ PlanReport JobSession::run(const Plan& plan) {
     lease_.release_after_plan();
     for (const Stage& stage : ran.report.stages) job_.record(stage);
     report.stages = ran.report.stages;
+    report.launches_done = ran.report.launches_done;
+    report.step_us = ran.report.step_us;
     report.pass_us.insert(report.pass_us.end(), ran.report.pass_us.begin(), ran.report.pass_us.end());
     passes_done = report.pass_us.size();
   } while (passes_done < plan.timed_passes());
-  report.printed = take_printed();
+  const bool is_over =
+      plan.series && plan.series->is_last && report.launches_done == plan.series->order.size();
+  if (is_over || !lease_.holds()) report.printed = take_printed();
   note_origin(ProgramOrigin::Memory);
   return report;
+}
+
+void JobSession::hold(const std::function<void()>& work) {
+  surviving_others_faults([&] {
+    lease_.hold();
+    printed_.clear();
+    try {
+      work();
+    } catch (const Problem&) {
+      abandon_series();
+      throw;
+    }
+    return true;
+  });
+  held_room_ = {};
+  lease_.release_after_plan();
+}
+
+// Its failure matters less than the one that the job has already.
+void JobSession::abandon_series() {
+  held_room_ = {};
+  try {
+    if (lease_.worker()->alive())
+      lease_.worker()->ask(WorkerProcess::Socket::Run, protocol::Abandon{}, {terms_.timeout});
+  } catch (const WorkerLost&) {  // NOLINT(bugprone-empty-catch)
+  }
 }
 
 protocol::Ran JobSession::run_some_passes(protocol::Run run) {
@@ -102,7 +146,7 @@ protocol::Ran JobSession::run_some_passes(protocol::Run run) {
     if (due_for_rebuild(program)) compile(program, true);
   }
 
-  for (std::size_t builds = 0; builds <= most_builds_per_program * plan.programs.size(); ++builds) {
+  for (std::size_t builds = 0; builds <= most_builds_per_program * (plan.programs.size() + 1); ++builds) {
     protocol::Answer answer = ask_to_run(question);
     asked.may_compile = std::holds_alternative<protocol::NotCompiled>(answer);
     if (asked.may_compile) continue;
@@ -112,10 +156,7 @@ protocol::Ran JobSession::run_some_passes(protocol::Run run) {
       continue;
     }
     auto ran = lease_.worker()->expect<protocol::Ran>(std::move(answer));
-    const std::uint64_t passes = ran.report.pass_us.size();
-    const std::uint64_t left = plan.timed_passes() - asked.passes_done.value_or(0);
-    const bool advanced = passes > 0 || (plan.repeat > 0 && !asked.passes_done);
-    if (passes == left ? protocol::deliver_results(plan, ran) : passes < left && advanced) return ran;
+    if (take_results(asked, ran)) return ran;
     throw lease_.worker()->lose("results that do not fit the plan");
   }
   // Alone, it cannot happen again.
@@ -129,12 +170,18 @@ protocol::Answer JobSession::ask_to_run(const protocol::Question& question) {
   if (run.may_compile) lease_.take_compiler();
   run.may_compile ? lease_.take_worker() : lease_.take_device();
   lease_.slot().supervisor.track_lasting_blocks(plan);
-  const Budget::Lease room = room_for_buffers(plan);
-  if (plan.buffer_bytes() > device_.facts.global_memory / 64)
-    lease_.other_slot().make_room(plan.buffer_bytes());
+  Budget::Lease room;
+  if (plan.makes_buffers()) {
+    if (plan.series) held_room_ = {};
+    (plan.series ? held_room_ : room) = room_for_buffers(plan);
+    if (plan.buffer_bytes() > device_.facts.global_memory / 64)
+      lease_.other_slot().make_room(plan.buffer_bytes());
+  }
+  in_flight_ = {};
 
   const auto on_pulse = [&](const protocol::Pulse& pulse) {
-    note_progress(pulse.progress);
+    if (!lease_.holds()) note_progress(pulse.progress);
+    in_flight_ = {pulse.launches_done, pulse.launches_queued};
     if (activity_.kind != Activity::Kind::Compile || pulse.compiling) return;
     activity_.kind = Activity::Kind::Launch;
     lease_.claim_device();
@@ -142,7 +189,7 @@ protocol::Answer JobSession::ask_to_run(const protocol::Question& question) {
   };
   const bool prints = plan.untrusted && !run.passes_done;
   const auto attempt = [&] {
-    if (prints) printed_.clear();
+    if (prints && !lease_.holds()) printed_.clear();
     return ask(question, {run.may_compile ? Activity::Kind::Compile : Activity::Kind::Launch, plan.untrusted},
                {.on_pulse = on_pulse, .printed = prints ? &printed_ : nullptr});
   };
@@ -150,7 +197,8 @@ protocol::Answer JobSession::ask_to_run(const protocol::Question& question) {
     return attempt();
   } catch (const Problem& problem) {
     // Other programs may use the device too, so the two workers' shares are only a guess.
-    const bool short_of_memory = problem.code == Code::OutOfMemory && lease_.worker()->alive();
+    const bool short_of_memory =
+        problem.code == Code::OutOfMemory && lease_.worker()->alive() && plan.makes_buffers();
     if (!short_of_memory || !lease_.other_slot().make_room(UINT64_MAX)) throw;
   }
   return attempt();
@@ -216,7 +264,8 @@ protocol::Answer JobSession::ask(const protocol::Question& question, Activity ac
   if (activity.users_code) worker.admit_guest(job_.number());
 
   const auto* run = std::get_if<protocol::Run>(&question);
-  bool may_yield = run && run->plan.repeat > 0;
+  if (terms_.time_limit && !deadline_) deadline_ = after(*terms_.time_limit);
+  bool may_yield = run && (run->plan.repeat > 0 || run->plan.series);
   std::optional<Time> grace_ends;
   watch.limit = terms_.timeout;
   watch.give_up = [&] {
@@ -224,7 +273,7 @@ protocol::Answer JobSession::ask(const protocol::Question& question, Activity ac
       worker.tell(protocol::Yield{run->serial});
       may_yield = false;
     }
-    if (!job_.ended()) return false;
+    if (!job_.ended() && !is_overdue()) return false;
     if (!grace_ends) {
       if (run) worker.tell(protocol::Cancel{run->serial});
       grace_ends = after(activity_.kind == Activity::Kind::Launch ? grace_for_run : grace_for_build);
@@ -232,7 +281,8 @@ protocol::Answer JobSession::ask(const protocol::Question& question, Activity ac
     return Clock::now() > *grace_ends;
   };
   using Socket = WorkerProcess::Socket;
-  return worker.ask(activity.kind == Activity::Kind::Build ? Socket::Build : Socket::Run, question, watch);
+  return worker.ask(activity.kind == Activity::Kind::Build && !lease_.holds() ? Socket::Build : Socket::Run,
+                    question, watch);
 }
 
 void JobSession::expect_progress(double from, double to) {
@@ -260,6 +310,13 @@ void JobSession::note_origin(ProgramOrigin origin) {
 // While its thread still runs, a job can only have ended by being cancelled.
 void JobSession::check_cancelled() const {
   if (job_.ended()) throw Problem(Code::Cancelled, "The job was cancelled.");
+  if (!is_overdue()) return;
+  throw Problem(
+      Code::TimedOut,
+      str::format(
+          "The job did not end within {:g} s, and was stopped. Raise `seconds`, or give it less to do.",
+          terms_.time_limit.value().count()),
+      "seconds");
 }
 
 }  // namespace clserve

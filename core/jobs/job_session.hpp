@@ -16,6 +16,7 @@ class JobSession final : public Session {
     bool rebuild = false;
     std::uint64_t memory_beside_budget = 0;  // what the machine has left for a device's buffers
     bool users_code = false;
+    std::optional<Seconds> time_limit;  // of the whole job, from its first turn
   };
 
   // Takes the job's place in the device's queue.
@@ -29,7 +30,10 @@ class JobSession final : public Session {
   Tuning& tuning() override { return device_.tuning; }
   ProgramInfo build(const Program& program) override;
   PlanReport run(const Plan& plan) override;
+  void hold(const std::function<void()>& work) override;
+  std::pair<std::uint32_t, std::uint32_t> launches_in_flight() const override { return in_flight_; }
   void expect_progress(double from, double to) override;
+  void note_progress(double fraction) override;
   void record(const Stage& stage) override { job_.record(stage); }
   void record(const Input& input) override;
   void name_kernel(const std::string& name) override { job_.name_kernel(name); }
@@ -44,12 +48,13 @@ class JobSession final : public Session {
   ProgramInfo compile(const Program& program, bool from_source);
   Problem with_blame(Problem problem, const Program& program) const;
   bool due_for_rebuild(const Program& program);
+  void abandon_series();
   protocol::Ran run_some_passes(protocol::Run run);
   protocol::Answer ask_to_run(const protocol::Question& question);
   Budget::Lease room_for_buffers(const Plan& plan);
   protocol::Answer ask(const protocol::Question& question, Activity activity, Watch watch = {});
   void note_origin(ProgramOrigin origin);
-  void note_progress(double fraction);
+  bool is_overdue() const { return deadline_ && Clock::now() > *deadline_; }
 
   Device& device_;
   Job& job_;
@@ -61,6 +66,9 @@ class JobSession final : public Session {
   std::vector<Program> rebuilt_;
   std::optional<std::pair<double, double>> progress_span_;
   std::string printed_;
+  std::optional<Time> deadline_;
+  std::pair<std::uint32_t, std::uint32_t> in_flight_;
+  Budget::Lease held_room_;
 };
 
 }  // namespace clserve

@@ -18,11 +18,12 @@ std::string first_difference(const Verification& verification) {
 }
 
 std::string what_failed(const Outcome& outcome) {
-  if (const auto* sweep = std::get_if<SweepReport>(&outcome.report)) {
+  if (const auto* sweep = std::get_if<SweepReport>(&outcome.report); sweep && !sweep->best) {
     return str::format(
         "No candidate of the sweep is right; the job's `report` says why of each. The first: {}",
         sweep->candidates.at(0).error.value().detail);
   }
+  if (outcome.unmet) return outcome.unmet->detail;
   const Verification& verification = outcome.verification.value();
   return str::format("{} of {} elements differ from what is expected{}.", verification.mismatches,
                      verification.compared, first_difference(verification));
@@ -31,8 +32,8 @@ std::string what_failed(const Outcome& outcome) {
 }  // namespace
 
 Problem mismatch_in(const Outcome& outcome) {
-  return {Code::Mismatch,
-          what_failed(outcome) + " With `strict` that fails the job, and nothing was stored."};
+  return {Code::Mismatch, what_failed(outcome) + " With `strict` that fails the job, and nothing was stored.",
+          outcome.unmet ? outcome.unmet->field : ""};
 }
 
 // A problem's detail can quote a user's data, which has no place in the log.

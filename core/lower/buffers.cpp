@@ -52,6 +52,10 @@ BufferArgument add_to_plan(Plan& plan, const Operand& operand, std::uint64_t fir
     if (count > 0) buffer.source = {*block, first * size, operand.lasting};
     return plan.add(std::move(buffer));
   }
+  if (const auto* resident = std::get_if<Resident>(&operand.content)) {
+    buffer.held = {resident->buffer, first * size};
+    return plan.add(std::move(buffer));
+  }
   if (count > most_elements_per_launch) {
     throw invalid(operand.field,
                   str::format("{} is generated with {} elements, but one buffer is filled with at "

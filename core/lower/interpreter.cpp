@@ -14,12 +14,16 @@ class ViewReader {
  public:
   ViewReader(const Pass::Load& load, const Shape& lengths)
       : load_(load), lengths_(lengths), indices_(lengths.size()), position_(load.view.offset) {
-    if (const auto* sequence = std::get_if<Sequence>(&load.array.content))
-      generated_ = elements_of(*sequence, load.array.dtype);
+    const Operand& array = load.array;
+    if (const auto* sequence = std::get_if<Sequence>(&array.content))
+      generated_ = elements_of(*sequence, array.dtype);
+    if (const auto* block = std::get_if<BlockPtr>(&array.content)) block_ = *block;
+    if (const auto* resident = std::get_if<Resident>(&array.content))
+      block_ = resident->download(0, bytes_of(array.dtype, array.shape));
   }
 
   void read(Stretch& elements) {
-    const char* data = generated_ ? nullptr : std::get<BlockPtr>(load_.array.content)->data();
+    const char* data = generated_ ? nullptr : block_->data();
     for (std::uint64_t& bits : elements) {
       bits = generated_ ? generated_(position_) : read_element(load_.array.dtype, data, position_);
       advance();
@@ -40,6 +44,7 @@ class ViewReader {
   Shape indices_;
   std::int64_t position_;
   std::function<std::uint64_t(std::uint64_t)> generated_;
+  BlockPtr block_;
 };
 
 void compute_term(const Pass& pass, const Pass::Term& term, const std::vector<Stretch>& earlier,

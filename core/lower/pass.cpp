@@ -27,6 +27,9 @@ bool is_uniform(const Operand& array, const View& view, const Shape& domain) {
 std::uint64_t element_at(const Operand& array, std::uint64_t index) {
   if (const auto* block = std::get_if<BlockPtr>(&array.content))
     return read_element(array.dtype, (*block)->data(), index);
+  if (const auto* resident = std::get_if<Resident>(&array.content))
+    return read_element(array.dtype,
+                        resident->download(index * size_of(array.dtype), size_of(array.dtype))->data(), 0);
   return elements_of(std::get<Sequence>(array.content), array.dtype)(index);
 }
 

@@ -37,7 +37,8 @@ class Block {
   std::uint64_t size() const { return size_; }
   // A shared block starts on a page boundary.
   bool shared() const { return size_ > largest_small; }
-  int descriptor() const { return file_.descriptor(); }
+  // A worker's view has one until it is mapped.
+  int descriptor() const { return unmapped_ ? unmapped_.get() : file_.descriptor(); }
 
   const char* data() const { return shared() ? mapping() : small_.data(); }
   char* data() { return shared() ? mapping() : small_.data(); }

@@ -46,6 +46,8 @@ struct DeviceFacts {
   bool float32_exact_division = false;  // and roots, if a program asks for that
   bool embedded = false;                // that profile lets float16 and float32 fall short of IEEE 754
   std::vector<std::string> extensions;
+  std::uint64_t max_image_width = 0;  // 0 without images
+  std::uint64_t max_image_height = 0;
 };
 
 inline bool supports(const DeviceFacts& device, DType dtype) { return size_of(dtype) < 8 || device.int64; }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/array_spec.hpp"
+#include "model/program.hpp"
 #include "model/reports.hpp"
 
 namespace clserve {
@@ -46,13 +47,26 @@ struct Verification {
   std::optional<Speed> speed;  // built-ins only
 };
 
+// All the runs of one step together.
+struct StepProfile {
+  std::string kernel;  // of a launch
+  std::uint64_t runs = 0;
+  double kernel_us = 0;
+  bool is_loop = false;
+  bool has_until = false;
+  std::optional<bool> met;  // each time that the loop ran
+  std::vector<StepProfile> steps;
+};
+
 struct KernelProfile {
   double median_us = 0;
   double min_us = 0;
   double max_us = 0;
   std::uint64_t bytes = 0;  // that the op must read and write
-  Extent global;
+  Extent global;            // empty for a job with steps
   Extent local;
+  std::optional<double> gflops;
+  std::vector<StepProfile> steps;
 };
 
 struct Outcome {
@@ -69,12 +83,16 @@ struct Outcome {
   std::string printed;
   std::string build_log;
   std::vector<Diagnostic> diagnostics;
+  std::optional<std::vector<KernelInfo>> kernels;  // with `build_only`
+  bool has_until = false;
+  std::optional<Problem> unmet;  // of the first loop that ran out of rounds
 
   // Nothing if the job had no check. A sweep with no right candidate has failed one.
   std::optional<bool> passed() const {
     const auto* sweep = std::get_if<SweepReport>(&report);
-    if (sweep && !sweep->best) return false;
-    return verification ? std::optional(verification->mismatches == 0) : std::nullopt;
+    if (unmet || (sweep && !sweep->best)) return false;
+    if (verification) return verification->mismatches == 0;
+    return has_until ? std::optional(true) : std::nullopt;
   }
 };
 

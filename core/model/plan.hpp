@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "model/block.hpp"
+#include "model/image.hpp"
 #include "model/program.hpp"
 #include "model/stage.hpp"
 
@@ -26,10 +27,20 @@ struct Buffer {
     bool lasting = false;  // likewise: the buffer becomes the block's copy
   };
 
+  // A place in one of the buffers that an untrusted plan left open.
+  struct Held {
+    std::uint32_t buffer = 0;
+    std::uint64_t offset = 0;
+  };
+
   std::uint64_t bytes = 0;                 // 0 only in an untrusted plan
   std::optional<Source> source;            // a trusted plan only reads such a buffer
   std::optional<Destination> destination;  // receives the content after the last launch
   std::string field;                       // names the buffer in a problem
+  std::optional<Held> held;                // of a trusted plan: this is its memory
+  bool is_written =
+      true;  // of an untrusted plan. If it hardly is, the device's copy of its source may serve.
+  std::optional<Image> image;  // of an untrusted plan: kernels get its content as this
 };
 
 struct BufferArgument {
@@ -43,7 +54,9 @@ struct LocalArgument {
 };
 // The worker's own buffer, in which each work-group counts itself as it ends: see worker/tally.hpp.
 struct TallyArgument {};
-using Argument = std::variant<BufferArgument, ValueArgument, LocalArgument, TallyArgument>;
+struct NullArgument {};
+using Argument =
+    std::variant<BufferArgument, ValueArgument, LocalArgument, TallyArgument, NullArgument, Sampler>;
 
 template <class T>
 ValueArgument by_value(const T& value) {
@@ -55,8 +68,19 @@ struct Launch {
   std::string kernel;
   std::vector<Argument> arguments;
   std::vector<std::uint64_t> global;
-  std::vector<std::uint64_t> local;  // empty: the driver's choice
-  bool local_may_shrink = false;     // it is a power of two, which the worker halves to the kernel's limit
+  std::vector<std::uint64_t> local;   // empty: the driver's choice
+  bool local_may_shrink = false;      // it is a power of two, which the worker halves to the kernel's limit
+  std::vector<std::uint64_t> offset;  // empty: none
+  std::uint32_t step = 0;             // that its time counts towards, in a Series
+};
+
+// A stretch of a job of many launches. The job's first plan makes its buffers, and the worker holds them and
+// the program until its last. Later plans have the buffers only for their destinations.
+struct Series {
+  std::vector<std::uint32_t> order;  // into Plan::launches. The worker may stop before the end.
+  std::uint32_t steps = 0;
+  bool is_first = true;
+  bool is_last = true;
 };
 
 struct Plan {
@@ -68,11 +92,13 @@ struct Plan {
   // A user's kernel: every buffer is a private copy between guard bands, and is reset before each pass.
   // What the first pass prints is kept.
   bool untrusted = false;
+  std::optional<Series> series;  // of an untrusted plan, in place of passes
 
-  std::uint32_t timed_passes() const { return launches.empty() ? 0 : std::max(repeat, 1U); }
+  bool makes_buffers() const { return !series || series->is_first; }
+  std::uint32_t timed_passes() const { return launches.empty() || series ? 0 : std::max(repeat, 1U); }
   std::uint64_t buffer_bytes() const {
     std::uint64_t total = 0;
-    for (const Buffer& buffer : buffers) total += buffer.bytes;
+    for (const Buffer& buffer : buffers) total += buffer.held ? 0 : buffer.bytes;
     return total;
   }
 
@@ -91,6 +117,9 @@ struct PlanReport {
   std::vector<double> pass_us;  // each timed pass, by the device's events
   std::vector<Stage> stages;    // at most one of each name
   std::string printed;
+  // Of a Series:
+  std::uint32_t launches_done = 0;
+  std::vector<double> step_us;
 };
 
 }  // namespace clserve

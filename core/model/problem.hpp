@@ -47,6 +47,7 @@ struct Diagnostic {
   std::uint32_t column = 0;
   std::string severity;
   std::string message;
+  std::string file;  // a header's path; empty for the source itself
 };
 
 // Why a request failed. It is thrown where the cause is known, and reaches the user as it is.

@@ -35,6 +35,10 @@ struct Parameter {
   bool is_const = false;
 };
 
+constexpr std::string_view name_of(Parameter::Space space) {
+  return std::array{"private", "global", "constant", "local"}[static_cast<std::size_t>(space)];
+}
+
 struct KernelInfo {
   std::string name;
   std::uint32_t parameter_count = 0;

@@ -18,6 +18,7 @@ struct SweepReport {
     Extent local;
     std::vector<Define> defines;
     std::optional<double> kernel_us;
+    std::optional<double> gflops;
     std::optional<Problem> error;  // it did not run, or its outputs were wrong
 
     // About the memory that it takes.

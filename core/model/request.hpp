@@ -7,52 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "model/array_spec.hpp"
+#include "model/kernel_request.hpp"
 
 namespace clserve {
-
-// Work-items by dimension, one to three; empty if not given.
-using Extent = std::vector<std::uint64_t>;
-
-struct ArgumentSpec {
-  // Data is a value or an input: the kernel's signature says which. A list of arguments must say.
-  enum class Role { Data, Value, In, Out, InOut, Local };
-  std::string name;   // the parameter's, or its position
-  std::string field;  // "args.x"
-  Role role = Role::Data;
-  std::optional<ArraySpec> data;  // for all but Out and Local
-  Shape shape;                    // for Out and Local
-  std::optional<DType> dtype;
-  std::optional<ArraySpec> expect;
-  double rtol = 0;
-  double atol = 0;
-  std::string store;
-
-  bool is_output() const { return role == Role::Out || role == Role::InOut; }
-};
-
-struct Define {
-  std::string name;
-  std::string value;
-  bool is_number = false;  // as the request wrote it
-};
-
-struct Sweep {
-  std::vector<Extent> locals;
-  std::vector<std::vector<Define>> defines;  // for each name, its alternatives
-};
-
-struct KernelRequest {
-  std::string source;
-  std::string name;  // empty: the source's only kernel
-  std::string options;
-  std::string reference;
-  Extent global;
-  bool round_up = false;
-  bool positional = false;  // `args` was a list
-  std::vector<ArgumentSpec> args;
-  std::optional<Sweep> sweep;
-};
 
 struct NamedArray {
   std::string name;
@@ -73,7 +30,7 @@ struct Request {
   std::string label;
   std::string device;  // empty: the default
   std::optional<DType> dtype;
-  Extent local;
+  Extent local;  // of a built-in
   std::optional<std::uint32_t> repeat;
   std::optional<double> timeout;
   std::string store;
@@ -89,7 +46,7 @@ struct Request {
   std::vector<Expression> expressions;
   std::optional<KernelRequest> kernel;
   std::optional<std::uint64_t> max_n;
-  std::optional<double> seconds;  // for `tune` or `benchmark` to spend
+  std::optional<double> seconds;  // for `tune` or `benchmark` to spend; the most that a kernel job may take
 
   std::shared_ptr<const Budget::Lease> room;  // for its fields and strings, as long as the job keeps them
 };

@@ -4,6 +4,7 @@
 
 #include "model/block.hpp"
 #include "opencl/device.hpp"
+#include "opencl/private_mapping.hpp"
 
 namespace clserve::cl {
 
@@ -20,6 +21,10 @@ struct Allocation {
   std::uint64_t bytes = 0;
   std::shared_ptr<const void> pages;  // outlives `buffer`
   MemHandle buffer;
+
+  // Of a copy that users' kernels can reach: one or the other tells whether they have changed it.
+  mutable std::uint64_t checksum = 0;
+  std::shared_ptr<const PrivateMapping> mapping;
 };
 
 }  // namespace clserve::cl

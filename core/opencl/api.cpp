@@ -29,6 +29,9 @@ void load_library(const std::string& library) {
 #define CLSERVE_REQUIRE(name) require(api.name, "cl" #name);
   CLSERVE_OPENCL_FUNCTIONS(CLSERVE_REQUIRE)
 #undef CLSERVE_REQUIRE
+#define CLSERVE_FIND(name) api.has_images &= find(api.name, "cl" #name);
+  CLSERVE_IMAGE_FUNCTIONS(CLSERVE_FIND)
+#undef CLSERVE_FIND
   find(api.GetKernelArgInfo, "clGetKernelArgInfo");
 }
 

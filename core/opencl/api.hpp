@@ -19,6 +19,10 @@
   each(GetKernelWorkGroupInfo) each(GetPlatformIDs) each(GetPlatformInfo) each(GetProgramBuildInfo) \
   each(GetProgramInfo) each(ReleaseCommandQueue) each(ReleaseContext) each(ReleaseEvent) each(ReleaseKernel) \
   each(ReleaseMemObject) each(ReleaseProgram) each(SetKernelArg) each(WaitForEvents)
+// A library without these has no images.
+#define CLSERVE_IMAGE_FUNCTIONS(each) \
+  each(CreateImage2D) each(CreateSampler) each(EnqueueCopyBufferToImage) each(EnqueueCopyImageToBuffer) \
+  each(GetSupportedImageFormats) each(ReleaseSampler)
 // clang-format on
 
 namespace clserve::cl {
@@ -27,8 +31,10 @@ struct Api {
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it is a name
 #define CLSERVE_DECLARE(name) decltype(&::cl##name) name = nullptr;
   CLSERVE_OPENCL_FUNCTIONS(CLSERVE_DECLARE)
+  CLSERVE_IMAGE_FUNCTIONS(CLSERVE_DECLARE)
 #undef CLSERVE_DECLARE
   decltype(&::clGetKernelArgInfo) GetKernelArgInfo = nullptr;  // stays null before OpenCL 1.2
+  bool has_images = true;
 };
 
 inline Api api;
@@ -50,6 +56,7 @@ using QueueHandle = Handle<cl_command_queue, &Api::ReleaseCommandQueue>;
 using ProgramHandle = Handle<cl_program, &Api::ReleaseProgram>;
 using KernelHandle = Handle<cl_kernel, &Api::ReleaseKernel>;
 using MemHandle = Handle<cl_mem, &Api::ReleaseMemObject>;
+using SamplerHandle = Handle<cl_sampler, &Api::ReleaseSampler>;
 using EventHandle = Handle<cl_event, &Api::ReleaseEvent>;
 
 }  // namespace clserve::cl

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 
 #include "opencl/discovery.hpp"
 
@@ -26,6 +27,7 @@ struct Place {
 struct Device : FoundDevice {
   ContextHandle context;
   QueueHandle queue;
+  mutable std::map<unsigned, SamplerHandle> samplers;  // only for the thread that launches
 
   void create_context();
   void create_queue();

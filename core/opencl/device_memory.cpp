@@ -113,6 +113,7 @@ DeviceMemory::Shared DeviceMemory::find_copy(const Key& key) {
 void DeviceMemory::keep_copy(const Key& key, Shared copy) {
   std::list<Copy> forgotten;
   const std::lock_guard lock(mutex_);
+  std::list<Copy> replaced = extract_if(copies_, [&](const Copy& kept) { return kept.key == key; });
   copies_.push_front({key, std::move(copy)});
   // A copy that borrows its block costs no memory, but a 32-bit process has few addresses to spare.
   std::uint64_t bytes = 0;
@@ -121,6 +122,7 @@ void DeviceMemory::keep_copy(const Key& key, Shared copy) {
     bytes += kept.key.bytes;
     return ++count > most_copies || bytes > limit_;
   });
+  forgotten.splice(forgotten.end(), replaced);
 }
 
 void DeviceMemory::forget_copies(std::vector<std::uint64_t> blocks) {

@@ -77,6 +77,10 @@ DeviceFacts describe_device(cl_device_id device, const PlatformFacts& platform) 
   for (std::string extension; extensions >> extension;) facts.extensions.push_back(extension);
   facts.fp64 = has_extension(facts, "cl_khr_fp64");
   facts.int64 = !facts.embedded || has_extension(facts, "cles_khr_int64");
+  if (api.has_images && device_value<cl_bool>(device, CL_DEVICE_IMAGE_SUPPORT)) {
+    facts.max_image_width = device_value<std::size_t>(device, CL_DEVICE_IMAGE2D_MAX_WIDTH);
+    facts.max_image_height = device_value<std::size_t>(device, CL_DEVICE_IMAGE2D_MAX_HEIGHT);
+  }
   return facts;
 }
 

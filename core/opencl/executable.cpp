@@ -167,11 +167,11 @@ void Executable::note_compiled(const Launch& launch) const {
   compiled_.insert(variant_of(launch));
 }
 
-// PoCL compiles for each work-group size, and apart for grids that 16 bits can index.
+// PoCL compiles for each work-group size, and apart for an offset and for grids that 16 bits can index.
 std::string Executable::variant_of(const Launch& launch) {
-  if (launch.local.empty()) return launch.kernel + " of " + to_string(launch.global);
-  return launch.kernel + (std::ranges::max(launch.global) < 65535 ? " in " : " in many ") +
-         to_string(launch.local);
+  const std::string kernel = launch.kernel + (launch.offset.empty() ? "" : " moved");
+  if (launch.local.empty()) return kernel + " of " + to_string(launch.global);
+  return kernel + (std::ranges::max(launch.global) < 65535 ? " in " : " in many ") + to_string(launch.local);
 }
 
 std::string Executable::binary() const {

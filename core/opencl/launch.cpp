@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "opencl/error.hpp"
+#include "opencl/images.hpp"
 #include "system/overloaded.hpp"
 #include "system/str.hpp"
 
@@ -42,7 +43,8 @@ void check_local_memory(const Device& device, const KernelInfo& kernel, const La
   if (needed > limit) refuse(CL_OUT_OF_RESOURCES, launch, "the local memory");
 }
 
-void set_arguments(cl_kernel kernel, const Launch& launch, std::span<const cl_mem> buffers, cl_mem tally) {
+void set_arguments(const Device& device, cl_kernel kernel, const Launch& launch,
+                   std::span<const cl_mem> buffers, cl_mem tally) {
   for (cl_uint index = 0; index < launch.arguments.size(); ++index) {
     const auto set = [&](std::size_t bytes, const void* value) {
       return api.SetKernelArg(kernel, index, bytes, value);
@@ -52,6 +54,11 @@ void set_arguments(cl_kernel kernel, const Launch& launch, std::span<const cl_me
             [&](const BufferArgument& buffer) { return set(sizeof(cl_mem), &buffers[buffer.index]); },
             [&](const ValueArgument& value) { return set(value.bytes.size(), value.bytes.data()); },
             [&](const LocalArgument& local) { return set(local.bytes, nullptr); },
+            [&](const NullArgument&) { return set(sizeof(cl_mem), nullptr); },
+            [&](const Sampler& sampler) {
+              cl_sampler handle = sampler_for(device, sampler);
+              return set(sizeof(cl_sampler), &handle);
+            },
             [&](const TallyArgument&) { return set(sizeof(cl_mem), &tally); },
         },
         launch.arguments[index]);
@@ -77,20 +84,22 @@ std::vector<std::uint64_t> local_of(const Executable& executable, const Launch& 
 }
 
 EventHandle enqueue_launch(const Device& device, const Executable& executable, const Launch& launch,
-                           std::span<const cl_mem> buffers, cl_mem tally) {
+                           std::span<const cl_mem> buffers, cl_mem tally, bool with_event) {
   const Executable::Kernel kernel = executable.kernel(launch.kernel);
   // The kernel would otherwise run with what an earlier job left in it.
   if (launch.arguments.size() != kernel.info.parameter_count)
     refuse(CL_INVALID_KERNEL_ARGS, launch, "the arguments");
   check_local_memory(device, kernel.info, launch);
-  set_arguments(kernel.handle, launch, buffers, tally);
+  set_arguments(device, kernel.handle, launch, buffers, tally);
 
   const Range global = range_of(launch.global, launch);
   const Range local = range_of(local_of(executable, launch), launch);
+  const Range offset = range_of(launch.offset, launch);
   cl_event event = nullptr;
-  const cl_int status = api.EnqueueNDRangeKernel(
-      device.queue.get(), kernel.handle, launch.global.size(), nullptr, global.data(),
-      launch.local.empty() ? nullptr : local.data(), 0, nullptr, &event);
+  const cl_int status = api.EnqueueNDRangeKernel(device.queue.get(), kernel.handle, launch.global.size(),
+                                                 launch.offset.empty() ? nullptr : offset.data(),
+                                                 global.data(), launch.local.empty() ? nullptr : local.data(),
+                                                 0, nullptr, with_event ? &event : nullptr);
   if (status != CL_SUCCESS) refuse(status, launch, "a launch");
   return EventHandle(event);
 }

@@ -32,7 +32,9 @@ void Timeline::settle() {
   if (commands_.empty()) return;
   device_.finish();
   const Time now = Clock::now();
-  for (const Command& command : commands_) check_completed(command.event);
+  for (const Command& command : commands_) {
+    if (command.event) check_completed(command.event);
+  }
   for (const Command& command : commands_) {
     if (command.label) place(command, *command.label, now);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "model/stage.hpp"
@@ -17,7 +18,7 @@ class Timeline {
 
   explicit Timeline(const Device& device);
 
-  // `enqueue()` gives the command's event.
+  // `enqueue()` gives the command's event, which only one with a label or at an end of a pass needs.
   template <class Enqueue>
   void add(Label label, Enqueue enqueue) {
     const Time queued = Clock::now();
@@ -35,6 +36,7 @@ class Timeline {
 
   // Of each pass that has settled.
   const std::vector<double>& pass_us() const { return pass_us_; }
+  std::vector<double> take_pass_us() { return std::exchange(pass_us_, {}); }
   // In the order in which they happened, without overlap, and within the timeline's life so far.
   std::vector<Stage> stages() const;
 

@@ -71,16 +71,4 @@ void Transfers::hand_back(cl_mem borrowed, std::uint64_t bytes) {
   timeline_.add({}, [&] { return device_.unmap(borrowed, mapped); });
 }
 
-// OpenCL 1.1 has no clEnqueueFillBuffer, and NVIDIA's is reported to hang at 2 GiB. So a few zeros are
-// written, and then doubled.
-void Transfers::zero(Place start, std::uint64_t bytes) {
-  static const std::vector<char> zeros(64 << 10);
-  if (bytes == 0) return;
-  std::uint64_t done = std::min<std::uint64_t>(bytes, zeros.size());
-  timeline_.add({}, [&] { return device_.write(start, zeros.data(), done); });
-  for (; done < bytes; done *= 2) {
-    timeline_.add({}, [&] { return device_.copy(start + done, start, std::min(done, bytes - done)); });
-  }
-}
-
 }  // namespace clserve::cl

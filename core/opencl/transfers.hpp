@@ -16,7 +16,6 @@ class Transfers {
   void download(Block& to, std::uint64_t offset, Place from, std::uint64_t bytes);
   // Makes what kernels wrote to a borrowed block visible in it.
   void hand_back(cl_mem borrowed, std::uint64_t bytes);
-  void zero(Place start, std::uint64_t bytes);
 
  private:
   template <class Copy>

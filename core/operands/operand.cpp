@@ -38,6 +38,8 @@ Operand bind_operand(const ArraySpec& spec, DType dtype, Budget& budget) {
 Array materialize(const Operand& operand, Budget& budget) {
   if (const auto* block = std::get_if<BlockPtr>(&operand.content))
     return {operand.dtype, operand.shape, *block};
+  if (const auto* resident = std::get_if<Resident>(&operand.content))
+    return {operand.dtype, operand.shape, resident->download(0, bytes_of(operand.dtype, operand.shape))};
   const auto block = Block::create(budget, bytes_of(operand.dtype, operand.shape));
   block->prefault(0, block->size());
   const auto element = elements_of(std::get<Sequence>(operand.content), operand.dtype);

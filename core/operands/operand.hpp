@@ -8,11 +8,17 @@
 
 namespace clserve {
 
+// A buffer that a job with steps holds on its device.
+struct Resident {
+  std::uint32_t buffer = 0;
+  std::function<BlockPtr(std::uint64_t offset, std::uint64_t bytes)> download;
+};
+
 struct Operand {
   std::string field;
   DType dtype = DType::Float32;
   Shape shape;
-  std::variant<BlockPtr, Sequence> content;
+  std::variant<BlockPtr, Sequence, Resident> content;
   bool lasting = false;  // its block will be read again, so a device should keep its copy
 
   std::uint64_t count() const { return count_of(shape); }

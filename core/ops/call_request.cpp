@@ -55,10 +55,6 @@ void check_shapes(const Specs& specs) {
           to_string(a), to_string(b)));
 }
 
-bool always_fits(DType from, DType to) {
-  return promoted(Type{from}, Type{to}).dtype == to || (!is_float(from) && to == DType::Float32);
-}
-
 }  // namespace
 
 // A stored array is converted as it is read, unless some value might not fit: its copy on the device then

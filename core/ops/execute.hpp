@@ -15,6 +15,7 @@ struct ExecuteOptions {
   bool lasting = false;      // the device keeps its copy of the result
   bool on_trial = false;     // as in Program
   std::optional<std::pair<double, double>> progress;  // from and to
+  std::optional<std::uint32_t> into;                  // the Resident buffer that takes a map's result
 };
 
 struct Execution {

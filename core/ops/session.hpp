@@ -24,15 +24,25 @@ class Session {
   // Builds what the plan needs first. The report's stages join the job's.
   virtual PlanReport run(const Plan& plan) = 0;
 
+  // Keeps the worker for `work` alone, as a Series needs; built-ins still pass between its plans. If the
+  // worker is lost through no fault of the job's, `work` starts again. The text that it prints comes with its
+  // last plan.
+  virtual void hold(const std::function<void()>& work) = 0;
+  // The launches of the latest plan of a Series that were under way when it failed: from the first up to the
+  // second.
+  virtual std::pair<std::uint32_t, std::uint32_t> launches_in_flight() const = 0;
+
   // The calls from now on make the job's progress go from `from` to `to`, both of 0 to 1.
   virtual void expect_progress(double from, double to) = 0;
+  // How much of that is done.
+  virtual void note_progress(double fraction) = 0;
   virtual void record(const Stage& stage) = 0;
   virtual void record(const Input& input) = 0;
   // The user's kernel that the job has turned out to run.
   virtual void name_kernel(const std::string& name) = 0;
   // A sentence for the job's `warnings`, on what is done as asked but may not be meant.
   virtual void warn(std::string sentence) = 0;
-  // For long work on the host: throws if the job was cancelled.
+  // For long work on the host: throws if the job was cancelled, or is past its `seconds`.
   virtual void check_cancelled() const = 0;
 };
 

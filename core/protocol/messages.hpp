@@ -73,7 +73,7 @@ struct Forget {
   std::vector<std::uint64_t> blocks;  // once `lasting`, and now gone
 };
 
-// ---- On the build socket
+// ---- On the build socket; or on the run socket, for a job that holds that
 
 struct Build {
   Program program;
@@ -96,6 +96,7 @@ struct Run {
   std::optional<std::uint32_t> passes_done;  // the timed ones, by earlier Runs that were left unfinished
   bool may_compile = false;                  // no build is under way, or will be
 };
+struct Abandon {};  // a Series before its last plan; answered by Done
 struct NotBuilt {
   std::uint32_t program = 0;  // the first of the plan's that is not in memory
 };
@@ -105,9 +106,12 @@ struct NotCompiled {};
 struct Pulse {
   double progress = 0;
   bool compiling = false;  // still, in a Run that may
+  // Of a Series. One comes before any more are queued, so these bound the launches that a fault can be of.
+  std::uint32_t launches_done = 0;
+  std::uint32_t launches_queued = 0;
 };
 inline constexpr auto pulse_interval = std::chrono::milliseconds(20);
-// With fewer passes than the plan has left, it is unfinished, and has no results yet.
+// With fewer passes or launches than the plan has left, it is unfinished, and has no results yet.
 struct Ran {
   PlanReport report;
   std::vector<std::string> small_results;
@@ -119,7 +123,7 @@ std::vector<std::string> collect_small_results(const Plan& plan);
 bool deliver_results(const Plan& plan, const Ran& ran);
 
 using Question = std::variant<List, Start, ListPrograms, ClearPrograms, MakeRoom, Stop, Cancel, Yield, Forget,
-                              Build, Describe, Run>;
+                              Build, Describe, Run, Abandon>;
 using Answer =
     std::variant<Failed, Done, Listed, Started, Programs, RoomMade, Built, NotBuilt, NotCompiled, Pulse, Ran>;
 

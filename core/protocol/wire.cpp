@@ -14,7 +14,9 @@ namespace {
 // A clock's nanoseconds: sums of these, and rates made from them, stay finite.
 bool is_time(double us) { return !std::signbit(us) && (us == 0 || (us > 1e-4 && us < 1e16)); }
 
-bool is_sound(const PlanReport& report) { return std::ranges::all_of(report.pass_us, is_time); }
+bool is_sound(const PlanReport& report) {
+  return std::ranges::all_of(report.pass_us, is_time) && std::ranges::all_of(report.step_us, is_time);
+}
 bool is_sound(const CachedProgram& program) { return is_time(program.build_us); }
 bool is_sound(const KernelInfo& kernel) {
   return (!kernel.parameters || kernel.parameters->size() == kernel.parameter_count) &&

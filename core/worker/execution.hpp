@@ -8,8 +8,6 @@
 
 namespace clserve {
 
-using Executables = std::vector<cl::ProgramCache::Shared>;
-
 // How a run keeps in touch with the daemon between its steps.
 struct Contact {
   // Throws to end the run. One that is not `urgent` may be left out.
@@ -17,7 +15,7 @@ struct Contact {
   std::function<bool()> others_wait;
 };
 
-// Whether the driver would compile at one of the plan's launches.
+// Whether the driver would compile at one of the plan's launches; of a Series, at the first.
 bool would_compile(const Engine& engine, const Plan& plan, const Executables& executables);
 
 // Runs a plan, whose programs are `executables`, or some of its passes. Unless it throws a cl::QueueFailure,

@@ -1,36 +1,38 @@
 #pragma once
 
-#include <string>
-
-#include "model/plan.hpp"
-#include "opencl/timeline.hpp"
+#include "worker/queue.hpp"
 
 namespace clserve {
 
-// Known bytes on both sides of a buffer, which show whether a kernel wrote outside it.
-class GuardBands {
- public:
-  static constexpr std::uint64_t width = 64 << 10;  // a multiple of any device's alignment
+// Known bytes on both sides of a buffer, which show whether a kernel wrote outside it. The device lays and
+// inspects them itself: see guards.cl.
+namespace guard_bands {
 
-  // `content` has `width` bytes of room before it, and after the buffer's last byte.
-  GuardBands(const Buffer& buffer, std::size_t index, cl::Place content);
+inline constexpr std::uint64_t width = 64 << 10;  // a multiple of any device's alignment, and of any page
 
-  void lay(const cl::Device& device, cl::Timeline& timeline);
-  void fetch(const cl::Device& device, cl::Timeline& timeline);
-  // After the fetch has settled. Throws out_of_bounds.
-  void inspect() const;
+// `bytes` lie `width` into the buffer, which is the `index`th of its plan.
+struct Guarded {
+  cl_mem buffer = nullptr;
+  std::uint64_t bytes = 0;
+  std::uint32_t index = 0;
 
- private:
-  std::string_view expected_before() const { return std::string_view(pattern_).substr(0, width); }
-  std::string_view expected_after() const {
-    return std::string_view(pattern_).substr(buffer_.bytes % 8, width);
-  }
-
-  const Buffer& buffer_;
-  cl::Place before_;
-  cl::Place after_;
-  std::string pattern_;
-  std::string found_;  // both bands
+  cl::Place content() const { return {buffer, width}; }
 };
+
+void lay(Queue& queue, const Guarded& guarded, bool with_zeros);
+void inspect(Queue& queue, const Guarded& guarded);
+
+struct Damage {
+  std::uint32_t index = 0;
+  bool is_past_end = false;
+  std::uint64_t reach = 0;  // from the buffer
+};
+// What the inspections found, once they are counted.
+std::optional<Damage> damage(const Engine& engine);
+
+// Waits for it. The content also goes to `copy`, if there is one.
+std::uint64_t checksum(Queue& queue, const Guarded& guarded, cl_mem copy = nullptr);
+
+}  // namespace guard_bands
 
 }  // namespace clserve

@@ -13,6 +13,7 @@
 #include <memory>
 #include <tuple>
 
+#include "opencl/private_mapping.hpp"
 #include "protocol/messages.hpp"
 #include "system/files.hpp"
 #include "system/thread.hpp"
@@ -65,6 +66,7 @@ void prepare_worker_process(const char* name) {
   keep_only_own_descriptors();
   ::prctl(PR_SET_NAME, name, 0, 0, 0);
   volunteer_for_oom_killer();
+  cl::PrivateMapping::open_page_table();
   forbid_core_files();
   spawn_thread(exit_with_daemon);
 }

@@ -11,6 +11,9 @@ constexpr const char* check_source = "kernel void clserve_check(global uint* tal
 void run_check(Engine& engine) {
   protocol::Run run;
   run.plan.launches.push_back({0, check_kernel, {TallyArgument{}}, {16}, {1}});
+  // A guest's also has the kernels of guards.cl compiled, before any job waits for that.
+  run.plan.untrusted = engine.is_guest;
+  if (engine.is_guest) run.plan.add(Buffer{.bytes = 4});
   try {
     execute(engine, run, {engine.check}, {[](const protocol::Pulse&, bool) {}, [] { return false; }});
   } catch (const Problem& problem) {
@@ -53,7 +56,7 @@ std::unique_ptr<Engine> start_engine(const protocol::Start& question, std::vecto
   device.create_queue();
   end_stage("create_queue");
 
-  auto engine = std::make_unique<Engine>(std::move(device), question.cache_dir);
+  auto engine = std::make_unique<Engine>(std::move(device), question.cache_dir, question.is_guest);
   engine->check = engine->programs.obtain({check_source}, false).executable;
   engine->programs.hide(engine->check);
   end_stage("build_check");

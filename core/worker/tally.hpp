@@ -20,10 +20,17 @@ class Tally {
   // After the fetch has settled. Throws crashed.
   void inspect() const;
 
+  // Likewise afterwards: what the kernels of guards.cl leave. The first is 0 if no band is damaged, and each
+  // checksum is given once.
+  std::uint32_t damage() const { return words_[counters]; }
+  std::uint64_t take_checksum();
+
  private:
   const cl::Device& device_;
   // Groups spread over these, as kernels/dtype.cl has it. They are never reset, and wrap.
-  std::array<std::uint32_t, 256> counters_{};
+  static constexpr std::size_t counters = 256;
+  std::array<std::uint32_t, counters + 3> words_{};
+  std::array<std::uint32_t, 2> sums_taken_{};
   std::uint32_t expected_ = 0;
   cl::MemHandle buffer_;
 };

@@ -98,8 +98,17 @@ class DeviceWorker {
     const auto* build = std::get_if<protocol::Build>(&question);
     if (!build) misplaced();
     const Housekeeper::Busy busy(housekeeper_);
-    const auto [executable, origin] = engine_->programs.obtain(build->program, build->from_source);
-    builds_.send(protocol::Built{executable->info(), origin});
+    builds_.send(obtain(*build));
+  }
+
+  Answer obtain(const protocol::Build& build) {
+    const auto [executable, origin] = engine_->programs.obtain(build.program, build.from_source);
+    return protocol::Built{executable->info(), origin};
+  }
+
+  Answer abandon() {
+    engine_->held.reset();
+    return protocol::Done{};
   }
 
   void answer_run(const Question& question) {
@@ -107,6 +116,8 @@ class DeviceWorker {
     runs_.send(std::visit(Overloaded{
                               [&](const protocol::Describe& asked) { return describe(asked.program); },
                               [&](const protocol::Run& asked) { return run(asked); },
+                              [&](const protocol::Build& asked) { return obtain(asked); },
+                              [&](const protocol::Abandon&) { return abandon(); },
                               [](const auto&) -> Answer { misplaced(); },
                           },
                           question));
@@ -120,14 +131,14 @@ class DeviceWorker {
 
   Answer run(const protocol::Run& asked) {
     const Plan& plan = asked.plan;
-    Executables executables;
+    Executables executables = plan.makes_buffers() ? Executables() : engine_->held.value().executables;
     for (const Program& program : plan.programs) {
       cl::ProgramCache::Shared executable = engine_->programs.find(program);
       if (!executable) return protocol::NotBuilt{static_cast<std::uint32_t>(executables.size())};
       executables.push_back(std::move(executable));
     }
     if (!asked.may_compile && would_compile(*engine_, plan, executables)) return protocol::NotCompiled{};
-    for (auto next = executables.begin(); next != executables.end(); ++next) {
+    for (auto next = executables.begin(); next != executables.end() && plan.makes_buffers(); ++next) {
       if (plan.programs[next - executables.begin()].single_use) engine_->programs.drop(*next);
       const bool is_new_use = !asked.passes_done && std::find(executables.begin(), next, *next) == next;
       if (is_new_use) engine_->programs.count_run(*next);

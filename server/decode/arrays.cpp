@@ -86,7 +86,7 @@ class ArrayReader {
 
   Numerals numerals_in(Field& field) {
     if (const Field::Numbers* numbers = field.parsed().get<Field::Numbers>()) {
-      if (const Problem* flaw = std::get_if<Problem>(numbers)) throw Problem(*flaw);
+      if (const auto* flaw = std::get_if<Field::Flaw>(numbers)) throw Problem(flaw->problem);
       return std::get<Numerals>(*numbers);
     }
     if (const auto* number = field.get<Field::Number>()) return lone_numeral(number->numeral, budget_);

@@ -93,8 +93,9 @@ void JobDecoder::begin_part(const std::string& name, const std::string& filename
         Code::TooLarge,
         str::format("A form may have at most {} parts. Send numbers as a list or a file.", most_parts));
   }
-  Field& field = name == "job" ? body_->json : field_named(body_->job, name);
-  body_->part_is_text = name == "job" || is_known_as_text(field, !filename.empty());
+  Field& named = name == "job" ? body_->json : field_named(body_->job, name);
+  Field& field = name == "headers" && !filename.empty() ? named.member(filename) : named;
+  body_->part_is_text = name == "job" || name == "headers" || is_known_as_text(field, !filename.empty());
   body_->part_is_source = name == "source";
   body_->part_is_op = name == "op";
   body_->part_bytes = 0;

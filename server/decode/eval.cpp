@@ -11,18 +11,7 @@
 namespace clserve::decode {
 namespace {
 
-constexpr std::size_t most_expression_bytes = 16 * 1024;
 constexpr std::size_t most_arrays = 32;
-
-// In a form, one part may hold a text or a JSON object. Neither an expression nor a name starts with a brace.
-bool holds_object(Field& field) {
-  if (field.get<Field::Part>() && field.members().empty()) {
-    const std::string text = field.string();
-    if (!str::trim(text).starts_with('{')) return false;
-    field.reread_as_json(text);
-  }
-  return !field.has_own_value();
-}
 
 void check_name(const Field& field) {
   if (is_identifier(field.key())) {
@@ -37,7 +26,7 @@ void check_name(const Field& field) {
 
 std::vector<Expression> read_expressions(Field& field) {
   std::vector<Expression> expressions;
-  if (!holds_object(field)) expressions.push_back({"", field.name(), field.string()});
+  if (!field.holds_object()) expressions.push_back({"", field.name(), field.string()});
   for (Field& member : field.members()) {
     check_name(member);
     expressions.push_back({member.key(), member.name(), member.string()});
@@ -67,7 +56,7 @@ void read_stores(Field& field, std::vector<Expression>& expressions) {
                              : *std::ranges::find(expressions, output, &Expression::name))
         .store = stored;
   };
-  if (!holds_object(field)) {
+  if (!field.holds_object()) {
     if (outputs.size() == 1) return store(outputs.front(), field);
     throw field.refusal(
         str::format(R"(The job has {} outputs, so 'store' must say which to keep: {{"{}": "NAME"}}.)",

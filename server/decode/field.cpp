@@ -65,6 +65,12 @@ void Intake::count_string(std::uint64_t bytes, std::string_view field) {
   kept_->resize(kept_bytes_ += most_copies * bytes);
 }
 
+Field Field::without_members() {
+  Field bare = blank_copy();
+  bare.value_ = std::exchange(value_, {});
+  return bare;
+}
+
 Field& Field::member(std::string_view key) {
   if (Field* found = find(key)) return *found;
   if (key.size() > longest_key)
@@ -101,6 +107,14 @@ Field* Field::find(std::string_view key) {
   return found == members_.end() ? nullptr : &*found;
 }
 
+std::optional<bool> Field::take_flag(std::string_view key) {
+  const auto found = std::ranges::find(members_, key, &Field::key_);
+  if (found == members_.end()) return std::nullopt;
+  const bool flag = found->boolean();
+  members_.erase(found);
+  return flag;
+}
+
 Text Field::take_text() {
   const std::unique_ptr<Upload> upload = std::move(std::get<Part>(value_).upload);
   value_ = {};
@@ -112,11 +126,11 @@ Text Field::take_text() {
 }
 
 // What is plainly not JSON becomes a string, so that the message can say what was wanted instead.
-Field& Field::parsed() {
+Field& Field::parsed(bool (*is_plain)(std::string_view)) {
   if (!get<Part>()) return *this;
   const Text text = take_text();
   const std::string_view content = str::trim(text.view());
-  if (starts_like_json(content)) {
+  if (starts_like_json(content) && !(is_plain && is_plain(content))) {
     read_json(text.view(), *this);
     return *this;
   }
@@ -125,6 +139,8 @@ Field& Field::parsed() {
   const std::string_view unsigned_content = content.substr(content.starts_with('+') ? 1 : 0);
   if (word == "true" || word == "false") {
     value_ = word == "true";
+  } else if (is_plain && content == "null") {
+    value_ = Null{};
   } else if (to_double(unsigned_content)) {
     value_ = Number{std::string(unsigned_content)};
   } else {
@@ -133,9 +149,27 @@ Field& Field::parsed() {
   return *this;
 }
 
+bool Field::becomes_list() {
+  if (const Flaw* flaw = std::get_if<Flaw>(get<Numbers>()); flaw && !flaw->json.empty()) {
+    const std::string json = flaw->json;
+    value_ = {};
+    read_json(json, *this, Lists::OfFields);
+  }
+  return get<List>() != nullptr;
+}
+
 void Field::reread_as_json(std::string_view text) {
   value_ = {};
   read_json(text, *this);
+}
+
+bool Field::holds_object() {
+  if (get<Part>() && members_.empty()) {
+    const std::string text = string();
+    if (!str::trim(text).starts_with('{')) return false;
+    reread_as_json(text);
+  }
+  return !has_own_value();
 }
 
 Field& Field::object(std::string_view example) {

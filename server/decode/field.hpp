@@ -54,8 +54,12 @@ class Field {
   struct Number {
     std::string numeral;
   };
-  // A list that was read as an array. If it is none, that matters only where an array is wanted.
-  using Numbers = std::variant<Numerals, Problem>;
+  // Why a list is no array, which matters only where one is wanted.
+  struct Flaw {
+    Problem problem;
+    std::string json;  // to read it again as a List; empty if it is long
+  };
+  using Numbers = std::variant<Numerals, Flaw>;
   // Bytes that are not read until it is known what the field is.
   struct Part {
     std::unique_ptr<Upload> upload;
@@ -76,6 +80,9 @@ class Field {
   // A field of the same name with nothing in it.
   Field blank_copy() const { return Field(intake_, path_, key_); }
 
+  // With its value alone, which this one loses.
+  Field without_members();
+
   // The member with this key, which is added if there is none.
   Field& member(std::string_view key);
   Field& add_item();
@@ -89,11 +96,17 @@ class Field {
   bool has_own_value() { return !get<std::monostate>() && !get<Object>(); }
   std::list<Field>& members() { return members_; }
   Field* find(std::string_view key);
+  // Removes a member that is true or false, so that what reads the others need not know of it.
+  std::optional<bool> take_flag(std::string_view key);
 
-  // Reads a part as JSON; does nothing to other values.
-  Field& parsed();
+  // Reads a part as JSON, unless it `is_plain` text; does nothing to other values.
+  Field& parsed(bool (*is_plain)(std::string_view) = nullptr);
+  // Whether it is a List, which it becomes if it was read as an array and is none.
+  bool becomes_list();
   // For a part that was read as a string, and has turned out to be JSON.
   void reread_as_json(std::string_view text);
+  // Where a part may hold a text or a JSON object, and no such text starts with a brace.
+  bool holds_object();
   // The content of a part.
   Text take_text();
 

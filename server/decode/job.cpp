@@ -5,7 +5,8 @@
 #include "ops/op_table.hpp"
 #include "server/decode/arrays.hpp"
 #include "server/decode/eval.hpp"
-#include "server/decode/kernel.hpp"
+#include "server/decode/kernel/formulas.hpp"
+#include "server/decode/kernel/kernel.hpp"
 #include "server/decode/parameter.hpp"
 #include "system/str.hpp"
 
@@ -82,7 +83,7 @@ void read_options(Field& job, Request& request) {
   if (Field* label = job.find("label")) request.label = read_label(*label);
   if (Field* device = job.find("device")) request.device = read_device(*device);
   if (Field* dtype = job.find("dtype")) request.dtype = dtype->dtype();
-  if (Field* local = job.find("local")) request.local = read_extent(*local);
+  if (Field* local = job.find("local"); local && !job.find("source")) request.local = read_extent(*local);
   if (Field* repeat = job.find("repeat"))
     request.repeat = static_cast<std::uint32_t>(repeat->whole(1, most_repeats));
   if (Field* timeout = job.find("timeout")) request.timeout = read_timeout(*timeout);
@@ -94,7 +95,8 @@ void read_options(Field& job, Request& request) {
   if (Field* strict = job.find("strict")) request.strict = strict->boolean();
   if (Field* ordered = job.find("ordered")) request.ordered = ordered->boolean();
   if (Field* max_n = job.find("max_n")) request.max_n = max_n->whole(1);
-  if (Field* seconds = job.find("seconds")) request.seconds = read_seconds(*seconds);
+  if (Field* seconds = job.find("seconds"))
+    request.seconds = job.find("source") ? read_timeout(*seconds) : read_seconds(*seconds);
 }
 
 // -F column=volts for -F a.column=volts
@@ -142,6 +144,8 @@ Request read_job(Field& job) {
   Request request;
   request.op = op.name;
   request.room = job.intake().room();
+  if (op.takes("source"))
+    job.require("source", "It holds the OpenCL C text; with curl, use -F source=@file.cl.");
   read_options(job, request);
   if (op.takes("source")) request.kernel = read_kernel(job);
   if (op.kind == Op::Kind::Eval) read_eval(job, request);

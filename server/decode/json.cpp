@@ -89,19 +89,21 @@ Problem not_json(const Field& field, std::string_view text, std::size_t read, st
       is_body ? "" : field.name()};
 }
 
-// Only `args` and what lies under `sweep` are lists of other things than an array's numbers.
+// Under these names no list is an array.
 bool lists_fields(const Field& field) {
   const std::string prefix = field.prefix();
-  return prefix == "args." || prefix.starts_with("sweep.");
+  const bool is_of_struct = prefix.starts_with("args.") && prefix.find(".fields.", 5) != prefix.npos;
+  return prefix == "args." || prefix.starts_with("sweep.") || prefix.starts_with("steps.") || is_of_struct;
 }
 
 // nlohmann's SAX interface. Every fault is thrown, so each event answers true.
 class TreeBuilder {
  public:
-  TreeBuilder(JsonInput& input, Field& root) : input_(input), root_(root), next_(&root) {}
+  TreeBuilder(JsonInput& input, Field& root, Lists lists)
+      : input_(input), root_(root), lists_(lists), next_(&root) {}
 
   bool null() { return scalar(Field::Null{}, "null"); }
-  bool boolean(bool value) { return scalar(value, value ? "true" : "false"); }
+  bool boolean(bool value) { return array_ ? number(value ? "1" : "0") : scalar(value, ""); }
   bool number_unsigned(std::uint64_t value) { return integer(value); }
   bool number_integer(std::int64_t value) { return value == 0 ? number("-0") : integer(value); }
   bool number_float(double /*rounded*/, const std::string& numeral) { return number(numeral); }
@@ -138,12 +140,13 @@ class TreeBuilder {
     descend();
     if (!array_) {
       Field& field = next_field();
-      if (lists_fields(field)) {
+      if (lists_ == Lists::OfFields || lists_fields(field)) {
         field.set(Field::List{});
         open_.push_back(&field);
         return true;
       }
-      array_ = std::make_unique<OpenArray>(field, depth_, ListBuilder(field.name(), field.intake().budget()));
+      array_ = std::make_unique<OpenArray>(field, depth_, input_.read() - 1,
+                                           ListBuilder(field.name(), field.intake().budget()));
     }
     return build([](ListBuilder& list) { list.open(); });
   }
@@ -158,7 +161,14 @@ class TreeBuilder {
     if (!array_) return end_object();
     build([](ListBuilder& list) { list.close(); });
     if (depth_-- > array_->depth) return true;
-    array_->field.set(array_->flaw ? Field::Numbers(*array_->flaw) : Field::Numbers(array_->list.finish()));
+    if (const std::optional<Problem>& flaw = array_->flaw) {
+      std::string_view json = input_.text().substr(array_->start, input_.read() - array_->start);
+      if (json.size() > most_string_bytes) json = {};
+      array_->field.intake().count_string(json.size(), array_->field.name());
+      array_->field.set(Field::Numbers(Field::Flaw{*flaw, std::string(json)}));
+    } else {
+      array_->field.set(Field::Numbers(array_->list.finish()));
+    }
     array_.reset();
     return true;
   }
@@ -179,11 +189,12 @@ class TreeBuilder {
 
  private:
   struct OpenArray {
-    OpenArray(Field& owner, std::size_t level, ListBuilder builder)
-        : field(owner), depth(level), list(std::move(builder)) {}
+    OpenArray(Field& owner, std::size_t level, std::size_t offset, ListBuilder builder)
+        : field(owner), depth(level), start(offset), list(std::move(builder)) {}
 
     Field& field;
     std::size_t depth;
+    std::size_t start;  // in the text
     ListBuilder list;
     std::optional<Problem> flaw;  // from here on its items are only passed over
   };
@@ -249,6 +260,7 @@ class TreeBuilder {
 
   JsonInput& input_;
   const Field& root_;
+  const Lists lists_;
   Field* next_;  // takes the next value, unless that is a list's item
   std::vector<Field*> open_;
   std::set<const Field*> named_;
@@ -258,9 +270,9 @@ class TreeBuilder {
 
 }  // namespace
 
-void read_json(std::string_view text, Field& field) {
+void read_json(std::string_view text, Field& field, Lists lists) {
   JsonInput input(text);
-  TreeBuilder builder(input, field);
+  TreeBuilder builder(input, field, lists);
   nlohmann::json::sax_parse(JsonInput::Iterator{&input}, JsonInput::Iterator{&input}, &builder);
   // The parser takes a zero byte for the end of the text.
   if (text[input.read() - 1] == '\0') throw not_json(field, text, input.read(), "a zero byte");

@@ -4,8 +4,11 @@
 
 namespace clserve::decode {
 
-// Adds a JSON text to `field`. Lists of numbers go straight into blocks. Throws malformed if it is not JSON.
-void read_json(std::string_view text, Field& field);
+enum class Lists { ByName, OfFields };
+
+// Adds a JSON text to `field`. Where its name allows an array, a list's numbers go straight into a block.
+// Throws malformed if it is not JSON.
+void read_json(std::string_view text, Field& field, Lists lists = Lists::ByName);
 
 bool is_json(std::string_view text);
 

@@ -28,6 +28,7 @@ void write_device(Json& json, const DeviceStatus& device) {
   json.field("max_work_item_sizes", facts.max_work_item_sizes);
   json.field("unified_memory", facts.unified_memory);
   json.field("fp64", facts.fp64);
+  json.field("images", facts.max_image_width > 0);
   json.field("dtypes", dtypes);
   json.field("extensions", facts.extensions);
   json.field("default", device.is_default);

@@ -54,6 +54,25 @@ void write_names(Json& json, std::string_view key, const std::set<std::string>& 
   if (!names.empty()) json.field(key, std::vector(names.begin(), names.end()));
 }
 
+void write_kernel(Json& json, const KernelInfo& kernel) {
+  json.field("name", kernel.name);
+  json.field("parameter_count", kernel.parameter_count);
+  if (const auto& parameters = kernel.parameters) {
+    json.objects("parameters", *parameters, [&](const Parameter& parameter) {
+      json.field("name", parameter.name);
+      json.field("type", parameter.type);
+      json.field("space", name_of(parameter.space));
+      json.field("const", parameter.is_const);
+    });
+  } else {
+    json.key("parameters").null();
+  }
+  json.field("required_local",
+             kernel.required_local.empty() ? std::nullopt : std::optional(kernel.required_local));
+  json.field("max_work_group_size", kernel.max_work_group_size);
+  json.field("local_memory", kernel.local_memory);
+}
+
 void write_outcome(Json& json, const JobState& job, const Outcome& outcome, Detail detail) {
   const auto write_outputs = [&] {
     for (const Output& output : outcome.outputs) {
@@ -68,6 +87,8 @@ void write_outcome(Json& json, const JobState& job, const Outcome& outcome, Deta
       json.field("stdout", outcome.printed);
       json.field("build_log", outcome.build_log);
       write_diagnostics(json, outcome.diagnostics);
+      if (const auto& kernels = outcome.kernels)
+        json.objects("kernels", *kernels, [&](const KernelInfo& kernel) { write_kernel(json, kernel); });
     }
   }
   if (outcome.reproducible) json.field("reproducible", *outcome.reproducible);

@@ -5,6 +5,7 @@ namespace clserve {
 
 void write_diagnostics(Json& json, const std::vector<Diagnostic>& diagnostics) {
   json.objects("diagnostics", diagnostics, [&](const Diagnostic& diagnostic) {
+    json.field_unless_empty("file", diagnostic.file);
     json.field("line", diagnostic.line);
     json.field("column", diagnostic.column);
     json.field("severity", diagnostic.severity);

@@ -23,6 +23,16 @@ Stage within_job(Stage stage, const JobState& job) {
   return stage;
 }
 
+void write_steps(Json& json, const std::vector<StepProfile>& steps) {
+  json.objects("steps", steps, [&](const StepProfile& step) {
+    json.field_unless_empty("kernel", step.kernel);
+    json.field("runs", step.runs);
+    json.field("kernel_us", rounded_us(step.kernel_us));
+    if (step.has_until) json.field("met", step.met);
+    if (step.is_loop) write_steps(json, step.steps);
+  });
+}
+
 void write_kernel_profile(Json& json, const KernelProfile& kernel, std::optional<double> peak_gbs) {
   std::optional<double> gbs;
   std::optional<double> fraction;
@@ -35,6 +45,8 @@ void write_kernel_profile(Json& json, const KernelProfile& kernel, std::optional
   json.field("bytes", kernel.bytes);
   json.field("bandwidth_gbs", gbs.value_or(0));
   json.field("peak_fraction", fraction);
+  if (kernel.gflops) json.field("gflops", *kernel.gflops);
+  if (!kernel.steps.empty()) return write_steps(json, kernel.steps);
   json.field("global", kernel.global);
   json.field("local", kernel.local.empty() ? std::nullopt : std::optional(kernel.local));
 }

@@ -17,6 +17,7 @@ void write_candidate(Json& json, const SweepReport::Candidate& candidate) {
     json.field("error", [&] { write_problem(json, *error, nullptr, Detail::Brief); });
   } else if (candidate.kernel_us) {
     json.field("kernel_us", rounded_us(*candidate.kernel_us));
+    if (candidate.gflops) json.field("gflops", *candidate.gflops);
   }
 }
 

@@ -90,6 +90,7 @@ struct Forwarder<entry, Result (*)(Arguments...)> {
 extern "C" {
 
 CLSERVE_OPENCL_FUNCTIONS(EXPORT)
+CLSERVE_IMAGE_FUNCTIONS(EXPORT)
 EXPORT(GetKernelArgInfo)
 
 void* clGetExtensionFunctionAddress(const char* name) {

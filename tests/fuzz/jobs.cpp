@@ -2,7 +2,7 @@
 #include <functional>
 
 #include "checks.hpp"
-#include "custom/compile.hpp"
+#include "custom/compiling/compile.hpp"
 #include "jobs/bind.hpp"
 #include "jobs/store_order.hpp"
 #include "pretend_device.hpp"
@@ -80,7 +80,7 @@ void log_target(std::string_view input) {
   PretendSession session(pretend_facts(input.size()), budget);
   for (const std::string outcome : {"#error", "#warning"}) {
     try {
-      user_kernel::compile(session, {.source = outcome + std::string(input), .options = "-Werror"}, {});
+      user_kernel::compile(session, {outcome + std::string(input)}, "-Werror", {});
     } catch (const Problem& problem) {
       refusal_body(problem);
     }

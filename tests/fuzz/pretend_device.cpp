@@ -55,7 +55,7 @@ void check_options(std::string_view options) {
 }
 
 void check_launch(const Launch& launch, const Plan& plan, const DeviceFacts& device) {
-  expect(launch.program < plan.programs.size(), "a launch has its program");
+  expect(launch.program < plan.programs.size() || !plan.makes_buffers(), "a launch has its program");
   expect(!launch.global.empty() && launch.global.size() <= 3 && count_of(launch.global) > 0,
          "a launch has work-items");
   expect(launch.local.empty() || launch.local.size() == launch.global.size(),
@@ -66,7 +66,7 @@ void check_launch(const Launch& launch, const Plan& plan, const DeviceFacts& dev
   }
   for (const Argument& argument : launch.arguments) {
     if (const auto* buffer = std::get_if<BufferArgument>(&argument))
-      expect(buffer->index < plan.buffers.size(), "an argument has its buffer");
+      expect(buffer->index < plan.buffers.size() || !plan.makes_buffers(), "an argument has its buffer");
     if (const auto* local = std::get_if<LocalArgument>(&argument))
       expect(local->bytes > 0 && local->bytes <= device.local_memory, "local memory fits the device");
   }
@@ -92,7 +92,9 @@ DeviceFacts pretend_facts(std::size_t choice) {
           .unified_memory = cpu || old,
           .fp64 = !old,
           .int64 = !old,
-          .float32_denormals = !old};
+          .float32_denormals = !old,
+          .max_image_width = old ? 0U : 4096U,
+          .max_image_height = old ? 0U : 4096U};
 }
 
 ProgramInfo pretend_build(const Program& program, const DeviceFacts& device) {
@@ -131,13 +133,17 @@ PlanReport pretend_run(const Plan& plan, const DeviceFacts& device) {
     expect(has_room(buffer.source, buffer.bytes) && has_room(buffer.destination, buffer.bytes),
            "a buffer lies within its blocks");
     // By their options, a sweep's candidates agree, differ, or write nothing.
-    const int filling = static_cast<int>(plan.programs.front().options.size() % 3);
+    const int filling =
+        plan.programs.empty() ? 0 : static_cast<int>(plan.programs.front().options.size() % 3);
     if (buffer.destination && !buffer.destination->block->shared())
       std::memset(buffer.destination->block->data() + buffer.destination->offset, filling, buffer.bytes);
   }
   const auto stage = [](Stage::Name name) { return Stage{name, true, Time(), std::chrono::microseconds(3)}; };
   return {std::vector<double>(std::max(plan.repeat, 1U), 2.5),
-          {stage(Stage::Name::Upload), stage(Stage::Name::Kernel), stage(Stage::Name::Download)}};
+          {stage(Stage::Name::Upload), stage(Stage::Name::Kernel), stage(Stage::Name::Download)},
+          {},
+          plan.series ? static_cast<std::uint32_t>(plan.series->order.size()) : 0,
+          std::vector<double>(plan.series ? plan.series->steps : 0, 2.5)};
 }
 
 ProgramInfo PretendSession::build(const Program& program) {

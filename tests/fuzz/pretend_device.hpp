@@ -24,6 +24,9 @@ class PretendSession final : public Session {
   ProgramInfo build(const Program& program) override;
   PlanReport run(const Plan& plan) override;
   void expect_progress(double from, double to) override;
+  void hold(const std::function<void()>& work) override { work(); }
+  std::pair<std::uint32_t, std::uint32_t> launches_in_flight() const override { return {}; }
+  void note_progress(double /*fraction*/) override {}
   void record(const Stage& /*stage*/) override {}
   void record(const Input& input) override { inputs.push_back(input); }
   void name_kernel(const std::string& /*name*/) override {}

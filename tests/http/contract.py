@@ -26,17 +26,15 @@ def resolve(node):
 
 
 def closed(schema):
-    """The schema with nothing left open, and its references filled in."""
-    if schema.get("$ref", "").endswith("/Data"):  # the one that refers to itself
-        item = {"anyOf": [closed(DESCRIPTION["components"]["schemas"]["Number"]), {"type": "array"}]}
-        return {**item, "items": item}
-    schema = dict(resolve(schema))
+    """The schema with nothing left open."""
+    schema = dict(schema)
     if "x-extensible-enum" in schema:
         schema["enum"] = schema["x-extensible-enum"]
     if "anyOf" in schema:
         schema["anyOf"] = [closed(choice) for choice in schema["anyOf"]]
     for keyword in {"items", "additionalProperties"} & schema.keys():
-        schema[keyword] = closed(schema[keyword])
+        if isinstance(schema[keyword], dict):
+            schema[keyword] = closed(schema[keyword])
     if "properties" in schema:
         schema["properties"] = {name: closed(field) for name, field in schema["properties"].items()}
         schema["additionalProperties"] = False
@@ -47,7 +45,10 @@ def closed(schema):
 def validator(schema_text):
     import jsonschema
 
-    return jsonschema.Draft202012Validator(closed(json.loads(schema_text)))
+    schemas = {name: closed(schema) for name, schema in DESCRIPTION["components"]["schemas"].items()}
+    return jsonschema.Draft202012Validator(
+        {**closed(json.loads(schema_text)), "components": {"schemas": schemas}}
+    )
 
 
 def is_described(schema_name, value):

@@ -61,7 +61,7 @@ WRONG = [
     (with_a([[1], 2]), "a", "a[1] is a number"),
     (with_a([1, [2]]), "a", "a[1] is a list"),
     (with_a([[], [[]]]), "a", "ragged"),
-    *[(with_a([[1, bad]]), "a", "a[0][1] is") for bad in ("2", None, True, {"x": [1]})],
+    *[(with_a([[1, bad]]), "a", "a[0][1] is") for bad in ("2", None, {"x": [1]})],
     (with_a({"genrate": "range"}), "a.genrate", "Did you mean 'a.generate'"),
     (with_a({"generate": "rnage", "n": 1}), "a.generate", "Did you mean 'range'"),
     (with_a({"generate": "range"}), "a.n", "missing"),

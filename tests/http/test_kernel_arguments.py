@@ -137,20 +137,6 @@ def test_typedefs_resolve_through_chains_macros_and_options(daemon):
 
 
 @pytest.mark.parametrize(
-    ("kernel", "name"), [("a", "struct point"), ("b", "Point"), ("c", "image2d_t"), ("d", "sampler_t")]
-)
-def test_structs_images_and_samplers_are_refused_by_name(daemon, kernel, name):
-    source = """typedef struct point { float x; } Point;
-    kernel void a(global struct point* p) {}
-    kernel void b(Point p) {}
-    kernel void c(read_only image2d_t p) {}
-    kernel void d(sampler_t p) {}"""
-    problem = refusal(daemon, job(source, {"p": [1]}, kernel=kernel))
-    assert problem["field"] == "args.p"
-    assert f"'{name.lower()}'" in problem["detail"].lower()
-
-
-@pytest.mark.parametrize(
     ("changes", "field", "words"),
     [
         ({"factor": None}, "args.factor", "missing"),

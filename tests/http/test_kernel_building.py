@@ -58,10 +58,9 @@ def test_a_source_cut_by_curl_gets_a_hint(daemon):
 @pytest.mark.parametrize(
     ("fields", "field", "words"),
     [
-        ({"source": SAY + '\n#include "x.h"'}, "source", "joined"),
         ({"source": "k\0e\0r\0"}, "source", "UTF-8"),
         ({"source": " \n"}, "source", "empty"),
-        ({"options": "-I."}, "options", "-cl-*"),
+        ({"options": "-O2"}, "options", "-cl-*"),
         ({"options": '-DA="1 -I."'}, "options", "#define"),
         ({"sweep": {"local": [1, 2], "defines": {"A": list(range(501))}}}, "sweep", "1000"),
         ({"sweep": {"local": [1]}, "local": 1}, "local", "sweep.local"),

@@ -72,6 +72,9 @@ class AddingSession final : public Session {
   Tuning& tuning() override { return tuning_; }
   ProgramInfo build(const Program& /*program*/) override { return {}; }
   void expect_progress(double from, double /*to*/) override { progress.push_back(from); }
+  void hold(const std::function<void()>& work) override { work(); }
+  std::pair<std::uint32_t, std::uint32_t> launches_in_flight() const override { return {}; }
+  void note_progress(double /*fraction*/) override {}
   void record(const Stage& /*stage*/) override {}
   void record(const Input& /*input*/) override {}
   void name_kernel(const std::string& /*name*/) override {}

@@ -2,10 +2,10 @@
 #include <limits>
 
 #include "catch.hpp"
-#include "custom/diagnostics.hpp"
-#include "custom/limits.hpp"
-#include "custom/options.hpp"
-#include "custom/source.hpp"
+#include "custom/binding/limits.hpp"
+#include "custom/compiling/diagnostics.hpp"
+#include "custom/compiling/options.hpp"
+#include "custom/compiling/source.hpp"
 #include "custom/sweep.hpp"
 #include "ops/compare.hpp"
 #include "problems.hpp"
@@ -95,8 +95,33 @@ TEST_CASE("an include is found however it is spelled") {
 
 TEST_CASE("byte order marks hide no include") {
   const std::string marks = "\xEF\xBB\xBF\xEF\xBB\xBF";
-  CHECK(checked_source(marks + "int a;") == "int a;");
-  CHECK(mentions(problem_from([&] { checked_source(marks + "#include <x>"); }), "Line 1 has an #include"));
+  CHECK(join_headers({.source = marks + "int a;"}).text == "int a;");
+  CHECK(join_headers({.source = marks + "#include <x>"}).text.starts_with("#error"));
+  CHECK_FALSE(line_of_include(
+      join_headers({.source = "#include <x>", .headers = {{"x", marks + "#include <y>"}}}).text));
+}
+
+TEST_CASE("a header's open comment uncovers no include") {
+  const KernelRequest request{.source = "#include <x>\n// */ #include <y>\n", .headers = {{"x", "/*"}}};
+  CHECK(mentions(problem_from([&] { join_headers(request); }), "Line 2 became an #include"));
+}
+
+TEST_CASE("each joined line knows its file and line") {
+  const Source source = join_headers(
+      {.source = "s1\r\n#include \\\n \"lib/a.h\" // why\r\ns4\n#include <b.h>\ns6",
+       .headers = {{"lib/a.h", "#pragma once\na2\r#include \"../b.h\"\na4\\"}, {"./b.h", "\nb2\r"}}});
+  std::vector<std::string> places;
+  for_each_token(source.text, [&](const SourceToken& token) {
+    if (token.text.size() == 2) places.push_back(token.text + ": " + to_string(source.lines[token.line]));
+  });
+  CHECK(places == std::vector<std::string>{"s1: Line 1", "a2: Line 2 of lib/a.h", "b2: Line 2 of b.h",
+                                           "a4: Line 4 of lib/a.h", "s4: Line 4", "b2: Line 2 of b.h",
+                                           "s6: Line 6"});
+}
+
+TEST_CASE("headers that include each other over and over are refused") {
+  const KernelRequest request{.source = "#include <x>", .headers = {{"x", "#include <x>\n#include <x>"}}};
+  CHECK(mentions(problem_from([&] { join_headers(request); }), "include guard"));
 }
 
 TEST_CASE("the word include is harmless elsewhere") {
@@ -117,7 +142,7 @@ TEST_CASE("allowed options reach the compiler in one spelling") {
 }
 
 TEST_CASE("no other option gets through, also inside a define") {
-  for (const char* options : {"-I.", "-include x", "-O2", "-Wall", "@file", "x.cl", "-D", "-D -I.", "-D1=2",
+  for (const char* options : {"-include x", "-O2", "-Wall", "@file", "x.cl", "-D", "-D -I.", "-D1=2",
                               R"(-DA="1 -I.")", R"(-DA="1)", R"(-DA=1" "-I.)", "-DA='1 -I.'", "-DA=\\ -w",
                               "-DA=\"1\n-I.\"", R"(-DA="1 @file")", R"(-cl-a" -I.")", R"x(-D"F( -I.)=1")x"}) {
     INFO(options);
@@ -211,28 +236,28 @@ TEST_CASE("a launch's sizes meet every limit") {
 }
 
 TEST_CASE("a launch's memory meets every limit") {
+  const DeviceFacts device = small_gpu();
+  const KernelInfo kernel{.name = "k", .local_memory = 4};
+  const auto add_local = [&](const std::vector<std::pair<std::uint64_t, std::uint64_t>>& arrays) {
+    LocalMemory memory(kernel, device);
+    for (const auto& [bytes, alignment] : arrays) memory.add("args.x", bytes, alignment);
+  };
+  CHECK_NOTHROW(add_local({{1020, 4}}));
+  CHECK(mentions(problem_from([&] { add_local({{1024, 4}}); }), "1028"));
+  CHECK(mentions(problem_from([&] { add_local({{1008, 16}, {4, 4}}); }), "1028"));
+  CHECK(problem_from([&] { add_local({{~0ULL, 4}}); }).code == Code::Invalid);
+
   const ArgumentSpec spec{.field = "args.x"};
-  const auto floats = [&](Role role, std::uint64_t count, std::uint32_t width = 1) {
-    return BoundArgument{&spec, role, {DType::Float32, width}, {count}};
-  };
-  KernelInfo kernel{.name = "k", .local_memory = 4};
-  const auto refusal = [&](const Arguments& arguments) {
-    return problem_from([&] { check_memory(arguments, kernel, small_gpu()); });
-  };
-  CHECK_NOTHROW(check_memory({floats(Role::Local, 255), floats(Role::In, 500)}, kernel, small_gpu()));
-  CHECK(mentions(refusal({floats(Role::Local, 256)}), "1028"));
-  CHECK(mentions(refusal({floats(Role::Local, 252, 4), floats(Role::Local, 1)}), "1028"));
-  CHECK(refusal({floats(Role::Local, ~0ULL)}).code == Code::Invalid);
-  CHECK(refusal({floats(Role::Out, 501)}).code == Code::OutOfMemory);
-  CHECK(refusal({floats(Role::Out, 400), floats(Role::In, 400)}).code == Code::OutOfMemory);
-  kernel.parameters = {{.space = Parameter::Space::Constant}};
-  CHECK(mentions(refusal({floats(Role::In, 101)}), "at most 400"));
+  const auto floats = [&](std::uint64_t count) { return JobBuffer{&spec, DType::Float32, {count}}; };
+  CHECK_NOTHROW(check_memory({floats(500)}, device));
+  CHECK(problem_from([&] { check_memory({floats(501)}, device); }).code == Code::OutOfMemory);
+  CHECK(problem_from([&] { check_memory({floats(400), floats(400)}, device); }).code == Code::OutOfMemory);
 }
 
 TEST_CASE("a sweep has at most a thousand combinations") {
-  Sweep sweep{std::vector<Extent>(10, Extent{1}), {std::vector<Define>(100, {"A", "1"})}};
+  Sweep sweep{std::vector<Sizes>(10), {std::vector<Define>(100, {"A", "1"})}};
   CHECK_NOTHROW(check_sweep(sweep, {}));
-  sweep.locals.push_back({2});
+  sweep.locals.emplace_back();
   CHECK(mentions(problem_from([&] { check_sweep(sweep, {}); }), "1100"));
   sweep.defines.assign(64, {{"A", "1"}, {"A", "2"}});  // 2^64 must not wrap to nothing
   CHECK(mentions(problem_from([&] { check_sweep(sweep, {}); }), "at most 1000"));

@@ -1,4 +1,4 @@
-#include "custom/variables.hpp"
+#include "custom/compiling/variables.hpp"
 
 #include "catch.hpp"
 

@@ -16,6 +16,8 @@ BlockPtr walk(PassRun& run) {
     Buffer& output = plan.buffers.back();
     if (accumulator) {
       output.destination = {Block::create(site.budget, output.bytes)};
+    } else if (run.options.into) {
+      output.held = {*run.options.into, piece->first * size_of(pass.dtype())};
     } else if (result) {
       output.destination = {result, piece->first * size_of(pass.dtype()), run.options.lasting};
     }

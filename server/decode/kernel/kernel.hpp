@@ -1,0 +1,11 @@
+#pragma once
+
+#include "model/request.hpp"
+#include "server/decode/field.hpp"
+
+namespace clserve::decode {
+
+// Reads the fields that only `op: kernel` has.
+KernelRequest read_kernel(Field& job);
+
+}  // namespace clserve::decode
