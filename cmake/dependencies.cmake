@@ -27,6 +27,7 @@ require_header(CLI/CLI.hpp libcli11-dev)
 require_header(fast_float/fast_float.h libfast-float-dev)
 require_header(fmt/core.h libfmt-dev)
 require_header(nlohmann/json.hpp nlohmann-json3-dev)
+require_header(stb/stb_image_write.h libstb-dev)
 require_header(toml++/toml.h libtomlplusplus-dev)
 require_header(xxhash.h libxxhash-dev)
 

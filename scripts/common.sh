@@ -53,12 +53,12 @@ need_numpy_2() {
 
 need_build_packages() {
   need_packages g++ cmake ninja-build ca-certificates opencl-c-headers libcli11-dev libfast-float-dev \
-    libfmt-dev libtomlplusplus-dev libxxhash-dev nlohmann-json3-dev
+    libfmt-dev libstb-dev libtomlplusplus-dev libxxhash-dev nlohmann-json3-dev
 }
 
 need_test_packages() {
   need_packages catch2 pocl-opencl-icd ocl-icd-libopencl1 oclgrind python3-pytest python3-numpy \
-    python3-pytest-xdist python3-jsonschema curl procps iproute2
+    python3-pytest-xdist python3-jsonschema curl procps iproute2 netpbm
   need_promtool
   need_node_modules
 }

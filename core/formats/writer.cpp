@@ -96,7 +96,7 @@ bool write_array(const ArrayView& view, Format format, const Sink& sink) {
 bool write_json_data(const ArrayView& view, const Sink& sink) { return TextPieces(view, sink).json_data(); }
 
 std::optional<std::uint64_t> written_size(const ArrayView& view, Format format) {
-  if (format == Format::Raw) return view.bytes.size();
+  if (format == Format::Raw || format == Format::Png) return view.bytes.size();
   if (format == Format::Npy) return npy_header(view.dtype, view.shape).size() + view.bytes.size();
   return std::nullopt;
 }

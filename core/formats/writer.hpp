@@ -9,7 +9,8 @@
 
 namespace clserve {
 
-enum class Format { Json, Npy, Raw, Csv };
+// A view that is written as Png holds the file itself: see png.hpp.
+enum class Format { Json, Npy, Raw, Csv, Png };
 
 // Consecutive elements of an array, and the shape that they are shown in.
 struct ArrayView {

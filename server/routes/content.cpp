@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "formats/png.hpp"
 #include "server/encode/json.hpp"
 #include "server/parse.hpp"
 #include "system/str.hpp"
@@ -10,9 +11,9 @@ namespace clserve {
 namespace {
 
 // In the order of Format.
-constexpr std::array format_names{"json", "npy", "raw", "csv"};
+constexpr std::array format_names{"json", "npy", "raw", "csv", "png"};
 constexpr std::array media_types{"application/json", "application/x-npy", "application/octet-stream",
-                                 "text/csv"};
+                                 "text/csv", "image/png"};
 
 // The weight that Accept gives to exactly this media range; nothing if it does not name it.
 std::optional<double> accept_weight(const http::Request& request, std::string_view range) {
@@ -55,13 +56,21 @@ std::optional<Format> requested_format(const Call& call) {
   const auto name = call.parameter("format");
   if (!name) return prefers_npy(call.request) ? std::optional(Format::Npy) : std::nullopt;
   for (std::size_t i = 0; i < format_names.size(); ++i) {
-    if (str::lowercase(*name) == format_names[i]) return static_cast<Format>(i);
+    if (str::lowercase(*name) != format_names[i]) continue;
+    const auto format = static_cast<Format>(i);
+    if (format == Format::Png && (call.parameter("offset") || call.parameter("count")))
+      throw invalid("format",
+                    "A PNG shows a whole array. Leave out 'offset' and 'count', or cut the array with an "
+                    "expression such as x[:100, :100].");
+    return format;
   }
-  throw invalid("format", str::format("'format' must be json, npy, raw or csv, not {}.", str::quote(*name)));
+  throw invalid("format",
+                str::format("'format' must be json, npy, raw, csv or png, not {}.", str::quote(*name)));
 }
 
-http::Response content_response(const Call& call, const Array& array) {
+http::Response content_response(const Call& call, const Array& content) {
   const Format format = requested_format(call).value_or(Format::Json);
+  const Array array = format == Format::Png ? png_of(content, call.service.budget()) : content;
   const auto slice = requested_slice(call, array);
   const ArrayView view = slice ? view_of(array, slice->first, slice->count) : view_of(array);
   http::Response response{.content_type = media_types[static_cast<std::size_t>(format)]};

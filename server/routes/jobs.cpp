@@ -134,8 +134,8 @@ http::Response ended_job_response(const Call& call, const JobState& job, bool on
                : only_output ? only_output_response(call, job)
                              : job_response(job);
   } catch (const Problem& problem) {
-    if (problem.code != Code::OutOfMemory) throw;
-    response = unsendable_job_response(job);
+    response =
+        problem.code == Code::OutOfMemory ? unsendable_job_response(job) : problem_response(problem, &job);
   }
   response.headers.emplace_back("Server-Timing", server_timing(job));
   return response;

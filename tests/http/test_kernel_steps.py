@@ -120,7 +120,8 @@ def test_a_value_that_its_buffer_cannot_hold_fails_the_job_and_stores_nothing(da
 
 
 @pytest.mark.parametrize(
-    ("times", "every", "rounds", "met"), [(99, 1, 7, True), (99, 5, 10, True), (8, 5, 8, True), (6, 5, 6, False)]
+    ("times", "every", "rounds", "met"),
+    [(99, 1, 7, True), (99, 5, 10, True), (8, 5, 8, True), (6, 5, 6, False)],
 )
 def test_until_is_tried_every_so_many_rounds_and_after_the_last(daemon, times, every, rounds, met):
     sent = ({"x": {"out": 2}, "goal": 7}, [loop(times, add(), until="min(x) >= goal", every=every)])
@@ -138,7 +139,9 @@ def test_repeat_starts_each_run_anew_and_keeps_one_runs_text(daemon):
     assert (data(done), done["stdout"]) == ({"x": [6]}, "7,")
     profile = done["profile"]
     assert profile["kernel_min_us"] <= profile["kernel_us"] <= profile["kernel_max_us"]
-    assert profile["kernel_us"] == pytest.approx(sum(step["kernel_us"] for step in profile["steps"]), abs=0.01)
+    assert profile["kernel_us"] == pytest.approx(
+        sum(step["kernel_us"] for step in profile["steps"]), abs=0.01
+    )
     assert profile["gflops"] == pytest.approx(2 / profile["kernel_us"], rel=0.01)
 
 
@@ -163,8 +166,20 @@ def test_formulas_without_steps(daemon, formula, value):
 
 
 def test_a_form_needs_no_quotes_around_formulas(daemon):
-    fields = {"op": "kernel", "source": SOURCE, "kernel": "add", "global": "[n/2]", "local": "1", "offset": "[n//2]"}
-    assert daemon.compute(**fields, **{"args.x.out": "n", "args.n": "4", "args.by": "-n"}).tolist() == [0, 0, -4, -4]
+    fields = {
+        "op": "kernel",
+        "source": SOURCE,
+        "kernel": "add",
+        "global": "[n/2]",
+        "local": "1",
+        "offset": "[n//2]",
+    }
+    assert daemon.compute(**fields, **{"args.x.out": "n", "args.n": "4", "args.by": "-n"}).tolist() == [
+        0,
+        0,
+        -4,
+        -4,
+    ]
 
 
 X = {"x": {"out": 4}}
@@ -185,11 +200,21 @@ X = {"x": {"out": 4}}
         (X, [{"kernel": "add", "global": 1}], "steps.0.args.by", "has no argument"),
         (X, [{"kernel": "ad"}], "steps.0.kernel", "Did you mean 'add'"),
         ({**X, "a": "b", "b": "a + 1"}, [add("a")], "args.a", "circle"),
-        (X, [loop(9, {**add(), "global": "4 - t"}, index="t")], "steps.0.steps.0.global", "round 5 of steps.0"),
+        (
+            X,
+            [loop(9, {**add(), "global": "4 - t"}, index="t")],
+            "steps.0.steps.0.global",
+            "round 5 of steps.0",
+        ),
         (X, [loop(2, add(), index="x")], "steps.0.index", "Rename"),
         (X, [loop(10**4, loop(10**4, add()))], "steps.0.times", "10000000"),
         (X, [loop(10**15, {"swap": ["x", "x"]}), add()], "steps.0.times", "10000000"),
-        (X, [loop(1, loop(1, loop(1, loop(1, loop(1, add())))))], "steps.0.steps.0.steps.0.steps.0.steps.0", "4 deep"),
+        (
+            X,
+            [loop(1, loop(1, loop(1, loop(1, loop(1, add())))))],
+            "steps.0.steps.0.steps.0.steps.0.steps.0",
+            "4 deep",
+        ),
         (X, [add()] * 257, "steps.256", "256"),
         (X, [loop(2, add(), until="x > 1")], "steps.0.until", "all(...)"),
         (X, [loop(2, add(), until="max(x)")], "steps.0.until", "condition"),
@@ -211,7 +236,11 @@ def test_a_wrong_job_is_refused_before_its_first_launch(daemon, args, steps, fie
 
 @pytest.mark.parametrize(
     ("fields", "field"),
-    [({"reference": "add"}, "reference"), ({"sweep": {"local": [1]}}, "sweep.local"), ({"global": 1}, "global")],
+    [
+        ({"reference": "add"}, "reference"),
+        ({"sweep": {"local": [1]}}, "sweep.local"),
+        ({"global": 1}, "global"),
+    ],
 )
 def test_what_belongs_to_one_launch_is_refused_beside_steps(daemon, fields, field):
     assert daemon.post(job(X, [add()], **fields)).problem(422, "invalid")["field"] == field
