@@ -14,7 +14,14 @@ std::int64_t position_in(std::int64_t index, std::uint64_t length, std::size_t a
                                 index, axis, length));
 }
 
-void add_slice(Selection& selection, const Value::Slice& slice, std::int64_t length) {
+// The places that a slice picks.
+struct Picked {
+  std::int64_t start = 0;
+  std::int64_t step = 1;
+  std::int64_t count = 0;
+};
+
+Picked picked_by(const Value::Slice& slice, std::int64_t length) {
   const std::int64_t step = slice.step.value_or(1);
   if (step == 0) throw invalid("", "A slice's step cannot be 0.");
   const std::int64_t lowest = step > 0 ? 0 : -1;
@@ -25,8 +32,7 @@ void add_slice(Selection& selection, const Value::Slice& slice, std::int64_t len
   const std::int64_t start = slice.start ? place(*slice.start) : step > 0 ? lowest : highest;
   const std::int64_t stop = slice.stop ? place(*slice.stop) : step > 0 ? highest : lowest;
   const std::int64_t distance = step > 0 ? stop - start : start - stop;
-  selection.add(distance > 0 ? (distance - 1) / std::abs(step) + 1 : 0, {selection.starts.size(), step});
-  selection.starts.push_back(start);
+  return {start, step, distance > 0 ? (distance - 1) / std::abs(step) + 1 : 0};
 }
 
 void refuse_as_index(const Value& item, const Graph& graph) {
@@ -65,7 +71,9 @@ Selection selection_for(const Shape& shape, std::vector<Value> items, const Grap
     if (item.get<Value::None>()) {
       selection.add(1, {});
     } else if (const auto* slice = item.get<Value::Slice>()) {
-      add_slice(selection, *slice, static_cast<std::int64_t>(shape[axis]));
+      const Picked picked = picked_by(*slice, static_cast<std::int64_t>(shape[axis]));
+      selection.add(picked.count, {axis, picked.step});
+      selection.starts.push_back(picked.start);
     } else {
       selection.starts.push_back(position_in(as_whole(item), shape[axis], axis));
     }
@@ -78,13 +86,22 @@ std::vector<Value> items_of(const Value& value) {
   return tuple ? tuple->items : std::vector{value};
 }
 
+Value part_of(const std::vector<Value>& tuple, const Value& index) {
+  const auto* slice = index.get<Value::Slice>();
+  if (!slice) return tuple[position_in(as_whole(index), tuple.size(), 0)];
+  const Picked picked = picked_by(*slice, static_cast<std::int64_t>(tuple.size()));
+  Value::Items part;
+  for (std::int64_t i = 0; i < picked.count; ++i) part.items.push_back(tuple[picked.start + i * picked.step]);
+  return {std::move(part)};
+}
+
 Value number_value(std::uint64_t whole) { return {Number(Integer(whole))}; }
 
 }  // namespace
 
 Value indexed(const Value& x, const Value& index, Builder builder) {
   if (const auto* tuple = x.get<Value::Items>(); tuple && !tuple->is_list)
-    return tuple->items[position_in(as_whole(index), tuple->items.size(), 0)];
+    return part_of(tuple->items, index);
   const Tensor array = as_tensor(x, builder);
   const auto* several = index.get<Value::Items>();
   const std::vector<Value> items = several && !several->is_list ? several->items : std::vector{index};

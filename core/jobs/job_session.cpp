@@ -81,10 +81,17 @@ ProgramInfo JobSession::build(const Program& program) {
   return surviving_others_faults([&] {
     if (due_for_rebuild(program)) return compile(program, true);
     lease_.take_worker();
+    DescribedPrograms& described = lease_.worker()->described;
+    if (std::optional<ProgramInfo> known = described.find(program)) {
+      note_origin(ProgramOrigin::Memory);
+      return std::move(*known);
+    }
     protocol::Answer answer = ask(protocol::Describe{program}, {});
     if (std::holds_alternative<protocol::NotBuilt>(answer)) return compile(program, false);
     note_origin(ProgramOrigin::Memory);
-    return lease_.worker()->expect<protocol::Built>(std::move(answer)).info;
+    ProgramInfo info = lease_.worker()->expect<protocol::Built>(std::move(answer)).info;
+    described.add(program, info);
+    return info;
   });
 }
 

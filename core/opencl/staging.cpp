@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <cstring>
 #include <future>
 #include <thread>
@@ -10,6 +11,7 @@ namespace clserve::cl {
 namespace {
 
 constexpr std::uint64_t largest_chunk = 4 << 20;
+constexpr std::uint64_t smallest_chunk = 1 << 20;  // that is worth a thread
 constexpr unsigned most_lanes = 8;
 
 struct Chunk {
@@ -84,12 +86,14 @@ void Staging::download(Block& to, std::uint64_t offset, Place from, std::uint64_
 void Staging::run_lanes(std::uint64_t bytes, const Checkpoint& checkpoint,
                         const std::function<void(const Lane&, Chunks&)>& work) {
   static const unsigned threads = std::clamp(std::thread::hardware_concurrency(), 1U, most_lanes);
-  const std::uint64_t chunk_bytes = std::min(largest_chunk, device_.facts.max_allocation / 2);
+  const std::uint64_t slot_bytes = std::min(largest_chunk, device_.facts.max_allocation / 2);
+  const std::uint64_t chunk_bytes =
+      std::min(slot_bytes, std::bit_floor(std::max(bytes / threads, smallest_chunk)));
   const std::size_t count = std::min<std::uint64_t>(threads, (bytes + chunk_bytes - 1) / chunk_bytes);
   while (lanes_.size() < count) {
-    MemHandle pinned = device_.create_buffer(CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, 2 * chunk_bytes);
-    char* mapped = device_.map({pinned.get()}, 2 * chunk_bytes, CL_MAP_READ | CL_MAP_WRITE);
-    lanes_.push_back({std::move(pinned), {mapped, mapped + chunk_bytes}});
+    MemHandle pinned = device_.create_buffer(CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, 2 * slot_bytes);
+    char* mapped = device_.map({pinned.get()}, 2 * slot_bytes, CL_MAP_READ | CL_MAP_WRITE);
+    lanes_.push_back({std::move(pinned), {mapped, mapped + slot_bytes}});
   }
 
   std::atomic<std::uint64_t> taken = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include <future>
 #include "worker/guarded_buffers.hpp"
 #include "worker/process.hpp"
 #include "worker/workspace.hpp"
@@ -20,6 +21,20 @@ constexpr std::uint64_t quickly_filled = 16 << 20;
 
 bool is_uncompiled(const Engine& engine, const Executables& executables, const Launch& launch) {
   return engine.device.compiles_lazily() && !executables.at(launch.program)->has_compiled(launch);
+}
+
+// New pages take longer to get than to fill, so a thread gets them while the device works. Larger downloads
+// have threads of their own.
+std::future<void> page_in_destinations(const Engine& engine, const Plan& plan) {
+  std::vector<BlockPtr> blocks;
+  for (const Buffer& buffer : plan.buffers) {
+    if (buffer.destination && buffer.bytes >= 1 << 20 && buffer.bytes <= quickly_filled)
+      blocks.push_back(buffer.destination->block);
+  }
+  if (blocks.empty() || engine.device.transport() != cl::Transport::Staged) return {};
+  return std::async(std::launch::async, [blocks = std::move(blocks)] {
+    for (const BlockPtr& block : blocks) block->prefault(0, block->size());
+  });
 }
 
 class Execution {
@@ -73,6 +88,7 @@ class Execution {
   }
 
   void run_untrusted() {
+    const std::future<void> paging = page_in_destinations(engine_, plan_);
     if (plan_.makes_buffers()) {
       engine_.held.reset();
       engine_.held = {std::make_shared<GuardedBuffers>(queue_, plan_), executables_};

@@ -10,21 +10,27 @@ kernel void plain(global const float* a, global const float* b, global float* c,
 }
 
 // A work-group computes one TILE by TILE piece of c, and loads each piece of a and b only once.
-#define TILE_GROUP __attribute__((reqd_work_group_size(TILE, TILE, 1)))
-kernel TILE_GROUP void tiled(global const float* a, global const float* b, global float* c, int n) {
+// Each work-item computes WPT elements of one column.
+kernel void tiled(global const float* a, global const float* b, global float* c, int n) {
   local float a_tile[TILE][TILE];
   local float b_tile[TILE][TILE];
   int x = get_local_id(0);
-  int y = get_local_id(1);
+  int top = get_local_id(1) * WPT;
   int column = get_global_id(0);
-  int row = get_global_id(1);
-  float sum = 0;
+  int row = get_global_id(1) * WPT;
+  float sums[WPT] = {0};
   for (int start = 0; start < n; start += TILE) {
-    a_tile[y][x] = row < n && start + x < n ? a[row * n + start + x] : 0;
-    b_tile[y][x] = column < n && start + y < n ? b[(start + y) * n + column] : 0;
+    for (int w = 0; w < WPT; ++w) {
+      a_tile[top + w][x] = row + w < n && start + x < n ? a[(row + w) * n + start + x] : 0;
+      b_tile[top + w][x] = column < n && start + top + w < n ? b[(start + top + w) * n + column] : 0;
+    }
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (int k = 0; k < TILE; ++k) sum += a_tile[y][k] * b_tile[k][x];
+    for (int k = 0; k < TILE; ++k) {
+      for (int w = 0; w < WPT; ++w) sums[w] += a_tile[top + w][k] * b_tile[k][x];
+    }
     barrier(CLK_LOCAL_MEM_FENCE);
   }
-  if (row < n && column < n) c[row * n + column] = sum;
+  for (int w = 0; w < WPT; ++w) {
+    if (row + w < n && column < n) c[(row + w) * n + column] = sums[w];
+  }
 }

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from harness import Daemon, usage
-from service import JOBS_PER_ROUND, samples, small_job_replay
+from service import JOBS_PER_ROUND, samples, small_add
 
 JOBS = 50_000
 WARM_UP = 5_000  # fills the history of jobs
@@ -17,7 +17,7 @@ MOST_GROWTH_KIB = 1024  # a leak of 21 bytes a job
 
 def main():
     with tempfile.TemporaryDirectory() as folder, Daemon(cache_dir=folder) as daemon:
-        replay = small_job_replay(daemon, Path(folder))
+        replay = small_add(daemon, Path(folder))
         (worker,) = daemon.workers()
 
         def usage_after(jobs):

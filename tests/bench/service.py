@@ -31,17 +31,22 @@ def report(what, ours, peer, theirs, unit):
     print(f"{what:<18} {ours:>9.1f} {unit:<5} {peer:<34} {theirs:>11.1f} {unit:<5} ratio {ours / theirs:.4g}")
 
 
-def small_job_replay(daemon, folder):
-    """The command that sends a 1,024-element add, .npy in and out, over one connection."""
-    a = np.arange(1024, dtype=np.float32)
-    body, headers = multipart({"op": "vector_add", "a": a, "b": 2 * a})
+def replay(daemon, folder, fields, result):
+    """The command that sends a form over one connection, again and again, and expects this .npy back."""
+    body, headers = multipart(fields)
     head = (
         "POST /v1/jobs?format=npy HTTP/1.1\r\nHost: localhost\r\n"
         f"Content-Type: {headers['Content-Type']}\r\nContent-Length: {len(body)}\r\n\r\n"
     )
+    folder.mkdir(exist_ok=True)
     (folder / "request").write_bytes(head.encode() + body)
-    (folder / "answer").write_bytes(npy(3 * a))
+    (folder / "answer").write_bytes(npy(result))
     return [TOOLS / "replay", daemon.port, JOBS_PER_ROUND, folder / "request", folder / "answer"]
+
+
+def small_add(daemon, folder):
+    a = np.arange(1024, dtype=np.float32)
+    return replay(daemon, folder, {"op": "vector_add", "a": a, "b": 2 * a}, 3 * a)
 
 
 def whole_program_us(device):
@@ -66,7 +71,7 @@ def pocl_remote_us(prefix):
 
 def small_job(daemon, folder, pocl_remote):
     device = daemon.device()["name"]
-    replay = small_job_replay(daemon, folder)
+    replay = small_add(daemon, folder)
     samples(*replay)
     time.sleep(2)  # for the program to be saved
     ours, bare = [], []

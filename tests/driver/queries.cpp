@@ -36,6 +36,7 @@ cl_int get_device_info(cl_device_id device, cl_device_info what, std::size_t roo
     case CL_DEVICE_NAME: return reply.text(posed.name);
     case CL_DEVICE_VENDOR: return reply.text(posed.vendor);
     case CL_DEVICE_VERSION: return reply.text(posed.version + " test");
+    case CL_DEVICE_IMAGE_SUPPORT: return reply.value<cl_bool>(!posed.embedded);
     case CL_DEVICE_PROFILE: return reply.text(posed.embedded ? "EMBEDDED_PROFILE" : "FULL_PROFILE");
     case CL_DEVICE_EXTENSIONS: return reply.text(posed.extensions);
     case CL_DEVICE_TYPE: return reply.value<cl_device_type>(CL_DEVICE_TYPE_GPU);

@@ -4,6 +4,7 @@ import contextlib
 import json
 import socket
 import struct
+import time
 from collections import Counter
 
 import numpy as np
@@ -22,6 +23,18 @@ LONGEST = 300_000
 
 def scaling_kernel(factor):
     return f"kernel void scale(global int* x) {{ x[get_global_id(0)] *= {factor}; }}"
+
+
+def loop_job(x, rounds, device, crash_in=-1, **fields):
+    """Each round adds its index to x, by way of a second buffer."""
+    source = """kernel void step(global const int* x, global int* y, int t, int crash_in, long far) {
+      size_t i = get_global_id(0);
+      y[t == crash_in ? far : i] = x[i] + t;
+    }"""
+    body = [{"global": "len(x)", "local": 1}, {"swap": ["x", "y"]}]
+    args = {"x": x, "y": {"scratch": "x.shape"}, "crash_in": crash_in, "far": FAR}
+    steps = [{"times": rounds, "index": "t", "steps": body}, {"expr": "x - 1", "into": "x"}]
+    return {"op": "kernel", "source": source, "args": args, "steps": steps, "device": device, **fields}
 
 
 def slow_kernel(rounds, **fields):
@@ -201,6 +214,30 @@ class Client:
         response = self.daemon.form({**job, "args.x.inout": x}, "?format=npy")
         assert_same_bits(self.granted(response, device).array(), x * np.int32(factor))
 
+    def storing_loop(self):
+        if self.stored is None:
+            self.upload()
+        self.need(4 * self.stored.nbytes)
+        rounds, device = int(self.rng.integers(0, 12)), self.some_device()
+        x = {"inout": {"array": self.name}, "store": self.name}
+        self.granted(self.daemon.post(loop_job(x, rounds, device, keep=False)), device)
+        self.stored = self.stored + np.int32(sum(range(rounds)) - 1)
+        self.download()
+
+    def crashing_loop(self):
+        response = self.daemon.post(loop_job({"out": 8, "store": self.name}, 500, HARRIED, crash_in=400))
+        if response.json().get("code") != "crashed":
+            self.excuse(response.json().get("code"), HARRIED)
+        response.problem(422, "crashed")
+        self.download()
+
+    def cancelled_loop(self):
+        url = f"/v1/jobs/{self.queue(loop_job({'out': 8, 'store': self.name}, 9_000_000, HARRIED))}"
+        time.sleep(self.rng.random() / 10)
+        assert self.daemon.delete(url + "?only=cancel").status == 204
+        assert self.daemon.get(url).ok()["status"] in ("cancelled", "failed")
+        self.download()
+
     def new_kernel(self):
         """Not on the spared device, whose memory would rise as its cache of programs fills."""
         self.scale(int(self.rng.integers(4, 1000)), HARRIED)
@@ -273,6 +310,8 @@ class Client:
         ordered_jobs: 30,
         wrong_strict_kernel: 10,
         kernel: 80,
+        storing_loop: 30,
+        crashing_loop: 0.5,
         new_kernel: 0.5,
         repeated_kernel: 1,
         rebuilt_kernel: 0.5,
@@ -282,4 +321,4 @@ class Client:
         list_own_jobs: 10,
     }
     # Their clients cannot tell when the daemon has let go, so their claims stay open until the round is over.
-    ABANDONING = {cancelled_job: 40, vanish_in_upload: 100, vanish_in_job: 60}
+    ABANDONING = {cancelled_job: 40, cancelled_loop: 3, vanish_in_upload: 100, vanish_in_job: 60}

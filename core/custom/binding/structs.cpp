@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "custom/compiling/source.hpp"
 #include "model/element.hpp"
 #include "system/str.hpp"
 
@@ -12,7 +13,6 @@ namespace {
 using Layouts = std::map<Structs::Key, Structs::Layout>;
 
 constexpr std::size_t most_struct_fields = 4096;
-constexpr std::uint32_t first_probe_line = 100'000'000;  // past any source's
 
 std::string with_first_items(std::string_view path) {
   std::string first;
@@ -25,8 +25,7 @@ std::string with_first_items(std::string_view path) {
 
 // Two lines for each field: one that builds if it exists, and one that builds if it has that shape.
 std::string layout_probe(const Layouts& layouts) {
-  std::string text = str::format(
-      "\n\n__kernel void clserve_layout(__global unsigned* clserve_out) {{\n#line {}\n", first_probe_line);
+  std::string text;
   for (const auto& [key, layout] : layouts) {
     std::string item =
         str::format("(*(__global {}*)clserve_out){}{}", key.type, key.path.empty() ? "" : ".", key.path);
@@ -46,9 +45,9 @@ std::string layout_probe(const Layouts& layouts) {
   return text + "}\n";
 }
 
-Problem refused_field(const Layouts& layouts, const Problem& failure) {
+Problem refused_field(const Layouts& layouts, std::uint32_t first_line, const Problem& failure) {
   for (const Diagnostic& diagnostic : read_build_log(failure.build_log).diagnostics) {
-    const std::uint32_t line = diagnostic.line - first_probe_line;
+    const std::uint32_t line = diagnostic.line - first_line;
     if (diagnostic.severity != "error" || line >= 2 * layouts.size()) continue;
     const auto& [key, layout] = *std::next(layouts.begin(), line / 2);
     if (key.path.empty()) {
@@ -69,17 +68,20 @@ Problem refused_field(const Layouts& layouts, const Problem& failure) {
   }
   return invalid(
       layouts.begin()->second.field,
-      R"(This driver's compiler would not say how the structs are laid out. Pass their fields one by one.)");
+      "The compiler would not say how the structs are laid out. Check their fields' names. It says: " +
+          read_build_log(failure.build_log).log.substr(0, 300));
 }
 
 std::shared_ptr<Block> run_layout_probe(const Layouts& layouts, const Program& program, Session& session) {
   std::uint64_t answers = 0;
   for (const auto& [key, layout] : layouts) answers += 2 + key.depth + layout.has_numbers;
+  const std::string opening =
+      program.source + " \n\n__kernel void clserve_layout(__global unsigned* clserve_out) {\n";
   Plan plan{.untrusted = true};
   const std::shared_ptr<Block> block = Block::create(session.budget(), answers * sizeof(std::uint32_t));
   const BufferArgument out =
       plan.add(Buffer{.bytes = block->size(), .destination = {{block}}, .field = "args"});
-  plan.launches.push_back({plan.add(Program{program.source + layout_probe(layouts), program.options, true}),
+  plan.launches.push_back({plan.add(Program{opening + layout_probe(layouts), program.options, true}),
                            "clserve_layout",
                            {out},
                            {1},
@@ -87,7 +89,8 @@ std::shared_ptr<Block> run_layout_probe(const Layouts& layouts, const Program& p
   try {
     session.run(plan);
   } catch (const Problem& problem) {
-    throw problem.code == Code::BuildFailed ? refused_field(layouts, problem) : problem;
+    throw problem.code == Code::BuildFailed ? refused_field(layouts, line_ends_in(opening) + 1, problem)
+                                            : problem;
   }
   return block;
 }

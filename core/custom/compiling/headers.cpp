@@ -19,13 +19,6 @@ std::string normal_path(const std::filesystem::path& folder, std::string path) {
   return (folder / path).lexically_normal().string();
 }
 
-std::uint32_t line_ends_in(std::string_view text) {
-  std::uint32_t count = 0;
-  for (std::size_t i = 0; i < text.size(); ++i)
-    count += text[i] == '\n' || (text[i] == '\r' && !text.substr(i + 1).starts_with('\n'));
-  return count;
-}
-
 // One file, as far as the preprocessor's reading of others goes.
 struct SourceFile {
   struct Directive {

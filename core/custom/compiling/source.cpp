@@ -114,6 +114,13 @@ void for_each_token(std::string_view source, const std::function<void(const Sour
   }
 }
 
+std::uint32_t line_ends_in(std::string_view text) {
+  std::uint32_t count = 0;
+  for (std::size_t i = 0; i < text.size(); ++i)
+    count += text[i] == '\n' || (text[i] == '\r' && !text.substr(i + 1).starts_with('\n'));
+  return count;
+}
+
 bool reads_a_file(const SourceToken& token) {
   return token.is_directive && (token.text == "include" || token.text == "include_next" ||
                                 token.text == "import" || token.text == "embed");

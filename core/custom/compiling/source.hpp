@@ -25,6 +25,8 @@ struct SourceToken {
 
 void for_each_token(std::string_view source, const std::function<void(const SourceToken&)>& visit);
 
+std::uint32_t line_ends_in(std::string_view text);
+
 bool reads_a_file(const SourceToken& token);
 
 // The line of the first directive that reads another file, however it is spelled.

@@ -66,6 +66,7 @@ WorkerProcess::WorkerProcess(const Driver& driver, const std::string& cache_dir)
 
 protocol::Answer WorkerProcess::ask(Socket socket, const protocol::Question& question, const Watch& watch) {
   protocol::Channel& channel = channels_[static_cast<std::size_t>(socket)];
+  if (std::holds_alternative<protocol::ClearPrograms>(question)) described.clear();
   builds_ += socket == Socket::Build;
   try {
     send(socket, question);

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "jobs/supervision/child.hpp"
+#include "jobs/supervision/described_programs.hpp"
 #include "jobs/supervision/driver.hpp"
 #include "jobs/supervision/scratch.hpp"
 #include "protocol/channel.hpp"
@@ -64,6 +65,8 @@ class WorkerProcess {
   // Users' code can damage a worker, so it matters whose has been in it. Jobs are numbered from 1.
   void admit_guest(std::uint64_t job);
   bool had_guest_besides(std::uint64_t job) const { return guest_ != 0 && guest_ != job; }
+
+  DescribedPrograms described;
 
  private:
   void send(Socket socket, const protocol::Question& question);
