@@ -42,8 +42,12 @@ std::uint64_t count_of_results(const Node& pass) {
          pass.reduction.results;
 }
 
-void check_size(const Shape& shape) {
-  check_shape(shape, "the result");
+// A JSON list may have more dimensions than any other array, and so may what is made of it.
+void check_size(const Shape& shape, const std::vector<Operand>& given) {
+  const auto is_as_deep = [&](const Operand& array) { return array.shape.size() >= shape.size(); };
+  Shape counted = shape;
+  if (shape.size() > most_dimensions && std::ranges::any_of(given, is_as_deep)) std::erase(counted, 1);
+  check_shape(counted, "the result");
   if (count_of(shape) <= most_elements) return;
   throw invalid("", str::format("This has the shape {}, but an expression may span at most 2^44 elements.",
                                 to_string(shape)));
@@ -108,7 +112,7 @@ Tensor Graph::select(const Tensor& condition, const Tensor& yes, const Tensor& n
 std::vector<Tensor> Graph::for_one_kernel(std::vector<Tensor> inputs) {
   Shape shape;
   for (const Tensor& input : inputs) shape = common_shape(shape, input.shape);
-  check_size(shape);
+  check_size(shape, arrays_);
   const auto is_on_host = [&](const Tensor& input) { return is_for_host(input); };
   const bool stays_on_host = std::ranges::all_of(inputs, is_on_host);
   for (Tensor& input : inputs) {
@@ -140,14 +144,14 @@ Tensor Graph::fuse(Node node, std::vector<Tensor> inputs) {
 }
 
 Tensor Graph::view(Tensor x, const Selection& selection) {
-  check_size(selection.shape);
+  check_size(selection.shape, arrays_);
   if (!fits_one_kernel({x}, selection.shape)) x = in_memory(x);
   return {with_views(x.node, [&](const View& old) { return selected(old, selection); }).value(),
           selection.shape};
 }
 
 Tensor Graph::reshape(const Tensor& x, const Shape& shape) {
-  check_size(shape);
+  check_size(shape, arrays_);
   const auto change = [&](const View& old) { return reshaped(old, x.shape, shape); };
   const auto node = fits_one_kernel({x}, shape) ? with_views(x.node, change) : std::nullopt;
   return node ? Tensor{*node, shape} : load(pass_for(x), shape);
@@ -166,7 +170,7 @@ Tensor Graph::reduce(const Reduction& reduction, std::vector<Tensor> operands,
   }
   node.kept_axes = axis ? node.domain.size() - 1 : 0;
   const Shape shape{count_of_results(node)};
-  check_size(shape);
+  check_size(shape, arrays_);
   if (shape[0] == 1 && reduction.has_whole_kernel())
     reduction.reducer->kernel(reduction, device_);  // refuses what the device cannot do
   for (const Tensor& parameter : parameters) {

@@ -119,7 +119,7 @@ def test_a_wrong_field_is_named_in_json_and_in_a_form(daemon, job, field, words)
 def test_nothing_is_suggested_for_another_word(daemon):
     source = "kernel void scale(global int* x) {}"
     for response, choice in [
-        *[(daemon.post({**SUM, "op": op}), "argmax") for op in ("stdev", "medians", "count")],
+        *[(daemon.post({**SUM, "op": op}), "argmax") for op in ("stdev", "mode", "count")],
         (daemon.post({**SUM, "skipna": True}), "verify"),
         (daemon.post({**SUM, "dtype": "complex64"}), "float64"),
         (daemon.post(with_a({"generate": "normal", "n": 1})), "random"),
@@ -193,7 +193,10 @@ def test_a_number_beyond_every_dtype(daemon):
 
 
 def test_the_deepest_nesting_is_accepted(daemon):
-    assert daemon.post('{"op":"sum","a":' + "[" * 31 + "7" + "]" * 31 + "}").ok()["result"]["data"] == 7
+    a = np.full([1] * 31, 7)
+    assert daemon.run(op="sum", a=a.tolist())["result"]["data"] == 7
+    assert daemon.run(op="sum", a=a.tolist(), axis=0)["result"]["data"] == a[0].tolist()
+    assert daemon.run(op="vector_add", a=a.tolist(), b=1)["result"]["data"] == (a + 1).tolist()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16-le", "utf-16-be"])
