@@ -162,6 +162,11 @@ def walk(node, names):
             return OPERATORS[type(node.ops[0])](*(x if is_number(x) else as_output(x) for x in sides))
         case ast.Call():
             keywords = {keyword.arg: value(keyword.value) for keyword in node.keywords}
+            for keyword in node.keywords:
+                if keyword.arg == "range" and isinstance(
+                    keyword.value, ast.List
+                ):  # two numbers, not an array
+                    keywords["range"] = tuple(map(value, keyword.value.elts))
             return FUNCTIONS[node.func.id](*map(value, node.args), **keywords)
         case ast.Attribute():
             return getattr(value(node.value), node.attr)

@@ -215,6 +215,10 @@ ADVICE = [
     ("▶~i", "x ^ -1.", "i ^ -1", "~i"),
     ("▶~u", "x ^ 255.", "u ^ 255", "~u"),
     ("▶~w", "x ^ 65535.", "w ^ 65535", "~w"),
+    ("▶bincount(u)", "(x, bins=N, range=(0, N))", "histogram(u, bins=201, range=(0, 201))", "bincount(u)"),
+    ("▶percentile(u, 25)", "quantile(x, 0.95)", "quantile(u, 0.25)", "percentile(u, 25)"),
+    ("▶nanpercentile(a, 25)", "nanquantile(x, 0.95)", "nanquantile(a, 0.25)", "nanpercentile(a, 25)"),
+    ("▶vdot(m, m)", "dot(reshape(x, -1), ", "dot(reshape(m, -1), reshape(m, -1))", "vdot(m, m)"),
     ("np.▶e", "exp(1)", "exp(1)", "e"),
 ]  # fmt: skip
 
@@ -252,8 +256,10 @@ def test_what_stands_in_for_a_function_of_numpy_s_gives_its_values(host, dtype):
     for name in dir(np):
         _, detail = host.ask(f"{name}(x)", names)
         assert "Did you mean" not in detail
-        advice = re.search(r"Write (.*?\bx\b.*?)(, (or|for|which) .*)?\.$", detail)
+        advice = re.search(r"Write (.*?\bx\b.*?)(, (or|for|which|if) .*)?\.$", detail)
         if not advice or name in ("astype", "bool", "flip", "reciprocal"):  # which are not quite NumPy's
+            continue
+        if name in ("bincount", "percentile", "nanpercentile", "vdot"):  # in ADVICE, with arguments that fit
             continue
         arguments = [names[letter] for letter in "xy" if re.search(rf"\b{letter}\b", advice[1])]
         with np.errstate(all="ignore"):
