@@ -65,7 +65,7 @@ Array convert(const Array& array, DType dtype, std::string_view field, Budget& b
     append_number(value, array.dtype, array.block->data() + done * size_of(array.dtype));
     throw misfit(field, element_name(field, array.shape, done), value, dtype);
   }
-  return {dtype, array.shape, block};
+  return {dtype, array.shape, block, array.columns};
 }
 
 }  // namespace clserve

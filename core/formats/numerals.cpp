@@ -180,7 +180,7 @@ void convert_piece(std::string_view text, std::uint64_t first, std::uint64_t pas
 
 Array to_array(const Numerals& numerals, DType dtype, std::string_view field, Budget& budget) {
   const std::shared_ptr<Block> values = Block::create(budget, bytes_of(dtype, numerals.shape));
-  Array array{dtype, numerals.shape, values};
+  Array array{dtype, numerals.shape, values, numerals.columns};
   const std::uint64_t count = array.count();
   if (count == 0) return array;
   const std::vector<std::string_view> pieces = pieces_for_cores(numerals.text->bytes(), ' ');

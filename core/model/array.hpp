@@ -19,11 +19,16 @@ std::uint64_t bytes_of(DType dtype, const Shape& shape);
 // "[2, 3]"
 std::string to_string(const Shape& shape);
 
+// The names of a table's columns, "" for one that has none; empty unless it was read under a header.
+// They go along the last axis, but a vector with one name is that one column.
+using Columns = std::vector<std::string>;
+
 // Little-endian values in C order. An array never changes, so copies of it share their block.
 struct Array {
   DType dtype = DType::Float32;
   Shape shape;
   BlockPtr block;
+  Columns columns;
 
   std::uint64_t count() const { return count_of(shape); }
 };

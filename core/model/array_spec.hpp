@@ -17,6 +17,7 @@ struct Numerals {
   Shape shape;               // empty for a lone number
   bool all_integers = true;  // as written: 1.0 is not
   BlockPtr text;
+  Columns columns;
 };
 
 struct Generator {

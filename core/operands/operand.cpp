@@ -32,12 +32,13 @@ Operand bind_operand(const ArraySpec& spec, DType dtype, Budget& budget) {
                           : to_array(std::get<Numerals>(spec.content), declared, spec.field, budget);
   Array array = convert(own, dtype, spec.field, budget);
   const bool stored = given && spec.stored && array.block == given->block;
-  return {spec.field, dtype, std::move(array.shape), std::move(array.block), stored};
+  return {
+      spec.field, dtype, std::move(array.shape), std::move(array.block), stored, std::move(array.columns)};
 }
 
 Array materialize(const Operand& operand, Budget& budget) {
   if (const auto* block = std::get_if<BlockPtr>(&operand.content))
-    return {operand.dtype, operand.shape, *block};
+    return {operand.dtype, operand.shape, *block, operand.columns};
   const auto block = Block::create(budget, bytes_of(operand.dtype, operand.shape));
   block->prefault(0, block->size());
   const auto element = elements_of(std::get<Sequence>(operand.content), operand.dtype);

@@ -14,6 +14,7 @@ struct Operand {
   Shape shape;
   std::variant<BlockPtr, Sequence> content;
   bool lasting = false;  // its block will be read again, so a device should keep its copy
+  Columns columns;
 
   std::uint64_t count() const { return count_of(shape); }
 };

@@ -109,6 +109,10 @@ void write_warnings(Json& json, const std::vector<std::string>& warnings) {
   if (!warnings.empty()) json.field("warnings", warnings);
 }
 
+void write_columns(Json& json, const Columns& columns) {
+  if (!columns.empty()) json.field("columns", columns);
+}
+
 void write_text_origin(Json& json, const std::optional<TextOrigin>& origin) {
   if (!origin) return;
   json.field("column", origin->column);

@@ -25,6 +25,7 @@ void write_stored_array(Json& json, const std::string& name, const StoredArray& 
   json.field("name", name);
   json.field("dtype", name_of(array.dtype));
   json.field("shape", array.shape);
+  write_columns(json, array.columns);
   json.field("bytes", bytes_of(array.dtype, array.shape));
   json.field("etag", http::Tag{lasting_version(stored.version)}.text());
   json.key("head").head(array);

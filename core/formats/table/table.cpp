@@ -225,6 +225,8 @@ Table read_table(const Text& text, const TableOptions& options) {
   read.origin.skipped_lines = tally.lines - tally.rows;
   if (columns == 1 && !layout.name_of(layout.first).empty())
     read.origin.column = layout.name_of(layout.first);
+  for (std::size_t column = layout.first; column < layout.past_last && !layout.names.empty(); ++column)
+    read.numerals.columns.push_back(layout.name_of(column));
   return read;
 }
 
