@@ -53,6 +53,13 @@ void ListBuilder::add(std::string_view numeral) {
   ++index_.back();
 }
 
+void ListBuilder::add_gap() {
+  const bool all_integers = all_integers_;
+  add(gap_numeral);
+  all_integers_ = all_integers;
+  has_gaps_ = true;
+}
+
 std::size_t ListBuilder::add_run(std::string_view json) {
   constexpr std::size_t margin = 2 * longest_plain_number;  // so that no step has to look for the end
   if (json.size() <= margin) return 0;
@@ -98,7 +105,7 @@ Numerals ListBuilder::finish() {
   Shape shape;
   for (const std::optional<std::uint64_t>& length : lengths_) shape.push_back(length.value_or(0));
   if (count_of(shape) == 0) check_shape(shape, field_);
-  return {std::move(shape), all_integers_, text_.finish()};
+  return {std::move(shape), all_integers_, text_.finish(), {}, has_gaps_};
 }
 
 std::string ListBuilder::place() const {

@@ -13,6 +13,7 @@ class ListBuilder {
 
   void open();
   void add(std::string_view numeral);
+  void add_gap();
   // After add(): takes the plain numbers that JSON text starts with, each with the comma behind it, several
   // times as fast as a parser would. Gives how much of the text that was.
   std::size_t add_run(std::string_view json);
@@ -31,6 +32,7 @@ class ListBuilder {
   Shape index_;                                        // how many items each open list has so far
   std::vector<std::optional<std::uint64_t>> lengths_;  // by dimension; empty until their number is known
   bool all_integers_ = true;
+  bool has_gaps_ = false;
 };
 
 }  // namespace clserve

@@ -28,10 +28,23 @@ Problem unusable_npy(std::string_view field, std::string_view content) {
 
 std::string type_code(DType dtype) { return facts_of(dtype).kind + std::to_string(size_of(dtype)); }
 
+std::string_view without_byte_order(std::string_view code) {
+  return code.substr(code.find_first_of("<>|=") == 0);
+}
+
+std::optional<DType> dtype_with_code(std::string_view code) {
+  if (code == "b1" || code == "?") return DType::UInt8;
+  for (const DTypeFacts& facts : dtype_table) {
+    if (type_code(facts.dtype) == code) return facts.dtype;
+  }
+  return std::nullopt;
+}
+
 // Reads the header's Python literal: {'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }
 class HeaderParser {
  public:
-  HeaderParser(std::string_view text, std::string_view field) : rest_(text), field_(field) {}
+  HeaderParser(std::string_view text, std::string_view field, bool is_utf8)
+      : rest_(text), field_(field), is_utf8_(is_utf8) {}
 
   NpyHeader parse() {
     std::vector<std::string_view> missing{"descr", "fortran_order", "shape"};
@@ -52,14 +65,17 @@ class HeaderParser {
 
  private:
   void read_type() {
-    if (take("[")) throw unusable_npy(field_, "records (a structured dtype)");
-    std::string_view code = quoted();
-    header_.big_endian = code.starts_with('>');
-    if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
+    if (take("[")) {
+      header_.record_bytes = read_fields(header_.fields, 0);
+      if (header_.record_bytes == 0) throw unusable_npy(field_, "empty records");
+      return;
+    }
+    const std::string_view written = quoted();
+    const std::string_view code = without_byte_order(written);
+    header_.big_endian = written.starts_with('>');
     header_.boolean = code == "b1" || code == "?";
-    for (const DTypeFacts& facts : dtype_table) {
-      if (type_code(facts.dtype) != (header_.boolean ? "u1" : code)) continue;
-      header_.dtype = facts.dtype;
+    if (const std::optional<DType> dtype = dtype_with_code(code)) {
+      header_.dtype = *dtype;
       return;
     }
     switch (code.empty() ? ' ' : code[0]) {
@@ -74,24 +90,83 @@ class HeaderParser {
     }
   }
 
+  // The rest of [('t', '<M8[s]'), ('v', '<f4'), ('at', '<f4', (3,))]. Gives the bytes of one record.
+  std::uint64_t read_fields(std::vector<RecordField>& fields, int depth) {
+    constexpr int most_nesting = 16;
+    constexpr std::uint64_t longest_record = std::uint64_t{1} << 31;
+    if (depth > most_nesting) throw unusable_npy(field_, "records that are nested too deeply");
+    std::uint64_t offset = 0;
+    while (!take("]")) {
+      expect("(");
+      RecordField field{read_field_name(), offset};
+      expect(",");
+      std::vector<RecordField> inner;
+      Shape lengths{take("[") ? read_fields(inner, depth + 1) : read_field_type(field)};
+      if (take(",")) {
+        read_lengths(lengths);
+        field.dtype.reset();
+      }
+      expect(")");
+      if (count_of(lengths) > longest_record - offset) throw damaged_npy(field_, "its records overflow");
+      offset += count_of(lengths);
+      if (!field.name.empty()) fields.push_back(std::move(field));  // else it is padding
+      if (!take(",") && !rest_.starts_with(']')) throw unexpected();
+    }
+    return offset;
+  }
+
+  std::string read_field_name() {
+    const bool has_title = take("(");
+    if (has_title) {
+      quoted();
+      expect(",");
+    }
+    const std::string_view written = quoted();
+    if (has_title) expect(")");
+    if (is_utf8_) return std::string(written);
+    std::string name;
+    for (const unsigned char latin1 : written) {
+      if (latin1 >= 0x80) name += static_cast<char>(0xC0 | latin1 >> 6);
+      name += static_cast<char>(latin1 >= 0x80 ? latin1 & 0xBF : latin1);
+    }
+    return name;
+  }
+
+  // Gives its bytes.
+  std::uint64_t read_field_type(RecordField& field) {
+    const std::string_view written = quoted();
+    const std::string_view code = without_byte_order(written);
+    if (code.empty() || code[0] == 'O') throw unusable_npy(field_, "Python objects");
+    field.dtype = dtype_with_code(code);
+    field.big_endian = written.starts_with('>');
+    std::uint32_t length = 1;
+    if (std::from_chars(code.data() + 1, code.data() + code.size(), length).ec != std::errc() && !field.dtype)
+      throw unusable_npy(field_, "the unsupported dtype " + str::quote(code));
+    return std::uint64_t{length} * (code[0] == 'U' ? 4 : 1);
+  }
+
   void read_order() {
     header_.fortran_order = take("True");
     if (!header_.fortran_order) expect("False");
   }
 
   void read_shape() {
+    read_lengths(header_.shape);
+    check_shape(header_.shape, field_);
+  }
+
+  void read_lengths(Shape& lengths) {
     expect("(");
     while (!take(")")) {
       std::uint64_t length = 0;
       const auto [last, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), length);
       if (error == std::errc::result_out_of_range) throw damaged_npy(field_, "its shape overflows");
       if (error != std::errc()) throw damaged_npy(field_, "its shape is not a tuple of lengths");
-      header_.shape.push_back(length);
+      lengths.push_back(length);
       rest_.remove_prefix(last - rest_.data());
       take("L");  // Python 2 wrote it
       if (!take(",") && !rest_.starts_with(')')) throw unexpected();
     }
-    check_shape(header_.shape, field_);
   }
 
   std::string_view quoted() {
@@ -122,6 +197,7 @@ class HeaderParser {
 
   std::string_view rest_;
   std::string_view field_;
+  bool is_utf8_;
   NpyHeader header_;
 };
 
@@ -177,7 +253,9 @@ std::size_t npy_header_size(std::string_view preamble, std::string_view field) {
 }
 
 NpyHeader parse_npy_header(std::string_view bytes, std::string_view field) {
-  return HeaderParser(bytes.substr(npy_magic.size() + 2 + length_field_bytes(bytes)), field).parse();
+  return HeaderParser(bytes.substr(npy_magic.size() + 2 + length_field_bytes(bytes)), field,
+                      bytes[npy_magic.size()] == 3)
+      .parse();
 }
 
 Array npy_array(const NpyHeader& header, std::shared_ptr<Block> values, Budget& budget) {

@@ -12,12 +12,27 @@ inline constexpr std::string_view npy_magic = "\x93NUMPY";
 // The magic, the version and the header's length lie within this many bytes.
 inline constexpr std::size_t npy_preamble_bytes = 12;
 
+// One field of a structured dtype.
+struct RecordField {
+  std::string name;
+  std::uint64_t offset = 0;
+  std::optional<DType> dtype;  // none for text, dates and whatever else is not one number
+  bool big_endian = false;
+};
+
 struct NpyHeader {
   DType dtype = DType::Float32;
   Shape shape;
   bool big_endian = false;
   bool fortran_order = false;
   bool boolean = false;  // read as uint8
+  // Of records, in place of the dtype:
+  std::vector<RecordField> fields;
+  std::uint64_t record_bytes = 0;
+
+  std::uint64_t value_bytes() const {
+    return record_bytes > 0 ? count_of({count_of(shape), record_bytes}) : bytes_of(dtype, shape);
+  }
 };
 
 // How many bytes stand before the values, judging by the preamble.

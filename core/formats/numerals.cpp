@@ -9,6 +9,7 @@
 #include <cmath>
 #include <cstring>
 #include <future>
+#include <numeric>
 #include <utility>
 
 #include "formats/decimal.hpp"
@@ -21,6 +22,7 @@ namespace clserve {
 namespace {
 
 std::string_view numeral_at(const char* first, const char* end) {
+  if (first != end && *first == gap_numeral[0]) return gap_numeral;
   return {first, std::find(first, end, ' ')};
 }
 
@@ -79,6 +81,10 @@ const char* skip_spaces(const char* place, const char* end) {
 
 template <std::floating_point T>
 const char* read_numeral(const char* first, const char* end, T& value) {
+  if (*first == gap_numeral[0]) {
+    value = std::numeric_limits<T>::quiet_NaN();
+    return first + 1;
+  }
   const char* last = fast_float::from_chars(first, end, value).ptr;
   const bool overflowed = std::isinf(value) && (is_digit(last[-1]) || last[-1] == '.');
   return overflowed ? nullptr : last;
@@ -136,7 +142,7 @@ std::size_t read_batch(const char*& next, const char* end, std::span<T> batch) {
                            ? numeral.last
                            : read_numeral(place, end, batch[done]);
     if (!last) break;
-    place = last == end ? end : last + 1;
+    place = last + (last != end && *last == ' ');
   }
   next = place;
   return done;
@@ -145,7 +151,9 @@ std::size_t read_batch(const char*& next, const char* end, std::span<T> batch) {
 // The numerals in a text that ends with a space.
 std::uint64_t count_numerals(std::string_view text) {
   constexpr std::size_t run = 128;  // a fixed length lets the compiler vectorise the loop
-  const auto ends_at = [&](std::size_t at) { return int{text[at] != ' '} & int{text[at + 1] == ' '}; };
+  const auto ends_at = [&](std::size_t at) {
+    return (int{text[at] != ' '} & int{text[at + 1] == ' '}) | int{text[at] == gap_numeral[0]};
+  };
   std::uint64_t count = 0;
   std::size_t at = 0;
   for (; at + run < text.size(); at += run) {
@@ -170,8 +178,10 @@ void convert_piece(std::string_view text, std::uint64_t first, std::uint64_t pas
       values.prefault(first * sizeof(T), batch.size_bytes());
       const std::size_t fitted = read_batch(next, end, batch);
       first += fitted;
-      if (fitted < batch.size())
-        throw misfit(field, element_name(field, array.shape, first), numeral_at(next, end), array.dtype);
+      if (fitted == batch.size()) continue;
+      const std::string_view numeral = numeral_at(next, end);
+      throw misfit(field, element_name(field, array.shape, first), numeral == gap_numeral ? "a gap" : numeral,
+                   array.dtype);
     }
   });
 }
@@ -233,14 +243,35 @@ Numerals lone_numeral(std::string_view numeral, Budget& budget) {
 
 std::vector<std::string> split_numerals(const Numerals& numerals) {
   std::vector<std::string> each(count_of(numerals.shape));
-  const char* next = numerals.text->data();
-  const char* const end = next + numerals.text->size();
-  for (std::string& numeral : each) {
-    next = skip_spaces(next, end);
-    numeral = numeral_at(next, end);
-    next += numeral.size();
-  }
+  std::string_view rest = numerals.text->bytes();
+  for (std::string& numeral : each) numeral = take_numeral(rest);
   return each;
+}
+
+std::string_view take_numeral(std::string_view& text) {
+  const char* const end = text.data() + text.size();
+  const char* const first = skip_spaces(text.data(), end);
+  const std::string_view numeral = numeral_at(first, end);
+  text = {first + numeral.size(), end};
+  if (text.starts_with(' ')) text.remove_prefix(1);
+  return numeral;
+}
+
+NumeralOrder::NumeralOrder(const std::vector<std::size_t>& columns)
+    : moves_any_(!std::ranges::is_sorted(columns)), places_(columns.size()), numerals_(columns.size()) {
+  std::iota(places_.begin(), places_.end(), 0);
+  std::ranges::sort(places_, {}, [&](std::size_t place) { return columns[place]; });
+}
+
+void NumeralOrder::rearrange(std::span<char> row) {
+  std::string_view rest = copy_.assign(row.data(), row.size());
+  for (const std::size_t place : places_) numerals_[place] = take_numeral(rest);
+  std::ranges::fill(row, ' ');
+  std::size_t next = 0;
+  for (const std::string_view numeral : numerals_) {
+    std::ranges::copy(numeral, &row[next]);
+    next += numeral.size() + (numeral != gap_numeral);
+  }
 }
 
 }  // namespace clserve

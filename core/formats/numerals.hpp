@@ -1,12 +1,15 @@
 // From text to values. Each is rounded once, and one that its dtype cannot hold is refused by name.
 //
 // Numerals::text holds a numeral for each element, parted by spaces; whatever comes after those means
-// nothing. A numeral is a decimal such as -1.5e3, or nan, inf or infinity in any letter case.
+// nothing. A numeral is a decimal such as -1.5e3, or nan, inf or infinity in any letter case. A gap
+// is a question mark, which reads as nan and needs no space after it.
 #pragma once
 
 #include "model/array_spec.hpp"
 
 namespace clserve {
+
+inline constexpr std::string_view gap_numeral = "?";
 
 Array to_array(const Numerals& numerals, DType dtype, std::string_view field, Budget& budget);
 
@@ -24,5 +27,24 @@ Numerals lone_numeral(std::string_view numeral, Budget& budget);
 
 // Each numeral of a short list.
 std::vector<std::string> split_numerals(const Numerals& numerals);
+
+// Takes the first numeral off a text that has one, with the space after it.
+std::string_view take_numeral(std::string_view& text);
+
+// Brings the numerals of one row after another from the order of their columns into the order of a choice.
+class NumeralOrder {
+ public:
+  explicit NumeralOrder(const std::vector<std::size_t>& columns);
+
+  bool moves_any() const { return moves_any_; }
+  // The row ends with a space or a gap, unless it is the last.
+  void rearrange(std::span<char> row);
+
+ private:
+  bool moves_any_;
+  std::vector<std::size_t> places_;  // where each numeral goes
+  std::vector<std::string_view> numerals_;
+  std::string copy_;
+};
 
 }  // namespace clserve

@@ -1,6 +1,6 @@
 #include "formats/upload.hpp"
 
-#include "model/problem.hpp"
+#include "formats/npy_columns.hpp"
 #include "system/str.hpp"
 
 namespace clserve {
@@ -27,7 +27,11 @@ void Upload::finish() {
   block_ = writer_.finish();
 }
 
-Array Upload::take_npy() { return npy_array(header(), take_bytes(), budget_); }
+Array Upload::take_npy(const ColumnChoice& choice, std::optional<DType> dtype) {
+  if (header().record_bytes > 0) return record_columns(header(), *take_bytes(), choice, dtype, budget_);
+  const Array whole = npy_array(header(), take_bytes(), budget_);
+  return choice.empty() ? whole : matrix_columns(whole, choice, budget_);
+}
 
 Array Upload::take_raw(DType dtype) {
   const std::uint64_t size = block_->size();
@@ -59,7 +63,7 @@ void Upload::begin_values() {
   npy_ = parse_npy_header(head_, field_);
   if (!most_bytes_) {
     budget_.check_room(value_bytes());
-  } else if (head_.size() + value_bytes() > *most_bytes_) {
+  } else if (value_bytes() > *most_bytes_ || head_.size() + value_bytes() > *most_bytes_) {
     refuse_length("is cut short");
   }
   std::string().swap(head_);  // a form may have a thousand, which no budget counts
@@ -67,10 +71,13 @@ void Upload::begin_values() {
 
 void Upload::refuse_length(std::string_view fault) const {
   throw invalid(
-      field_, str::format("The .npy file '{}' {}: {} values of shape {} take {} bytes after the header. "
-                          "Save one array to a file, and send it unchanged, with curl's -T, -F or "
-                          "--data-binary.",
-                          field_, fault, name_of(header().dtype), to_string(header().shape), value_bytes()));
+      field_,
+      str::format("The .npy file '{}' {}: {} of shape {} take {} bytes after the header. "
+                  "Save one array to a file, and send it unchanged, with curl's -T, -F or "
+                  "--data-binary.",
+                  field_, fault,
+                  header().record_bytes > 0 ? "records" : str::format("{} values", name_of(header().dtype)),
+                  to_string(header().shape), value_bytes()));
 }
 
 }  // namespace clserve

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "formats/columns.hpp"
 #include "formats/npy.hpp"
 
 namespace clserve {
@@ -22,7 +23,7 @@ class Upload {
   std::uint64_t plain_size() const { return sniffing_ || npy_ ? 0 : writer_.size(); }
 
   // After finish(), one of these hands the content over.
-  Array take_npy();
+  Array take_npy(const ColumnChoice& choice, std::optional<DType> dtype);
   Array take_raw(DType dtype);
   std::shared_ptr<Block> take_bytes() { return std::move(block_); }
 
@@ -30,7 +31,7 @@ class Upload {
   std::string_view sniff(std::string_view bytes);
   void begin_values();
   const NpyHeader& header() const { return npy_.value(); }  // NOLINT(bugprone-unchecked-optional-access)
-  std::uint64_t value_bytes() const { return bytes_of(header().dtype, header().shape); }
+  std::uint64_t value_bytes() const { return header().value_bytes(); }
   [[noreturn]] void refuse_length(std::string_view fault) const;
 
   Budget& budget_;

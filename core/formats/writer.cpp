@@ -20,7 +20,8 @@ class TextPieces {
       if (text_.back() != '[') text_ += ',';
       text_ += std::to_string(length);
     }
-    text_ += R"(],"data":)";
+    text_ += view_.columns_json.empty() ? "]" : R"(],"columns":)" + view_.columns_json;
+    text_ += R"(,"data":)";
     return json_level(0) && sink_(text_ += '}');
   }
 

@@ -16,6 +16,7 @@ struct ArrayView {
   DType dtype = DType::Float32;
   Shape shape;
   std::string_view bytes;
+  std::string columns_json;  // a list of their names, if they have any
 };
 
 ArrayView view_of(const Array& array);

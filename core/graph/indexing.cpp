@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "formats/columns.hpp"
 #include "system/str.hpp"
 
 namespace clserve {
@@ -41,7 +42,7 @@ void refuse_as_index(const Value& item, const Graph& graph) {
     throw invalid(
         "", "An array cannot be indexed by an array or a list. Use numbers and slices, or write a kernel.");
   if (item.get<std::string>())
-    throw invalid("", "This array has no named columns. Pick one by its number, as in x[:, 2].");
+    throw invalid("", R"(A column's name stands alone in its brackets, as in x["temp"][1:].)");
 }
 
 Selection selection_for(const Shape& shape, std::vector<Value> items, const Graph& graph) {
@@ -80,15 +81,42 @@ std::vector<Value> items_of(const Value& value) {
 
 Value number_value(std::uint64_t whole) { return {Number(Integer(whole))}; }
 
+Value named_column(const Tensor& table, const Columns* columns, const std::string& name, Graph& graph) {
+  if (!columns) {
+    throw invalid(
+        "",
+        "This array has no named columns: only a table that was read under a header has, and its rows. "
+        "Pick one by its number, as in x[:, 2].");
+  }
+  const std::vector<std::size_t> matches = columns_named(*columns, header_name(name));
+  if (matches.empty())
+    throw invalid("", str::format("This array has no column named {}.{}", str::quote(name),
+                                  advice_on_name(name, *columns)));
+  if (matches.size() > 1) {
+    throw invalid(
+        "", str::format("More than one column is named {}. Pick one by its number: x[..., {}] or x[..., {}].",
+                        str::quote(name), matches[0], matches[1]));
+  }
+  if (table.shape.size() == 1 && columns->size() == 1) return {table};
+  return {
+      graph.view(table, selection_for(table.shape, {{Value::Ellipsis{}}, number_value(matches[0])}, graph))};
+}
+
 }  // namespace
 
 Value indexed(const Value& x, const Value& index, Builder builder) {
   if (const auto* tuple = x.get<Value::Items>(); tuple && !tuple->is_list)
     return tuple->items[position_in(as_whole(index), tuple->items.size(), 0)];
   const Tensor array = as_tensor(x, builder);
+  if (const auto* name = index.get<std::string>())
+    return named_column(array, x.columns.get(), *name, builder.graph);
   const auto* several = index.get<Value::Items>();
   const std::vector<Value> items = several && !several->is_list ? several->items : std::vector{index};
-  return {builder.graph.view(array, selection_for(array.shape, items, builder.graph))};
+  const Tensor view = builder.graph.view(array, selection_for(array.shape, items, builder.graph));
+  const bool is_one_column = x.columns && x.columns->size() == 1;
+  const bool picks_rows = array.shape.size() > 1 ? index.get<Value::Slice>() || index.get<Number>()
+                                                 : index.get<Value::Slice>() && is_one_column;
+  return {view, picks_rows ? x.columns : nullptr};
 }
 
 Value attribute(const Value& x, std::string_view name, Builder builder) {

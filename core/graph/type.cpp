@@ -1,7 +1,5 @@
 #include "graph/type.hpp"
 
-#include <algorithm>
-
 #include "model/element.hpp"
 #include "model/problem.hpp"
 #include "system/str.hpp"
@@ -10,11 +8,7 @@ namespace clserve {
 
 Type promoted(Type left, Type right) {
   if (left.condition || right.condition) return left.condition ? right : left;
-  if (is_float(left.dtype) || is_float(right.dtype)) return {std::max(float_for(left), float_for(right))};
-  if (is_signed(left.dtype) == is_signed(right.dtype)) return {std::max(left.dtype, right.dtype)};
-  if (is_signed(right.dtype)) std::swap(left, right);
-  // Past int64 there is only float64.
-  return {dtype_of('i', std::max(size_of(left.dtype), 2 * size_of(right.dtype)))};
+  return {common_dtype(left.dtype, right.dtype)};
 }
 
 Type promoted(Type array, const Number& number) {
@@ -33,9 +27,7 @@ Type type_of(const Number& number) {
                                 integer->to_string()));
 }
 
-DType float_for(Type type) {
-  return is_float(type.dtype) ? type.dtype : dtype_of('f', 2 * size_of(type.dtype));
-}
+DType float_for(Type type) { return float_for(type.dtype); }
 
 Integer integer_of(const Number& number) {
   const bool* truth = std::get_if<bool>(&number);

@@ -23,6 +23,7 @@ struct Value {
     bool is_list = false;  // or else a tuple
   };
   std::variant<None, Number, Tensor, Ellipsis, Slice, std::string, Items> content;
+  std::shared_ptr<const Columns> columns;  // of a table, or of some of its rows
 
   template <class T>
   const T* get() const {

@@ -213,14 +213,19 @@ std::uint64_t Job::record_bytes() const {
   add(state_.device_name + state_.label + state_.kernel);
   for (const Expression& expression : state_.expressions)
     add(expression.name + expression.field + expression.text);
-  for (const Input& input : state_.inputs)
+  for (const Input& input : state_.inputs) {
     add(input.name + (input.text ? input.text->column.value_or("") : ""));
+    std::ranges::for_each(input.columns, add);
+  }
   std::ranges::for_each(state_.reads, add);
   std::ranges::for_each(state_.writes, add);
   std::ranges::for_each(state_.warnings, add);
   if (state_.error) add(state_.error->detail + state_.error->field);
   if (const auto& outcome = state_.outcome) {
-    for (const Output& output : outcome->outputs) add(output.name);
+    for (const Output& output : outcome->outputs) {
+      add(output.name);
+      std::ranges::for_each(output.array.columns, add);
+    }
     if (outcome->verification) bytes += per_item * outcome->verification->first_mismatches.size();
     if (const auto* tuned = std::get_if<TuneReport>(&outcome->report))
       bytes += per_item * tuned->kernels.size();

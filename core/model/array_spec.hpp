@@ -18,6 +18,7 @@ struct Numerals {
   bool all_integers = true;  // as written: 1.0 is not
   BlockPtr text;
   Columns columns;
+  bool has_gaps = false;  // a list's nulls, which formats/gaps.hpp settles
 };
 
 struct Generator {
@@ -34,6 +35,8 @@ struct Generator {
 struct TextOrigin {
   std::optional<std::string> column;  // the header of the one column that was read
   std::uint64_t skipped_lines = 0;
+  std::optional<std::uint64_t> missing;  // the number of gaps, if they were allowed
+  bool is_one_row = false;               // the vector is a lone row of several columns, not a column
 };
 
 // A stored array that a request names.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -48,6 +49,14 @@ constexpr DType dtype_of(char kind, std::uint64_t size) {
     if (facts.kind == kind && facts.size == size) return facts.dtype;
   }
   return DType::Float64;
+}
+// The smallest float that holds an integer dtype's values, or a float itself.
+constexpr DType float_for(DType dtype) { return is_float(dtype) ? dtype : dtype_of('f', 2 * size_of(dtype)); }
+// The smallest dtype that holds the values of both, as NumPy 2 has it. Past int64 there is only float64.
+constexpr DType common_dtype(DType left, DType right) {
+  if (is_float(left) || is_float(right)) return std::max(float_for(left), float_for(right));
+  if (is_signed(left) == is_signed(right)) return std::max(left, right);
+  return dtype_of('i', std::max(size_of(std::min(left, right)), 2 * size_of(std::max(left, right))));
 }
 constexpr DType bits_dtype(DType dtype) { return dtype_of('u', size_of(dtype)); }
 constexpr std::uint64_t all_bits(DType dtype) { return ~std::uint64_t{0} >> (64 - 8 * size_of(dtype)); }

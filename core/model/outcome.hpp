@@ -16,6 +16,7 @@ struct Input {
   DType dtype = DType::Float32;
   Shape shape;
   std::optional<TextOrigin> text;
+  Columns columns;
 };
 
 struct Output {

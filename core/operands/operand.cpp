@@ -21,6 +21,13 @@ DType natural_dtype(const ArraySpec& spec) {
   return numerals->all_integers ? DType::Int64 : DType::Float64;
 }
 
+const Columns& columns_of(const ArraySpec& spec) {
+  static const Columns none;
+  if (const auto* array = std::get_if<Array>(&spec.content)) return array->columns;
+  const auto* numerals = std::get_if<Numerals>(&spec.content);
+  return numerals ? numerals->columns : none;
+}
+
 Operand bind_operand(const ArraySpec& spec, DType dtype, Budget& budget) {
   if (const auto* generator = std::get_if<Generator>(&spec.content)) {
     return {spec.field, dtype, {generator->n}, bind_sequence(*generator, dtype, spec.field)};

@@ -25,6 +25,8 @@ std::optional<DType> own_dtype(const ArraySpec& spec);
 // The dtype that the array takes when nothing else has a say.
 DType natural_dtype(const ArraySpec& spec);
 
+const Columns& columns_of(const ArraySpec& spec);
+
 // Converts to `dtype`; throws invalid, naming the element that does not fit.
 Operand bind_operand(const ArraySpec& spec, DType dtype, Budget& budget);
 

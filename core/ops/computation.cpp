@@ -52,7 +52,7 @@ class Computer {
     for (const Computation::Wanted& wanted : computation_.outputs) {
       outputs.push_back({wanted.name,
                          {graph_[wanted.pass].type.dtype, wanted.tensor.shape,
-                          is_given(wanted) ? results_.at(wanted.pass).block : nullptr},
+                          is_given(wanted) ? results_.at(wanted.pass).block : nullptr, wanted.columns},
                          wanted.store});
     }
     return outputs;

@@ -16,6 +16,7 @@ struct Computation {
     Tensor tensor;
     std::string store;
     NodeId pass = 0;
+    Columns columns;
   };
 
   void want(std::string name, const Tensor& tensor, std::string store) {

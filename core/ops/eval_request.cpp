@@ -21,8 +21,10 @@ Value value_of_array(Computation& computation, const NamedArray& array, const Re
       if (is_integer_numeral(numeral)) return {number_from(numeral)};
       return {std::bit_cast<double>(to_bits(numeral, DType::Float64, spec.field))};
     }
-    return {
-        add_input(computation, array, request.dtype.value_or(natural_dtype(spec)), request, device, budget)};
+    const Tensor input =
+        add_input(computation, array, request.dtype.value_or(natural_dtype(spec)), request, device, budget);
+    const Columns& columns = columns_of(spec);
+    return {input, columns.empty() ? nullptr : std::make_shared<const Columns>(columns)};
   } catch (Problem& problem) {
     if (problem.field.empty()) problem.field = spec.field;
     if (!spec.stored || !spec.stored->place) throw;
@@ -96,8 +98,10 @@ Computation computation_of_expressions(const Request& request, const DeviceFacts
   for (const Expression& expression : expressions) {
     if (!expression.is_output()) continue;
     try {
-      computation.want(expression.name.empty() ? "result" : expression.name,
-                       as_tensor(scope.at(expression.name), builder), expression.store);
+      const Value& value = scope.at(expression.name);
+      computation.want(expression.name.empty() ? "result" : expression.name, as_tensor(value, builder),
+                       expression.store);
+      if (value.columns) computation.outputs.back().columns = *value.columns;
     } catch (Problem& problem) {
       problem.field = expression.field;
       throw located(problem, expression.text, 0);

@@ -5,40 +5,24 @@
 #include "formats/decimal.hpp"
 #include "formats/elements.hpp"
 #include "formats/numerals.hpp"
-#include "formats/table/table.hpp"
 #include "jobs/array_store.hpp"
 #include "server/decode/json.hpp"
+#include "server/decode/reading.hpp"
 #include "system/str.hpp"
 
 namespace clserve::decode {
 namespace {
 
-char read_mark(Field* field, std::string_view marks, std::string_view wanted) {
-  if (!field) return 0;
-  const std::string mark = field->string();
-  if (mark.size() != 1 || marks.find(mark[0]) == std::string_view::npos) throw field->must_be(wanted);
-  return mark[0];
+Names npy_fields() {
+  Names names = column_fields();
+  names.insert(names.end(), {"raw", "dtype"});
+  return names;
 }
 
-TableOptions read_table_options(Field& file) {
-  TableOptions options{file.name(), file.prefix()};
-  if (Field* column = file.find("column")) options.column = column->nonempty_string();
-  if (Field* index = file.find("column_index")) {
-    if (options.column)
-      throw index->refusal(str::format("Give {0}column or {0}column_index, not both.", options.prefix));
-    options.column_index = index->whole(0);
-  }
-  if (Field* rows = file.find("rows")) options.rows = rows->whole(1);
-  options.decimal = read_mark(file.find("decimal"), ".,", "a point or a comma");
-  options.thousands =
-      read_mark(file.find("thousands"), ".,' _", "a comma, a point, a space, an apostrophe or an underscore");
-  if (options.decimal != 0 && options.decimal == options.thousands) {
-    throw invalid(options.prefix + "thousands",
-                  str::format("{0}decimal and {0}thousands must be different marks.", options.prefix));
-  }
-  if (options.thousands == '.') options.decimal = ',';
-  if (options.thousands == ',') options.decimal = '.';
-  return options;
+Names file_fields() {
+  Names names = npy_fields();
+  names.insert(names.end(), text_fields().begin(), text_fields().end());
+  return names;
 }
 
 // A table may start with a bracket too: "[Data]", or "[12:00:01] 5".
@@ -60,7 +44,9 @@ bool looks_like_json(std::string_view text) {
 
 class ArrayReader {
  public:
-  explicit ArrayReader(Field& field) : field_(field), budget_(field.intake().budget()) {
+  // The content of a JSON file is read with the `missing` beside that.
+  explicit ArrayReader(Field& field, Missing missing = Missing::Refuse)
+      : field_(field), budget_(field.intake().budget()), missing_(missing) {
     spec_.field = field.name();
   }
 
@@ -68,11 +54,13 @@ class ArrayReader {
     const bool file = is_file(field_);
     if (!file) field_.parsed();
     if (Field* dtype = field_.find("dtype")) spec_.dtype = dtype->dtype();
+    if (field_.find("missing")) missing_ = read_missing(field_);
+    if (missing_ == Missing::Skip) field_.intake().count_skipping(field_.prefix() + "missing");
     if (file) {
       read_file(*field_.get<Field::Part>());
     } else if (field_.has_own_value()) {
-      spec_.content = numerals_in(field_);
-      allow_only({"dtype"}, "a list or a number");
+      spec_.content = without_nulls(numerals_in(field_));
+      allow_only({"dtype", "missing"}, "a list or a number");
     } else {
       read_object();
     }
@@ -106,6 +94,25 @@ class ArrayReader {
     throw std::move(problem);
   }
 
+  Numerals without_nulls(Numerals list) {
+    const std::uint64_t gaps = settle_gaps(list, missing_, field_.name(), field_.prefix(), budget_);
+    if (missing_ != Missing::Refuse) spec_.text = {.missing = gaps};
+    return list;
+  }
+
+  // Here `columns` chooses none: it gives the names that a result has.
+  Numerals with_names(Numerals table) {
+    Field* names = field_.find("columns");
+    if (!names) return table;
+    table.columns = read_items(*names);
+    const std::size_t count = table.columns.size();
+    if (!table.shape.empty() && (count == table.shape.back() || (count == 1 && table.shape.size() == 1)))
+      return table;
+    throw names->refusal(
+        str::format("'{}' has {} names, but the data has the shape {}. Name each column, or leave it out.",
+                    names->name(), count, to_string(table.shape)));
+  }
+
   void read_object() {
     if (Field* kind = field_.find("generate")) {
       spec_.content = read_generator(*kind);
@@ -113,8 +120,8 @@ class ArrayReader {
       allow_only({"array", "dtype"}, "a stored array");
       spec_.stored = {read_array_name(*name), name->name()};
     } else if (Field* data = field_.find("data")) {
-      allow_only({"data", "dtype", "shape", "url"}, "an array with 'data'");
-      spec_.content = read_result(*data);
+      allow_only({"data", "dtype", "shape", "url", "columns", "missing"}, "an array with 'data'");
+      spec_.content = with_names(without_nulls(read_result(*data)));
     } else if (field_.find("head") || (field_.find("shape") && spec_.dtype)) {
       throw field_.refusal(str::format(
           R"('{}' is a result without its 'data'; 'head' holds only the first values. Raise 'inline' in the job that )"
@@ -181,33 +188,39 @@ class ArrayReader {
     const bool is_raw = raw && raw->boolean();
     if (is_raw) check_raw_file(field_, upload);
     if (upload.is_npy()) {
-      allow_only({"dtype", "raw"}, "a .npy file");
-      spec_.content = upload.take_npy();
+      allow_only(npy_fields(), "a .npy file");
+      spec_.content = upload.take_npy(read_column_choice(field_), spec_.dtype);
     } else if (is_raw) {
-      spec_.content = upload.take_raw(spec_.dtype.value());
+      Array values = upload.take_raw(spec_.dtype.value());
+      if (Field* shape = field_.find("shape")) values.shape = read_raw_shape(*shape, values.count());
+      spec_.content = std::move(values);
     } else {
       const bool form_typed = part.form_typed;
       read_text(field_.take_text(), form_typed);
     }
   }
 
-  void read_text(const Text& text, bool form_typed) {
-    if (const std::string_view advice = binary_advice(text.view()); !advice.empty()) {
+  void read_text(const Text& whole, bool form_typed) {
+    const TableOptions options = read_table_options(field_);
+    const Text text = without_lines(whole, options.skip_lines.value_or(0));
+    blank_zero_padding(text);
+    if (const std::string advice = binary_advice(text.view()); !advice.empty()) {
       throw field_.refusal(str::format("'{}' is {}.", field_.name(), advice));
     }
     if (looks_like_json(text.view())) {
-      allow_only({"dtype", "raw"}, "a JSON file");
+      allow_only({"dtype", "raw", "missing"}, "a JSON file");
       read_json_file(text.view());
       return;
     }
-    if (form_typed && !text.view().empty() && text.view().find_first_of("\r\n") == std::string_view::npos) {
+    if (form_typed && !whole.view().empty() && whole.view().find_first_of("\r\n") == std::string_view::npos) {
       throw field_.refusal(
           "The text came on one line and typed as a form. curl -d @file drops line ends, which joins "
           "numbers. Send the file with curl -T file or --data-binary @file, or set Content-Type: text/csv.");
     }
-    Table table = read_table(text, read_table_options(field_));
+    Table table = read_table(text, options, budget_);
     spec_.content = std::move(table.numerals);
     spec_.text = std::move(table.origin);
+    spec_.warnings = std::move(table.warnings);
   }
 
   // A result in a file has a dtype of its own, which the dtype beside the file then converts.
@@ -215,7 +228,7 @@ class ArrayReader {
     Field content = field_.blank_copy();
     read_json(text, content);
     const std::optional<DType> beside = spec_.dtype;
-    spec_ = read_array(content);
+    spec_ = ArrayReader(content, missing_).read();
     if (!beside) return;
     const Numerals* numerals = spec_.stored ? nullptr : std::get_if<Numerals>(&spec_.content);
     if (numerals && spec_.dtype) spec_.content = to_array(*numerals, *spec_.dtype, spec_.field, budget_);
@@ -224,6 +237,7 @@ class ArrayReader {
 
   Field& field_;
   Budget& budget_;
+  Missing missing_;
   ArraySpec spec_;
 };
 
@@ -232,11 +246,13 @@ class ArrayReader {
 ArraySpec read_array(Field& field) { return ArrayReader(field).read(); }
 
 void check_file_options(Field& field) {
-  field.allow_only({"column", "column_index", "rows", "decimal", "thousands", "raw", "dtype"}, "a file",
-                   array_fields());
+  if (Field* raw = field.find("raw"); raw && raw->boolean()) {
+    field.allow_only({"dtype", "raw", "shape"}, "a raw file", array_fields());
+    if (Field* shape = field.find("shape")) read_raw_shape(*shape, std::nullopt);
+  } else {
+    field.allow_only(file_fields(), "a file that is not raw", array_fields());
+  }
   if (Field* dtype = field.find("dtype")) dtype->dtype();
-  if (Field* raw = field.find("raw"); raw && raw->boolean())
-    field.allow_only({"dtype", "raw"}, "a raw file", array_fields());
   read_table_options(field);
 }
 
@@ -255,9 +271,11 @@ bool is_file(Field& field) {
 }
 
 const Names& array_fields() {
-  static const Names names{"data",   "dtype",        "shape", "url",     "array",    "generate",
-                           "n",      "start",        "step",  "value",   "seed",     "raw",
-                           "column", "column_index", "rows",  "decimal", "thousands"};
+  static const Names names = [] {
+    Names all{"data", "shape", "url", "array", "generate", "n", "start", "step", "value", "seed"};
+    std::ranges::copy(file_fields(), std::back_inserter(all));
+    return all;
+  }();
   return names;
 }
 

@@ -5,6 +5,7 @@
 #include "server/decode/arrays.hpp"
 #include "server/decode/job.hpp"
 #include "server/decode/json.hpp"
+#include "server/decode/reading.hpp"
 #include "system/str.hpp"
 
 namespace clserve {
@@ -52,8 +53,9 @@ Field& field_named(Field& root, std::string_view dotted) {
 
 // Whether a part can only be text. A file may yet turn out to be raw, as its options may follow it.
 bool is_known_as_text(Field& field, bool has_filename) {
-  const decode::Names options{"column", "column_index", "rows", "decimal", "thousands"};
-  return !has_filename || std::ranges::any_of(options, [&](auto key) { return field.find(key); });
+  const auto is_given = [&](std::string_view key) { return field.find(key) != nullptr; };
+  return !has_filename || std::ranges::any_of(decode::text_fields(), is_given) ||
+         std::ranges::any_of(decode::column_fields(), is_given);
 }
 
 }  // namespace

@@ -65,6 +65,16 @@ void Intake::count_string(std::uint64_t bytes, std::string_view field) {
   kept_->resize(kept_bytes_ += most_copies * bytes);
 }
 
+void Intake::count_skipping(const std::string& field) {
+  if (skipping_.empty()) skipping_ = field;
+  if (skipping_ == field) return;
+  throw invalid(
+      field,
+      str::format("'{}' and '{}' are both skip, so the arrays could lose different rows. Set them to nan, "
+                  "or send one file and choose its columns with 'columns'.",
+                  skipping_, field));
+}
+
 Field& Field::member(std::string_view key) {
   if (Field* found = find(key)) return *found;
   if (key.size() > longest_key)

@@ -27,6 +27,8 @@ class Intake {
   void count_text(std::uint64_t bytes);
   // For a string that the tree keeps.
   void count_string(std::uint64_t bytes, std::string_view field);
+  // For a `missing=skip`, of which a job may have one.
+  void count_skipping(const std::string& field);
   // What the fields and strings have taken from the budget.
   std::shared_ptr<const Budget::Lease> room() const { return kept_; }
 
@@ -36,6 +38,7 @@ class Intake {
   std::uint64_t kept_bytes_ = 0;
   std::uint64_t fields_ = 0;
   std::uint64_t text_bytes_ = 0;
+  std::string skipping_;
 };
 
 // Throws too_large if one request may not hold this much JSON or text.

@@ -89,9 +89,11 @@ Problem not_json(const Field& field, std::string_view text, std::size_t read, st
       is_body ? "" : field.name()};
 }
 
-// Only `args` and what lies under `sweep` are lists of other things than an array's numbers.
-bool lists_fields(const Field& field) {
+// Only `args`, what lies under `sweep`, and the names of columns are lists of other things than an array's
+// numbers.
+bool lists_fields(const Field& field, std::string_view items) {
   const std::string prefix = field.prefix();
+  if (field.key() == "columns" && prefix != "args.columns." && str::trim(items).starts_with('"')) return true;
   return prefix == "args." || prefix.starts_with("sweep.");
 }
 
@@ -100,7 +102,9 @@ class TreeBuilder {
  public:
   TreeBuilder(JsonInput& input, Field& root) : input_(input), root_(root), next_(&root) {}
 
-  bool null() { return scalar(Field::Null{}, "null"); }
+  bool null() {
+    return array_ ? build([](ListBuilder& list) { list.add_gap(); }) : scalar(Field::Null{}, "null");
+  }
   bool boolean(bool value) { return scalar(value, value ? "true" : "false"); }
   bool number_unsigned(std::uint64_t value) { return integer(value); }
   bool number_integer(std::int64_t value) { return value == 0 ? number("-0") : integer(value); }
@@ -138,7 +142,7 @@ class TreeBuilder {
     descend();
     if (!array_) {
       Field& field = next_field();
-      if (lists_fields(field)) {
+      if (lists_fields(field, input_.text().substr(input_.read()))) {
         field.set(Field::List{});
         open_.push_back(&field);
         return true;

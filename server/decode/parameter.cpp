@@ -21,7 +21,8 @@ std::vector<std::string> numerals_in(Field& field) {
     return numerals;
   }
   const Numerals* list = std::get_if<Numerals>(field.get<Field::Numbers>());
-  if (list && list->shape.size() == 1 && list->shape[0] <= most_numbers) return split_numerals(*list);
+  if (list && list->shape.size() == 1 && list->shape[0] <= most_numbers && !list->has_gaps)
+    return split_numerals(*list);
   throw field.must_be(str::format("a number, or a list of up to {} of them", most_numbers));
 }
 

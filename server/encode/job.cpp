@@ -21,6 +21,7 @@ void write_inputs(Json& json, const std::vector<Input>& inputs) {
     json.field(input.name, [&] {
       json.field("dtype", name_of(input.dtype));
       json.field("shape", input.shape);
+      if (!input.text || !input.text->column) write_columns(json, input.columns);
       write_text_origin(json, input.text);
     });
   }
@@ -39,6 +40,7 @@ void write_output(Json& json, const JobState& job, const Output& output, Detail 
   const Array& array = output.array;
   json.field("dtype", name_of(array.dtype));
   json.field("shape", array.shape);
+  write_columns(json, array.columns);
   if (array.block && detail == Detail::Full) {
     if (array.shape.empty() || written_entries(array.shape) <= job.inline_limit) {
       json.key("data").data(array);
@@ -117,6 +119,7 @@ void write_text_origin(Json& json, const std::optional<TextOrigin>& origin) {
   if (!origin) return;
   json.field("column", origin->column);
   json.field("skipped_lines", origin->skipped_lines);
+  if (origin->missing) json.field("missing", *origin->missing);
 }
 
 void write_job(Json& json, const JobState& job, Detail detail) {

@@ -77,6 +77,8 @@ class Json {
   }
 
   http::Response into_response() &&;
+  // Of a document that holds no array's data.
+  std::string into_text() && { return std::move(text_); }
 
  private:
   struct Postponed {

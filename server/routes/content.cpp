@@ -63,7 +63,12 @@ std::optional<Format> requested_format(const Call& call) {
 http::Response content_response(const Call& call, const Array& array) {
   const Format format = requested_format(call).value_or(Format::Json);
   const auto slice = requested_slice(call, array);
-  const ArrayView view = slice ? view_of(array, slice->first, slice->count) : view_of(array);
+  ArrayView view = slice ? view_of(array, slice->first, slice->count) : view_of(array);
+  if (!slice && format == Format::Json && !array.columns.empty()) {
+    Json names;
+    names.value(array.columns);
+    view.columns_json = std::move(names).into_text();
+  }
   http::Response response{.content_type = media_types[static_cast<std::size_t>(format)]};
   if (written_entries(view.shape) <= most_buffered_entries) {
     write_array(view, format, [&](std::string_view piece) {

@@ -282,7 +282,7 @@ def test_a_file_that_is_read_in_pieces(daemon):
 
     late = fault({150_000: "2024-01-01,x\r\n"})
     assert "line 150003" in late
-    assert "rows=150000" in late
+    assert "rows=" not in late
     assert "line 90003" in fault({90_000: "2024-01-01,x\r\n", 110_000: "2024-01-01,y\r\n"})
     assert f"rows={count}" in fault({}, "Sum,1\r\n")
     assert f"line {count + 3}" in fault({}, "Sum,1" + "\n" * 5_000_000)

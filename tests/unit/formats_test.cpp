@@ -40,7 +40,7 @@ TEST_CASE("an upload keeps only a .npy file's values, however its bytes arrive")
     for (std::size_t at = 0; at < file.size(); at += piece)
       upload.append(std::string_view(file).substr(at, piece));
     upload.finish();
-    const Array array = upload.take_npy();
+    const Array array = upload.take_npy({}, std::nullopt);
     CHECK(array.block->shared());
     CHECK((array.block->bytes() == std::string(100'000, 7)));
   }
@@ -105,13 +105,16 @@ TEST_CASE("any text is a table of numerals, or is refused as invalid") {
     for (auto count = random() % 14; count > 0; --count) text += pieces[random() % pieces.size()];
     if (round % 2 == 0) text.append(40, '\n');  // the quick way of reading needs bytes to spare
     TableOptions options;
-    if (round % 3 == 1) options.column = "x";
-    if (round % 3 == 2) options.column_index = random() % 3;
+    if (round % 3 == 1) options.choice.names = {"x"};
+    if (round % 3 == 2) options.choice.indices = {random() % 3};
+    if (round % 9 == 2) options.choice.indices = {2, 0};
+    if (round % 7 < 3) options.missing = round % 7 == 0 ? Missing::Skip : Missing::Nan;
     if (round % 5 == 0) options.decimal = ',';
     try {
-      const Numerals numerals = read_table({Block::copy_of(budget, text)}, options).numerals;
-      if (count_of(numerals.shape) == 0) FAIL(text);
+      const Numerals numerals = read_table({Block::copy_of(budget, text)}, options, budget).numerals;
+      if (count_of(numerals.shape) == 0 && options.missing != Missing::Skip) FAIL(text);
       for (const std::string& numeral : split_numerals(numerals)) {
+        if (numeral == gap_numeral && options.missing == Missing::Nan) continue;
         if (!to_double(numeral) || (numerals.all_integers && !is_integer_numeral(numeral))) FAIL(text);
       }
       ++tables;

@@ -1,10 +1,6 @@
 #include "formats/table/cell.hpp"
 
 #include <algorithm>
-#include <array>
-#include <clocale>
-#include <cwchar>
-#include <cwctype>
 
 #include "formats/decimal.hpp"
 #include "system/str.hpp"
@@ -14,7 +10,6 @@ namespace {
 
 // The exact decimal of a double has fewer than 1,100 characters.
 constexpr std::size_t longest_number = 2000;
-constexpr std::size_t longest_name = 1000;
 
 using Words = std::initializer_list<std::string_view>;
 
@@ -55,21 +50,6 @@ bool starts_with_digit(std::string_view text) {
   };
   return within("0", "9") || within("\uFF10", "\uFF19") || within("\u0660", "\u0669") ||
          within("\u06F0", "\u06F9");
-}
-
-std::wstring folded(std::string_view name) {
-  static const locale_t utf8 = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  const locale_t before = ::uselocale(utf8);
-  std::wstring letters;
-  while (!name.empty()) {
-    std::mbstate_t state{};
-    wchar_t letter = static_cast<unsigned char>(name[0]);  // stands if the bytes are not UTF-8
-    const std::size_t length = std::mbrtowc(&letter, name.data(), name.size(), &state);
-    name.remove_prefix(length == 0 || length > name.size() ? 1 : length);
-    letters += static_cast<wchar_t>(std::towlower(std::towupper(letter)));
-  }
-  ::uselocale(before);
-  return letters;
 }
 
 }  // namespace
@@ -142,24 +122,9 @@ bool looks_like_unit(std::string_view cell) {
          (take_prefix(cell, {"n", "u", "µ", "μ", "m", "c", "h", "k", "M", "G"}) && is_unit(cell));
 }
 
-std::string header_name(std::string_view cell) {
-  std::string name;
-  cell = cell.substr(0, longest_name);
-  while (!cell.empty()) {
-    if (take_prefix(cell, {" ", "\t", "\r", "\n", "\u00A0"})) {
-      if (!name.ends_with(' ')) name += ' ';
-    } else {
-      name += cell[0];
-      cell.remove_prefix(cell.starts_with("\"\"") ? 2 : 1);
-    }
-  }
-  return std::string(str::trim(name));
-}
-
-bool same_letters(std::string_view left, std::string_view right) {
-  // A letter takes one to four bytes. Without this, a long name would be folded anew for each short cell.
-  if (left.size() > 4 * right.size() || right.size() > 4 * left.size()) return false;
-  return folded(left) == folded(right);
+bool has_digit(std::string_view cell) {
+  while (!cell.empty() && !starts_with_digit(cell)) cell.remove_prefix(1);
+  return !cell.empty();
 }
 
 }  // namespace clserve::table

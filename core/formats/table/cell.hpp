@@ -38,10 +38,7 @@ CellKind kind_of(std::string_view cell);
 // "mV", "[s]", "m/s", "-----"
 bool looks_like_unit(std::string_view cell);
 
-// A cell as a header: with doubled quotes made single, and each run of spaces and line ends as one space.
-std::string header_name(std::string_view cell);
-
-// Whether two names differ at most in letter case.
-bool same_letters(std::string_view left, std::string_view right);
+// A cell that has none, and is no number such as nan, is a gap.
+bool has_digit(std::string_view cell);
 
 }  // namespace clserve::table

@@ -10,15 +10,10 @@ constexpr auto line_ends = [](std::uint64_t word) {
 };
 
 bool is_comment(std::string_view line) {
-  line = trimmed(line);
-  if (line.starts_with("\"# ")) return true;  // a spreadsheet has quoted it
+  // A spreadsheet has quoted it, unless it is the label of numbers.
+  if (line.starts_with("\"# "))
+    return std::ranges::none_of(line.substr(std::min(line.find('"', 1), line.size())), is_digit);
   return line == "#" || line.starts_with("# ") || line.starts_with("#\t");
-}
-
-bool holds_only_separators(std::string_view line) {
-  line = trimmed(line);
-  // A lone "" is how CSV writers tell an empty cell from a blank line. Ctrl-Z ends old DOS files.
-  return line != "\"\"" && line.find_first_not_of(" \t,;|\"\x1A") == std::string_view::npos;
 }
 
 }  // namespace
@@ -43,6 +38,14 @@ std::string_view trimmed(std::string_view cell) {
 
 std::string_view Cursor::rest_of_line() const { return {at_, words::find(at_, end_, line_ends)}; }
 
+bool Cursor::is_row(std::string_view line) const {
+  if (keeps_ == Keep::BlankLines) return true;
+  if (keeps_ == Keep::EmptyRows && separator_ != spaces && line.find(separator_) != line.npos) return true;
+  line = trimmed(line);
+  // A lone "" is how CSV writers tell an empty cell from a blank line. Ctrl-Z ends old DOS files.
+  return line == "\"\"" || line.find_first_not_of(" \t,;|\"\x1A") != line.npos;
+}
+
 bool Cursor::skip_to_row() {
   while (at_ != end_) {
     row_line_ = ++lines_;
@@ -50,10 +53,10 @@ bool Cursor::skip_to_row() {
     while (first != end_ && is_blank(*first)) ++first;
     if (first != end_ && (*first == '-' || is_digit(*first))) return in_row_ = true;
     const std::string_view line = rest_of_line();
-    if (is_comment(line)) {
+    if (is_comment(trimmed(line))) {
       const std::string_view words = trimmed(line.substr(line.find('#') + 1));
       if (!words.empty()) comment_ = words;
-    } else if (!holds_only_separators(line)) {
+    } else if (is_row(line)) {
       return in_row_ = true;
     }
     at_ += line.size();

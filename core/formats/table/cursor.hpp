@@ -19,10 +19,17 @@ std::string_view trimmed(std::string_view cell);
 // Walks a text row by row and cell by cell. A copy remembers a place.
 class Cursor {
  public:
-  Cursor(std::string_view text, char separator)
-      : at_(text.data()), end_(text.data() + text.size()), separator_(separator) {}
+  // Which lines with nothing in them are rows.
+  enum class Keep { None, EmptyRows, BlankLines };
 
-  // Moves to the next line that is neither a comment nor only separators. False at the end.
+  Cursor(std::string_view text, char separator, std::uint64_t lines_before = 0, Keep keeps = Keep::None)
+      : at_(text.data()),
+        end_(text.data() + text.size()),
+        separator_(separator),
+        keeps_(keeps),
+        lines_(lines_before) {}
+
+  // Moves to the next line that is neither a comment nor empty. False at the end.
   bool next_row() {
     while (in_row_) next_cell();
     comment_ = {};
@@ -43,8 +50,10 @@ class Cursor {
 
   // Ends the text early, at the start of a line.
   void stop_at(const char* end) { end_ = end; }
+  void keep(Keep keeps) { keeps_ = keeps; }
 
   char separator() const { return separator_; }
+  Keep keeps() const { return keeps_; }
   std::uint64_t line() const { return row_line_; }
   // Lines that have been begun, skipped ones included.
   std::uint64_t lines() const { return lines_; }
@@ -57,6 +66,7 @@ class Cursor {
   static bool is_line_end(char letter) { return letter == '\n' || letter == '\r'; }
   static bool is_blank(char letter) { return letter == ' ' || letter == '\t'; }
 
+  bool is_row(std::string_view line) const;
   bool skip_to_row();
   bool ends_cell(const char* place) const;
   const char* skip_padding(const char* place) const;
@@ -65,7 +75,9 @@ class Cursor {
 
   void pass_line_end() {
     in_row_ = false;
-    if (at_ != end_ && *at_++ == '\r' && at_ != end_ && *at_ == '\n') ++at_;
+    if (at_ == end_ || *at_++ != '\r') return;
+    at_ +=
+        rest().starts_with("\r\n") ? 2 : rest().starts_with('\n');  // Python's csv on Windows doubles the CR
   }
 
   void pass_cell_end() {
@@ -81,8 +93,9 @@ class Cursor {
   const char* at_;
   const char* end_;
   char separator_;
+  Keep keeps_;
   bool in_row_ = false;
-  std::uint64_t lines_ = 0;
+  std::uint64_t lines_;
   std::uint64_t row_line_ = 0;
   std::string_view comment_;
 };

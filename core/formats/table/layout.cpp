@@ -1,30 +1,32 @@
+// The table is the longest run of like rows, with all that looks like data above it, up to its header.
 #include "formats/table/layout.hpp"
 
 #include <algorithm>
+#include <span>
 
-#include "formats/table/row.hpp"
+#include "formats/numerals.hpp"
 #include "formats/table/separator.hpp"
-#include "model/problem.hpp"
 #include "system/str.hpp"
 
 namespace clserve::table {
 namespace {
 
-std::vector<std::string> names_in(const Row& header) {
-  std::vector<std::string> names;
-  names.reserve(header.cells.size());
-  for (const std::string_view cell : header.cells) names.push_back(header_name(cell));
-  if (!names.empty() && names[0].size() > 1 && names[0][0] == '#') names[0].erase(0, 1);  // "#x,y"
+Columns names_in(const Row& header) {
+  Columns names(header.cells.size());
+  std::ranges::transform(header.cells, names.begin(), header_name);
+  if (!names.empty() && names[0].size() > 1 && names[0][0] == '#') names[0] = header_name(names[0].substr(1));
   return names;
 }
 
-// Names that are aligned with spaces may hold single spaces, and a comment need not use the separator.
+// Names that are aligned with spaces may hold single spaces, or follow a label such as "Data:". A comment
+// need not use the separator.
 Row split_header(std::string_view line, const Row& data) {
+  const Row plain = Row::of(line, data.start.separator());
+  if (plain.width == data.width + 1 && plain.cell(0).ends_with(':')) line.remove_prefix(line.find(':') + 1);
   for (const char separator : {data.start.separator(), wide_gaps, spaces}) {
-    Row header = Row::of(line, separator);
-    if (header.width == data.width) return header;
+    if (Row header = Row::of(line, separator); header.width == data.width) return header;
   }
-  return Row::of(line, data.start.separator());
+  return plain;
 }
 
 // A title such as "Pump 3, second run" splits into cells too, but unlike the data it has a space after each
@@ -50,21 +52,27 @@ bool is_annotated_number(const Row& row, const Row& above) {
 class LayoutFinder {
  public:
   LayoutFinder(std::string_view text, const TableOptions& options)
-      : options_(options), rows_(first_rows(text, find_separator(text, options))) {}
+      : options_(options),
+        choice_(options.choice),
+        top_(text, find_separator(text, options), options.skip_lines.value_or(0)) {
+    if (declared_separator(text)) top_.next_row();
+    std::size_t cells = 0;
+    for (Cursor cursor = top_;
+         rows_.size() < sampled_rows && cells < 4 * Row::most_cells && cursor.next_row();)
+      cells += rows_.emplace_back(cursor).cells.size();
+  }
 
   Layout find() {
-    const auto fullest =
-        std::ranges::max_element(rows_, {}, [](const Row& row) { return row.count(CellKind::Number); });
-    if (fullest == rows_.end() || fullest->count(CellKind::Number) == 0) throw no_numbers();
-    typical_ = fullest - rows_.begin();
-    if (options_.column) {
-      find_named_column(header_name(*options_.column));
-    } else {
-      column_ = options_.column_index;
-      find_first_data_row();
-      find_header_above();
+    find_longest_run(0);
+    if (choice_.names.empty() || !find_named_header(choice_.names[0])) {
+      find_start(0);
+      if (!header_ && stands_under_settings()) find_start(run_);
     }
-    return laid_out();
+    Layout layout = laid_out();
+    if (!header_ && !options_.skip_lines) check_for_numbers_as_names();
+    find_end(layout);
+    layout.warnings = std::move(warnings_);
+    return layout;
   }
 
  private:
@@ -73,14 +81,60 @@ class LayoutFinder {
     std::uint64_t line;
   };
 
+  const Row& typical() const { return rows_[typical_]; }
+  bool takes_gaps() const { return options_.missing != Missing::Refuse; }
+  std::span<const Row> above_run() const {
+    return std::span(rows_).first(std::max(run_, start_)).subspan(start_);
+  }
+
   Header header_at(std::size_t index) const {
     const Row& row = rows_[index];
     const bool aligned = row.start.separator() == spaces;
-    return {aligned ? split_header(row.start.rest_of_line(), rows_[typical_]) : row, row.start.line()};
+    return {aligned ? split_header(row.start.rest_of_line(), typical()) : row, row.start.line()};
   }
 
   Header comment_above(std::size_t index) const {
-    return {split_header(rows_[index].start.comment(), rows_[typical_]), rows_[index].start.line() - 1};
+    return {split_header(rows_[index].start.comment(), typical()), rows_[index].start.line() - 1};
+  }
+
+  // Its length is counted in numbers, and its fullest row is the typical one.
+  void find_longest_run(std::size_t from) {
+    std::size_t most = 0;
+    for (auto first = rows_.begin() + from, last = first; first != rows_.end();
+         first = std::max(last, first + 1)) {
+      std::size_t numbers = 0;
+      for (last = first; last != rows_.end() && last->is_like(*first); ++last) numbers += last->numbers;
+      if (numbers <= most) continue;
+      most = numbers;
+      run_ = first - rows_.begin();
+      typical_ = std::ranges::max_element(first, last, {}, &Row::numbers) - rows_.begin();
+    }
+    if (most == 0) throw no_numbers();
+  }
+
+  bool run_has_header() const {
+    for (std::size_t index = run_; index > start_ && rows_[index - 1].numbers == 0; --index) {
+      if (names_every_column(header_at(index - 1).row, typical()))
+        return !looks_like_data(rows_[index - 1], typical());
+    }
+    return false;
+  }
+
+  // "Rate,1000", above the header of rows that have no labels.
+  bool stands_under_settings() const {
+    return run_has_header() && !typical().is_labelled() &&
+           std::ranges::all_of(above_run(),
+                               [](const Row& row) { return row.numbers == 0 || row.is_labelled(); });
+  }
+
+  // Lines are offered for skipping only if something sets them apart from the rows below.
+  std::uint64_t preamble() const {
+    const bool unlike =
+        std::ranges::none_of(above_run(), [&](const Row& row) { return row.is_like(typical()); });
+    if (int{unlike} + int{run_has_header()} + int{!header_} < 2) return 0;
+    std::uint64_t lines = 0;
+    for (const Row& row : above_run()) lines = row.numbers > 0 ? row.start.line() : lines;
+    return lines;
   }
 
   // pandas writes ",0,1,2" above columns that have no names, and then numbers its rows.
@@ -90,98 +144,133 @@ class LayoutFinder {
   }
 
   // Goes up from the first good row, so that a bad cell in a row above it is reported, not skipped.
-  void find_first_data_row() {
-    const auto good = std::ranges::find_if(rows_, [&](const Row& row) {
-      return column_ ? row.kind(std::min<std::uint64_t>(*column_, Row::most_cells)) == CellKind::Number
-                     : row.only_numbers();
+  void find_start(std::size_t from) {
+    const auto good = std::find_if(rows_.begin() + from, rows_.end(), [&](const Row& row) {
+      const auto is_number = [&](std::uint64_t column) { return row.kind(column) == CellKind::Number; };
+      return choice_.indices.empty() ? row.only_numbers() : std::ranges::any_of(choice_.indices, is_number);
     });
     start_ = good == rows_.end() ? typical_ : good - rows_.begin();
     if (is_numbered_header(start_)) ++start_;
     const Row& data = rows_[start_];
     while (start_ > 0 && !is_numbered_header(start_ - 1) && is_data(start_ - 1, data)) --start_;
+    find_header_above(rows_[start_].numbers > 0 ? rows_[start_] : data);
   }
 
   bool is_data(std::size_t index, const Row& data) const {
     const Row& row = rows_[index];
     if (looks_like_data(row, data)) return true;
+    const std::string_view line = row.start.rest_of_line();
+    if (takes_gaps() && line.find_first_not_of("*-?!#. \t,;|\"") == line.npos)
+      return could_be_gaps(row, data);
     if (index > 0 && data.length == 1 && is_annotated_number(row, rows_[index - 1])) return true;
     if (!has_label(row, data) || row.length != data.length || looks_like_subheader(row, data)) return false;
     return row.width < data.width || (index > 0 && names_every_column(rows_[index - 1], data));  // "bob,oops"
   }
 
-  void find_header_above() {
-    const Row& data = rows_[start_];
+  void find_header_above(const Row& data) {
     if (start_ == 0) {
       Header comment = comment_above(0);
       if (comment.row.width > 1 && comment.row.filled() == data.width) header_ = std::move(comment);
       return;
     }
     std::size_t index = start_ - 1;
-    while (index > 0 && holds_only_units(rows_[index]) &&
-           names_every_column(header_at(index - 1).row, data) && !holds_only_units(rows_[index - 1])) {
+    const auto has_names_above = [&] {
+      return index > 0 && names_every_column(header_at(index - 1).row, data) &&
+             !holds_only_units(rows_[index - 1]);
+    };
+    while ((holds_only_units(rows_[index]) || repeats_one_word(rows_[index], data)) && has_names_above())
       --index;
-    }
     Header header = header_at(index);
-    const bool lists_names = header.row.filled() > 1 && header.row.count(CellKind::Number) == 0 &&
-                             !reads_as_sentence(rows_[index], data);
-    if (lists_names || names_every_column(header.row, data)) header_ = std::move(header);
+    const bool lists_names =
+        header.row.filled() > 1 && header.row.numbers == 0 && !reads_as_sentence(rows_[index], data);
+    if (!lists_names && !names_every_column(header.row, data)) return;
+    if (takes_gaps() && has_names_above() && could_be_gaps(rows_[index], data))
+      warn(rows_[index], "was taken for the header. If it is a row of gaps, choose the columns by name.");
+    header_ = std::move(header);
+    pass_subheaders(index + 1, start_, data);
   }
 
   // The header is the last row with that name before a number turns up under it: a title may be the same
   // word.
-  void find_named_column(const std::string& name) {
+  bool find_named_header(const std::string& name) {
+    std::optional<std::size_t> column;
+    const auto try_header = [&](Header header, std::size_t next_row) {
+      // column=1 is far more likely a slip for column_index than the name of a column among other numbers.
+      if (header.row.only_numbers() && name.size() <= 2 &&
+          !counts_from_zero(header.row, header.row.leading_empty()))
+        return;
+      const std::vector<std::size_t> matches = columns_named(names_in(header.row), name);
+      if (matches.empty()) return;
+      header_ = std::move(header);
+      column = matches[0];
+      start_ = next_row;
+    };
     for (std::size_t index = 0; index < rows_.size(); ++index) {
-      if (!column_) try_header(comment_above(index), name, index);
-      if (column_ && rows_[index].kind(*column_) == CellKind::Number) break;
-      try_header(header_at(index), name, index + 1);
+      if (!column) try_header(comment_above(index), index);
+      if (column && rows_[index].kind(*column) == CellKind::Number) break;
+      try_header(header_at(index), index + 1);
     }
-    if (!column_) throw no_such_column(name);
-    if (start_ == rows_.size()) throw no_numbers();
-    const Row& data = rows_[std::max(start_, typical_)];
-    while (start_ < typical_ && looks_like_subheader(rows_[start_], data)) ++start_;
+    if (!column) return false;
+    find_longest_run(start_);
+    pass_subheaders(start_, typical_, typical());
+    return true;
   }
 
-  void try_header(Header header, const std::string& name, std::size_t next_row) {
-    const std::vector<std::string> names = names_in(header.row);
-    std::vector<std::size_t> matches;
-    const bool exact = std::ranges::find(names, name) != names.end();
-    for (std::size_t column = 0; column < names.size(); ++column) {
-      if (exact ? names[column] == name : same_letters(names[column], name)) matches.push_back(column);
+  // Words under the header are units or more names, unless gaps are expected and they could be those.
+  void pass_subheaders(std::size_t first, std::size_t last, const Row& data) {
+    for (start_ = first; start_ < last && looks_like_subheader(rows_[start_], data); ++start_) {
+      const Row& row = rows_[start_];
+      if (!could_be_gaps(row, data)) continue;
+      if (takes_gaps()) return;
+      warn(row, str::format("was skipped as a row of units. If it is data, set {}missing.", choice_.prefix));
     }
-    // column=1 is far more likely a slip for column_index than the name of a column among other numbers.
-    const bool index_meant = header.row.only_numbers() && name.size() <= 2 &&
-                             !counts_from_zero(header.row, header.row.leading_empty());
-    if (matches.empty() || index_meant) return;
-    if (matches.size() > 1) {
-      throw invalid(options_.prefix + "column",
-                    str::format("Line {0} of '{1}' has more than one column named {2}. Choose one with "
-                                "{3}column_index={4} or {3}column_index={5}.",
-                                header.line, options_.field, str::quote(name), options_.prefix, matches[0],
-                                matches[1]));
-    }
-    header_ = std::move(header);
-    column_ = matches[0];
-    start_ = next_row;
+  }
+
+  // Rows of empty cells have not been sampled, but count where gaps are expected.
+  Cursor first_row(std::size_t width) const {
+    if (!takes_gaps()) return rows_[start_].start;
+    const bool may_start_empty = start_ == 0 ? width > 1 : header_.has_value();
+    Cursor cursor = !may_start_empty ? rows_[start_].start : start_ == 0 ? top_ : rows_[start_ - 1].start;
+    cursor.keep(width > 1 ? Cursor::Keep::EmptyRows : Cursor::Keep::BlankLines);
+    if (may_start_empty) cursor.next_row();
+    return cursor;
   }
 
   Layout laid_out() const {
-    const Row& data = rows_[start_];
+    const Row& first = rows_[start_];
+    const Row& data = first.length == typical().length ? typical() : first;
     const Row& model = header_ ? header_->row : data;
-    Layout layout{data.start};
-    if (header_) layout.names = names_in(model);
+    Layout layout{first_row(std::max(model.width, data.length)), typical(),
+                  header_ ? names_in(model) : Columns()};
     layout.width_line = header_ ? header_->line : data.start.line();
-    layout.margin = rows_.size() > 1 ? std::min(model.leading_empty(), data.leading_empty()) : 0;
-    layout.width = model.width;
-    layout.widest = column_ ? model.length : model.width;
-    if (column_ && *column_ >= layout.widest) throw no_such_index(model.width);
-    layout.first = column_ ? *column_ : layout.margin;
-    layout.past_last = column_ ? *column_ + 1 : layout.width;
-    layout.width = std::max(layout.width, layout.past_last);
-    if (!column_ && model.kind(layout.margin) == CellKind::Empty &&
-        data.kind(layout.margin) == CellKind::Number) {
-      check_row_numbers(layout.margin);
-      ++layout.first;
+    layout.margin =
+        rows_.size() > 1 ? std::min({model.leading_empty(), data.leading_empty(), first.leading_empty()}) : 0;
+    layout.width = layout.widest = model.width;
+    layout.preamble = preamble();
+    if (choice_.empty()) {
+      const bool has_index =
+          header_ && model.cell(layout.margin).empty() && first.kind(layout.margin) == CellKind::Number;
+      if (has_index) check_row_numbers(layout.margin);
+      layout.spans = {{layout.margin + has_index, layout.width}};
+      return layout;
     }
+    layout.widest = model.length;
+    layout.picks = find_columns(choice_, layout.names, model.length);
+    std::vector<std::size_t> sorted = layout.picks;
+    std::ranges::sort(sorted);
+    for (const std::size_t column : sorted) {
+      if (layout.spans.empty() || layout.spans.back().second != column)
+        layout.spans.emplace_back(column, column);
+      ++layout.spans.back().second;
+    }
+    // A header may name more cells than the rows have, but between spaces any of them could be the absent
+    // one.
+    if (top_.separator() != spaces) layout.width = std::min(layout.width, typical().length);
+    layout.width = std::max(layout.width, sorted.back() + 1);
+    // After a column of values, a word cannot have been pushed there by a cell too many.
+    layout.has_remarks = std::any_of(rows_.begin() + start_, rows_.end(), [&](const Row& row) {
+      return row.numbers > 0 && row.width == model.width && row.kind(row.width - 1) != CellKind::Word;
+    });
     return layout;
   }
 
@@ -192,71 +281,109 @@ class LayoutFinder {
       const Row& data = rows_[start_ + row];
       if (data.kind(column) != CellKind::Number || data.cell(column) == std::to_string(first + row)) continue;
       throw invalid(
-          options_.field,
+          choice_.file,
           str::format("The first column of '{0}' has no name, so it could be an index or data. Name "
-                      "it, remove it, or choose one column with {1}column or {1}column_index.",
-                      options_.field, options_.prefix));
+                      "it, remove it, or choose columns with {1}column, {1}columns or {1}column_indices.",
+                      choice_.file, choice_.prefix));
     }
+  }
+
+  // A first row of integers may be years or channels, if it counts from 0 or stands above only decimals.
+  void check_for_numbers_as_names() {
+    const Row& first = rows_[start_];
+    const auto integers = [](const Row& row) {
+      return std::ranges::count_if(row.cells,
+                                   [](auto cell) { return has_digit(cell) && is_integer_numeral(cell); });
+    };
+    if (start_ + 1 == rows_.size() || std::cmp_not_equal(integers(first), first.numbers)) return;
+    const bool above_decimals = std::none_of(rows_.begin() + start_ + 1, rows_.end(), integers);
+    const bool counts = counts_from_zero(first, 0);
+    if (above_decimals ? !counts && first.numbers < 2 : !counts || first.numbers < 3) return;
+    const std::string doubt =
+        str::format("may be a header. Set {0}skip_lines={1} if it is, or {0}skip_lines={2} if it is data.",
+                    choice_.prefix, first.start.line(), first.start.line() - 1);
+    warn(first, doubt);
+    if (above_decimals && counts && first.numbers >= 3) throw invalid(choice_.file, warnings_.back());
+  }
+
+  // Goes up from the end through the lines that start with a word. Those with no number, which also have
+  // another length than the rows, are a footer.
+  void find_end(Layout& layout) {
+    const std::string_view all = layout.start.rest();
+    const std::size_t least = layout.start.rest_of_line().size();
+    const std::string_view blank =
+        layout.start.keeps() == Cursor::Keep::None || top_.separator() != '\t' ? " \t\r\n\x1A" : " \r\n\x1A";
+    std::size_t end = all.size();
+    std::size_t notes = end;
+    std::optional<Row> footer;
+    for (bool in_footer = true;;) {
+      const std::size_t last = std::max(least, all.substr(0, notes).find_last_not_of(blank) + 1);
+      if (in_footer) end = std::min(all.find_first_of("\r\n", last), all.size());
+      if (last == least) break;
+      const std::size_t first = all.find_last_of("\r\n", last - 1) + 1;
+      const std::string_view line = all.substr(first, std::min(last - first, longest_note));
+      Cursor cursor(line, top_.separator(), 0, layout.start.keeps());
+      if (cursor.next_row()) {
+        const Row row(cursor);
+        if (!row.is_labelled() || std::ranges::count(line, '"') % 2 != 0) break;
+        in_footer = in_footer && row.numbers == 0 && typical().length > 1 && row.length != typical().length;
+        if (!in_footer && typical().is_labelled()) break;
+        if (in_footer) footer = row;
+      }
+      notes = first;
+    }
+    layout.notes = all.data() + notes;
+    layout.start.stop_at(all.data() + std::min(end + 1, all.size()));
+    Cursor below(all.substr(end), no_separator);
+    while (below.next_row()) {
+    }
+    layout.lines_below = below.lines() - (below.lines() > 0);
+    if (footer)
+      warnings_.push_back(str::format("The end of '{}', from {} on, was skipped as a footer.", choice_.file,
+                                      str::quote(footer->start.rest_of_line())));
+  }
+
+  void warn(const Row& row, std::string_view what) {
+    if (warnings_.size() < most_warnings)
+      warnings_.push_back(str::format("Line {} of '{}', {}, {}", row.start.line(), choice_.file,
+                                      str::quote(row.start.rest_of_line()), what));
   }
 
   Problem no_numbers() const {
     if (rows_.empty()) {
-      return invalid(options_.field,
-                     str::format("'{}' is empty: it holds no numbers. Check the file's name; an "
-                                 "empty array is [].",
-                                 options_.field));
+      return invalid(
+          choice_.file,
+          str::format("'{}' is empty{}: it holds no numbers. Check the file's name; an empty array is [].",
+                      choice_.file, top_.lines() > 0 ? " after the skipped lines" : ""));
     }
     const Cursor& last = rows_.back().start;
     return invalid(
-        options_.field,
-        str::format("'{}' holds no numbers up to line {}, which is {}. Send a .npy file, a JSON list, or "
-                    "plain numbers parted by commas, semicolons, tabs or spaces. Bare binary values "
-                    "need {}raw=true and a dtype.",
-                    options_.field, last.line(), str::quote(last.rest_of_line()), options_.prefix));
+        choice_.file,
+        str::format(
+            "'{0}' holds no numbers up to line {1}, which is {2}. Send a .npy file, a JSON list, or "
+            "plain numbers parted by commas, semicolons, tabs, spaces or {3}separator. Bare binary values "
+            "need {3}raw=true and a dtype.",
+            choice_.file, last.line(), str::quote(last.rest_of_line()), choice_.prefix));
   }
 
-  Problem no_such_column(const std::string& name) {
-    find_first_data_row();
-    find_header_above();
-    const std::vector<std::string> names = header_ ? names_in(header_->row) : std::vector<std::string>();
-    const std::string remedy =
-        names.empty()
-            ? str::format(" It has no header that fits its rows, so use {}column_index, which counts from 0.",
-                          options_.prefix)
-            : str::format("{} Its columns are {}.", str::suggestion(str::nearest(name, names)),
-                          listed_names(names));
-    return invalid(options_.prefix + "column",
-                   str::format("'{}' has no column named {}.{}", options_.field, str::quote(name), remedy));
-  }
-
-  Problem no_such_index(std::size_t width) const {
-    return invalid(options_.prefix + "column_index",
-                   str::format("'{}' has {} column{}, counted from 0, so {}column_index can be at most {}.",
-                               options_.field, width, width == 1 ? "" : "s", options_.prefix, width - 1));
-  }
+  static constexpr std::size_t longest_note = 4096;
+  static constexpr std::size_t most_warnings = 4;
 
   const TableOptions& options_;
-  const std::vector<Row> rows_;
-  std::size_t typical_ = 0;  // the first row with the most numbers
-  std::size_t start_ = 0;    // the first row of data
+  const ColumnChoice& choice_;
+  Cursor top_;
+  std::vector<Row> rows_;
+  std::size_t run_ = 0;  // its first row
+  std::size_t typical_ = 0;
+  std::size_t start_ = 0;  // the first row of data
   std::optional<Header> header_;
-  std::optional<std::uint64_t> column_;
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace
 
 Layout find_layout(std::string_view text, const TableOptions& options) {
   return LayoutFinder(text, options).find();
-}
-
-std::string listed_names(const std::vector<std::string>& names) {
-  constexpr std::size_t most_listed = 12;
-  std::vector<std::string> quoted;
-  for (const std::string& name : names) {
-    if (!name.empty() && quoted.size() <= most_listed)
-      quoted.push_back(quoted.size() < most_listed ? str::quote(name) : "...");
-  }
-  return str::join(quoted);
 }
 
 }  // namespace clserve::table

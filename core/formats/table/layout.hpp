@@ -1,30 +1,32 @@
 #pragma once
 
-#include <vector>
-
-#include "formats/table/cursor.hpp"
+#include "formats/table/row.hpp"
 #include "formats/table/table.hpp"
 
 namespace clserve::table {
 
 // Where a table's numbers are. Columns count from 0, as they stand in the file.
 struct Layout {
-  Cursor start;                    // at the first row of data
-  std::vector<std::string> names;  // by column; none without a header
+  Cursor start;  // at the first row of data, and ending with the last
+  Row typical;
+  Columns names;                   // by column; none without a header
   std::uint64_t width_line = 0;    // the header or row that sets the width
   std::size_t margin = 0;          // empty columns at the left
   std::size_t width = 0;           // every row has this many cells ...
-  std::size_t widest = 0;          // ... and only empty ones past this many
-  std::size_t first = 0;           // the columns to read
-  std::size_t past_last = 0;
+  std::size_t widest = 0;          // ... and only empty ones past this many ...
+  bool has_remarks = false;        // ... or words, such as "Provisional"
+  std::vector<std::size_t> picks;  // the chosen columns, in the order of the choice
+  std::vector<std::pair<std::size_t, std::size_t>>
+      spans;  // to read, from left to right: first, and past last
+
+  std::uint64_t preamble = 0;   // lines that may be no part of the table, though they hold numbers
+  const char* notes = nullptr;  // from here on every line starts with a word, as the table's rows do not
+  std::uint64_t lines_below = 0;
+  std::vector<std::string> warnings;
 
   std::string name_of(std::size_t column) const { return column < names.size() ? names[column] : ""; }
-  bool reads(std::size_t column) const { return column >= first && column < past_last; }
 };
 
 Layout find_layout(std::string_view text, const TableOptions& options);
-
-// "'time', 'volts'", cut short if there are many.
-std::string listed_names(const std::vector<std::string>& names);
 
 }  // namespace clserve::table

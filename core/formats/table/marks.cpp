@@ -39,10 +39,11 @@ class Evidence {
     const Example& doubt = comma ? open_point_ : open_comma_;
     if (doubt.line == 0) return {comma ? ',' : '.'};
     throw invalid(
-        options.field,
+        options.field(),
         str::format("Line {0} of '{1}' has {2}, which is ambiguous. Set {3}thousands={4} if that mark parts "
                     "thousands, or {3}decimal={4} if it is the decimal mark.",
-                    doubt.line, options.field, str::quote(doubt.cell), options.prefix, comma ? '.' : ','));
+                    doubt.line, options.field(), str::quote(doubt.cell), options.prefix(),
+                    comma ? '.' : ','));
   }
 
  private:
@@ -79,9 +80,12 @@ Marks find_marks(const Layout& layout, const TableOptions& options) {
   Evidence evidence;
   std::uint64_t rows = 0;
   do {
-    for (std::size_t column = 0; cursor.has_cell(); ++column) {
-      const std::string_view cell = cursor.next_cell();
-      if (layout.reads(column)) evidence.add(cell, cursor.line());
+    std::size_t column = 0;
+    for (const auto& [first, past_last] : layout.spans) {
+      for (; column < past_last && cursor.has_cell(); ++column) {
+        const std::string_view cell = cursor.next_cell();
+        if (column >= first) evidence.add(cell, cursor.line());
+      }
     }
     if (evidence.proves_all() || (evidence.decimal() == ',' && !any_point)) break;
   } while (++rows < options.rows && cursor.next_row());

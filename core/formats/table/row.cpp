@@ -2,21 +2,7 @@
 
 #include <algorithm>
 
-#include "formats/table/separator.hpp"
-
 namespace clserve::table {
-namespace {
-
-// Words in the columns where `data` has a number or a date.
-std::size_t words_over_values(const Row& row, const Row& data) {
-  std::size_t words = 0;
-  for (std::size_t column = 0; column < row.kinds.size(); ++column) {
-    words += row.kind(column) == CellKind::Word && data.kind(column) != CellKind::Word;
-  }
-  return words;
-}
-
-}  // namespace
 
 Row::Row(Cursor& cursor) : start(cursor) {
   while (cursor.has_cell()) {
@@ -25,7 +11,7 @@ Row::Row(Cursor& cursor) : start(cursor) {
     if (!next.empty()) width = length;
     if (length > most_cells) continue;
     cells.push_back(next);
-    kinds.push_back(kind_of(next));
+    numbers += kinds.emplace_back(kind_of(next)) == CellKind::Number;
   }
 }
 
@@ -35,35 +21,37 @@ Row Row::of(std::string_view line, char separator) {
   return Row(cursor);
 }
 
-std::size_t Row::count(CellKind wanted) const { return std::ranges::count(kinds, wanted); }
+std::size_t Row::filled() const { return kinds.size() - std::ranges::count(kinds, CellKind::Empty); }
 
 std::size_t Row::leading_empty() const {
   return std::ranges::find_if_not(cells, &std::string_view::empty) - cells.begin();
 }
 
-std::vector<Row> first_rows(std::string_view text, char separator) {
-  Cursor cursor(text, separator);
-  if (declared_separator(text)) cursor.next_row();
-  std::vector<Row> rows;
-  std::size_t cells = 0;
-  while (rows.size() < sampled_rows && cells < 4 * Row::most_cells && cursor.next_row()) {
-    cells += rows.emplace_back(cursor).cells.size();
+std::vector<std::string_view> words_over_values(const Row& row, const Row& data) {
+  std::vector<std::string_view> words;
+  for (std::size_t column = 0; column < row.kinds.size(); ++column) {
+    if (row.kind(column) == CellKind::Word && data.kind(column) != CellKind::Word)
+      words.push_back(row.cell(column));
   }
-  return rows;
+  return words;
 }
 
 bool looks_like_data(const Row& row, const Row& data) {
-  const std::size_t numbers = row.count(CellKind::Number);
-  const std::size_t words = words_over_values(row, data);
+  const std::size_t words = words_over_values(row, data).size();
   const bool same_width = row.width == data.width;
-  if (numbers > (same_width ? 0 : words)) return true;
-  return words == 0 && row.count(CellKind::DataLike) > 0 && (same_width || row.length == data.length);
+  if (row.numbers > (same_width ? 0 : words)) return true;
+  if (!same_width && row.length != data.length) return false;
+  for (std::size_t column = 0; column < row.kinds.size(); ++column) {
+    const bool is_date = data.kind(column) == CellKind::DataLike && has_digit(row.cell(column));
+    if (row.kind(column) == CellKind::DataLike && (words == 0 || is_date)) return true;
+  }
+  return has_label(row, data) && repeats_one_word(row, data);
 }
 
 bool looks_like_subheader(const Row& row, const Row& data) {
   if (looks_like_data(row, data)) return false;
   const bool bracketed_or_ruled = row.cell(row.leading_empty()).find_first_of("[(-=:") == 0;
-  return words_over_values(row, data) >= 2 ||
+  return words_over_values(row, data).size() >= 2 ||
          (holds_only_units(row) && (bracketed_or_ruled || !has_label(row, data)));
 }
 
@@ -76,7 +64,21 @@ bool names_every_column(const Row& row, const Row& data) {
 }
 
 bool has_label(const Row& row, const Row& data) {
-  return row.count(CellKind::Word) > words_over_values(row, data);
+  return std::ranges::count(row.kinds, CellKind::Word) > std::ssize(words_over_values(row, data));
+}
+
+bool repeats_one_word(const Row& row, const Row& data) {
+  const std::vector<std::string_view> words = words_over_values(row, data);
+  return words.size() > 1 && std::ranges::count(words, words[0]) == std::ssize(words) &&
+         !looks_like_unit(words[0]);
+}
+
+bool could_be_gaps(const Row& row, const Row& data) {
+  const bool is_markdown = row.start.separator() == '|';
+  return row.length == data.length &&
+         std::ranges::none_of(words_over_values(row, data), [&](std::string_view word) {
+           return has_digit(word) || (looks_like_unit(word) && (word != "---" || is_markdown));
+         });
 }
 
 bool holds_only_units(const Row& row) {

@@ -17,11 +17,16 @@ struct Row {
   // Reads one line by itself.
   static Row of(std::string_view line, char separator);
 
-  CellKind kind(std::size_t column) const { return column < kinds.size() ? kinds[column] : CellKind::Empty; }
+  CellKind kind(std::uint64_t column) const {
+    return column < kinds.size() ? kinds[column] : CellKind::Empty;
+  }
   std::string_view cell(std::size_t column) const { return column < cells.size() ? cells[column] : ""; }
-  std::size_t count(CellKind wanted) const;
-  std::size_t filled() const { return kinds.size() - count(CellKind::Empty); }
-  bool only_numbers() const { return filled() > 0 && count(CellKind::Number) == filled(); }
+  std::size_t filled() const;
+  bool only_numbers() const { return numbers > 0 && numbers == filled(); }
+  bool is_labelled() const { return kind(0) == CellKind::Word; }
+  bool is_like(const Row& other) const {
+    return numbers > 0 && length == other.length && is_labelled() == other.is_labelled();
+  }
   std::size_t leading_empty() const;
 
   Cursor start;
@@ -29,12 +34,13 @@ struct Row {
   std::vector<CellKind> kinds;
   std::size_t length = 0;  // all cells
   std::size_t width = 0;   // without the empty ones at its end
+  std::size_t numbers = 0;
 };
-
-std::vector<Row> first_rows(std::string_view text, char separator);
 
 // Each of these judges a row by `data`, a row of numbers below it.
 
+// The row's words in the columns where `data` has a number or a date.
+std::vector<std::string_view> words_over_values(const Row& row, const Row& data);
 // A row of data, even if a cell of it is bad.
 bool looks_like_data(const Row& row, const Row& data);
 // A row that can stand between a header and the data: units, or more names.
@@ -43,6 +49,10 @@ bool looks_like_subheader(const Row& row, const Row& data);
 bool names_every_column(const Row& row, const Row& data);
 // A row with a word where `data` has one too, in a column of labels.
 bool has_label(const Row& row, const Row& data);
+// One word for several values, such as OVLD. A header's names differ.
+bool repeats_one_word(const Row& row, const Row& data);
+// A row that nothing but its place tells from a row of gaps.
+bool could_be_gaps(const Row& row, const Row& data);
 bool holds_only_units(const Row& row);
 
 // Whether the cells from `first` on are 0, 1, 2, ..., as pandas names columns that have no names.

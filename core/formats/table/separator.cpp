@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "formats/table/cell.hpp"
-#include "formats/table/cursor.hpp"
-#include "model/problem.hpp"
+#include "formats/table/row.hpp"
 #include "system/str.hpp"
 
 namespace clserve::table {
@@ -88,48 +86,37 @@ bool is_lone_number(std::string_view line, const TableOptions& options) {
 std::optional<LoneNumbers> find_lone_numbers(std::string_view text, char separator,
                                              const TableOptions& options) {
   LoneNumbers found;
-  std::vector<std::pair<std::string_view, std::uint64_t>> numbers;
+  std::uint64_t numbers = 0;
   std::uint64_t heading_line = 0;
-  Cursor cursor(text, no_separator);
-  for (std::size_t row = 0; row < sampled_rows && numbers.size() < options.rows && cursor.next_row(); ++row) {
+  std::size_t marks_before = 0;
+  // A column of plain numbers is followed to its first mark, wherever that is.
+  const bool may_have_marks =
+      separator == no_separator && (text.find(',') != text.npos || text.find(' ') != text.npos);
+  Cursor cursor(text, no_separator, options.skip_lines.value_or(0));
+  for (std::size_t row = 0; numbers < options.rows && cursor.next_row(); ++row) {
+    if (row >= sampled_rows && (found.mark != 0 || !may_have_marks)) break;
     const std::string_view line = trimmed(sample_of(cursor));
-    if (is_lone_number(line, options)) {
-      if (numbers.empty()) found.comment = cursor.comment();
-      numbers.emplace_back(line, cursor.line());
-    } else if (const Fit fit = fit_of(line, separator);
-               fit == Fit::OnlyNumbers && separator != no_separator) {
+    const char mark = line.find(',') != line.npos ? ',' : line.find(' ') != line.npos ? ' ' : 0;
+    if (row >= sampled_rows && mark == 0) {
+      ++numbers;
+    } else if (is_lone_number(line, options)) {
+      if (numbers == 0) found.comment = cursor.comment();
+      if (numbers == 0) found.heading_adjoins = heading_line + 1 == cursor.line();
+      if (mark != 0 && found.mark != mark && found.mark != ',')
+        std::tie(found.mark, found.example, found.example_line) = std::tuple(mark, line, cursor.line());
+      const std::size_t marks = std::ranges::count(line, found.mark);
+      if (numbers++ > 0 && marks != marks_before && found.uneven_line == 0) found.uneven_line = cursor.line();
+      found.most_marks = std::max(found.most_marks, marks_before = marks);
+      for (std::size_t at = 0; at + 2 < line.size(); ++at)
+        found.leading_zero |= line[at] == found.mark && line[at + 1] == '0' && is_digit(line[at + 2]);
+    } else if (separator != no_separator && fit_of(line, separator) == Fit::OnlyNumbers) {
       return std::nullopt;
-    } else if (numbers.empty()) {
+    } else if (numbers == 0) {
       found.heading = line;
       heading_line = cursor.line();
     }
   }
-  for (const char mark : {',', ' '}) {
-    const auto marked = std::ranges::find_if(
-        numbers, [&](const auto& row) { return row.first.find(mark) != row.first.npos; });
-    if (found.mark != 0 || marked == numbers.end()) continue;
-    found.mark = mark;
-    std::tie(found.example, found.example_line) = *marked;
-  }
-  if (found.mark == 0) return std::nullopt;
-  found.heading_adjoins = heading_line + 1 == numbers[0].second;
-  for (const auto& [line, number] : numbers) {
-    const auto marks = std::ranges::count(line, found.mark);
-    found.most_marks = std::max<std::size_t>(found.most_marks, marks);
-    if (found.uneven_line == 0 && marks != std::ranges::count(found.example, found.mark))
-      found.uneven_line = number;
-    for (std::size_t at = 0; at + 2 < line.size(); ++at) {
-      found.leading_zero |= line[at] == found.mark && line[at + 1] == '0' && is_digit(line[at + 2]);
-    }
-  }
-  return found;
-}
-
-std::size_t cells_in(std::string_view line, char separator) {
-  Cursor cursor(line, separator);
-  std::size_t cells = 0;
-  for (cursor.next_row(); cursor.has_cell(); ++cells) cursor.next_cell();
-  return cells;
+  return found.mark != 0 ? std::optional(found) : std::nullopt;
 }
 
 Problem one_number_or_columns(const LoneNumbers& lone, const TableOptions& options) {
@@ -140,33 +127,33 @@ Problem one_number_or_columns(const LoneNumbers& lone, const TableOptions& optio
                         lone.uneven_line);
   const std::string remedy =
       lone.mark == ',' ? str::format(
-                             "Set {0}decimal=, if the comma is a decimal mark, {0}thousands=, if it marks "
-                             "thousands, or {0}decimal=. if it parts columns.",
-                             options.prefix)
-                       : str::format(
-                             "Set {0}thousands to a space if that marks thousands, or {0}thousands=, if it "
-                             "parts columns.",
-                             options.prefix);
-  return invalid(
-      options.field,
-      str::format("Line {} of '{}' is {}, which is ambiguous: it could be one number or several.{} {}",
-                  lone.example_line, options.field, str::quote(lone.example), ragged, remedy));
+                             "decimal=, if the comma is a decimal mark, {0}thousands=, if it marks "
+                             "thousands, or {0}decimal=.",
+                             options.prefix())
+                       : str::format("thousands to a space if that marks thousands, or {}separator=space",
+                                     options.prefix());
+  return invalid(options.field(), str::format("Line {} of '{}' is {}, which is ambiguous: it could be one "
+                                              "number or several.{} Set {}{} if it parts columns.",
+                                              lone.example_line, options.field(), str::quote(lone.example),
+                                              ragged, options.prefix(), remedy));
 }
 
 // Whether the mark lies inside numbers. The fields beside the file decide, else its header.
 bool is_one_column(const LoneNumbers& lone, const TableOptions& options) {
   const bool comma = lone.mark == ',';
   if (comma ? comma_is_a_mark(options) : options.thousands != 0) return comma || options.thousands == ' ';
-  if (options.column_index.value_or(0) > 0) return false;
+  const ColumnChoice& choice = options.choice;
+  if (std::ranges::any_of(choice.indices, std::identity())) return false;
+  const bool is_named = !choice.names.empty();
 
   // numpy.savetxt writes its header as a comment; one with ", " in it is more likely a sentence.
   const bool comment_is_header =
-      lone.heading.empty() && (options.column || lone.comment.find(", ") == lone.comment.npos);
+      lone.heading.empty() && (is_named || lone.comment.find(", ") == lone.comment.npos);
   const std::string_view header = comment_is_header ? lone.comment : lone.heading;
-  if (options.column && same_letters(header_name(header), header_name(*options.column))) return true;
-  if (cells_in(header, lone.mark) > 1) return false;
+  if (is_named && same_letters(header_name(header), choice.names[0])) return true;
+  if (Row::of(header, lone.mark).length > 1) return false;
 
-  const bool one_name = !lone.heading.empty() && (lone.heading_adjoins || options.column);
+  const bool one_name = !lone.heading.empty() && (lone.heading_adjoins || is_named);
   const bool like_decimals = comma && lone.most_marks == 1;
   if (one_name && (like_decimals || lone.leading_zero || lone.uneven_line != 0)) return true;
   if (comma && options.decimal == '.') return false;
@@ -185,6 +172,7 @@ std::optional<char> declared_separator(std::string_view text) {
 }
 
 char find_separator(std::string_view text, const TableOptions& options) {
+  if (options.separator != 0) return options.separator;
   if (const std::optional<char> declared = declared_separator(text)) return *declared;
   const char separator = elect_separator(text, options);
   if (separator != ',' && separator != spaces && separator != no_separator) return separator;

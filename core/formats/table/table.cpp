@@ -8,7 +8,6 @@
 #include "formats/pieces.hpp"
 #include "formats/table/marks.hpp"
 #include "formats/table/totals.hpp"
-#include "model/problem.hpp"
 #include "system/str.hpp"
 
 namespace clserve {
@@ -20,8 +19,30 @@ struct Tally {
   std::uint64_t rows = 0;
   std::uint64_t lines = 0;
   bool all_integers = true;
-  std::optional<Problem> summary;  // the last rows look like totals
+  GapCount gaps;
+  Suspect suspect;
 };
+
+std::string describe(const Layout& layout, std::size_t column) {
+  return layout.name_of(column).empty() ? str::format("column {} (counted from 0)", column)
+                                        : "column " + str::quote(layout.name_of(column));
+}
+
+std::string stop_before(std::uint64_t rows, const TableOptions& options) {
+  return rows == 0 ? ""
+                   : str::format(" To read only the rows above it, set {}rows={}.", options.prefix(), rows);
+}
+
+std::string describe(const Suspect& row, const TableOptions& options) {
+  return str::format("In '{}', line {} {}", options.field(), row.line,
+                     row.label.empty() ? "has no label" : "is labelled " + str::quote(row.label));
+}
+
+Problem total_row(const Suspect& row, const TableOptions& options, bool is_last) {
+  return invalid(options.field(), describe(row, options) +
+                                      ", so it looks like a total, not like data. Remove it." +
+                                      stop_before(is_last ? row.rows_before : 0, options));
+}
 
 // Holds every row in one piece of a table to the layout, and blanks out all of its text but the numbers.
 // Pieces are read side by side, so each waits for the tally before it only at its end, or to report a fault.
@@ -37,19 +58,28 @@ class PieceReader {
         before_(std::move(before)) {}
 
   Tally operator()() {
-    const bool has_labels = layout_.past_last - layout_.first < layout_.width - layout_.margin;
-    for (; rows_ < options_.rows && (cursor_.has_cell() || cursor_.next_row()); ++rows_) {
+    NumeralOrder order(layout_.picks);
+    for (; own_.rows < options_.rows && (cursor_.has_cell() || cursor_.next_row()); ++own_.rows) {
+      char* const row_start = done_;
       read_row();
-      if (has_labels && totals_.end_row(cursor_.line())) throw total_row();
+      if (hint_ != Hint::None || own_.suspect.hint != Hint::None) follow_totals();
+      if (std::exchange(has_gap_, false) && options_.missing == Missing::Skip) {
+        ++own_.gaps.dropped_rows;
+        done_ = row_start;
+      } else if (order.moves_any()) {
+        done_ = blank_out(done_, cursor_.rest().data());
+        order.rearrange({row_start, done_});
+      }
     }
     blank_out(done_, cursor_.rest().data());
 
     Tally tally = before();
-    if (rows_ > 0) tally.summary.reset();
-    if (rows_ < options_.rows && totals_.ends_with_summary()) tally.summary = total_row();
-    tally.rows += rows_;
+    if (own_.rows > 0 && tally.suspect.hint == Hint::Total) throw total_row(tally.suspect, options_, false);
+    if (own_.rows > 0) tally.suspect = suspect();
+    tally.rows += own_.rows;
     tally.lines += cursor_.lines();
-    tally.all_integers &= all_integers_;
+    tally.all_integers &= own_.all_integers;
+    tally.gaps += own_.gaps;
     return tally;
   }
 
@@ -58,23 +88,28 @@ class PieceReader {
   Tally before() const { return before_.valid() ? before_.get() : Tally(); }
   std::uint64_t line() const { return before().lines + cursor_.line(); }
 
+  Suspect suspect() const {
+    const Suspect& row = own_.suspect;
+    return {row.hint, row.label, before().lines + row.line, before().rows + row.rows_before};
+  }
+
   void read_row() {
     std::size_t column = 0;
-    while (cursor_.has_cell()) {
-      if (!layout_.reads(column)) {
-        pass_cell(column++);
-        continue;
+    for (const auto& [first, past_last] : layout_.spans) {
+      while (column < first && cursor_.has_cell()) pass_cell(column++);
+      while (column < past_last && cursor_.has_cell()) {
+        column += keep_plain_numbers(past_last - column);
+        if (column < past_last && cursor_.has_cell()) rewrite_number(column++);
       }
-      column += keep_plain_numbers(layout_.past_last - column);
-      if (cursor_.has_cell() && layout_.reads(column)) rewrite_number(column++);
     }
+    while (cursor_.has_cell()) pass_cell(column++);
     if (column < layout_.width) throw ragged(column);
   }
 
   std::size_t keep_plain_numbers(std::size_t most) {
     // In locals, since for all the compiler knows a write to the text could be one to a member.
     char* done = done_;
-    bool all_integers = all_integers_;
+    bool all_integers = own_.all_integers;
     const bool other_mark = marks_.decimal != '.';
     const auto keep = [&](std::string_view number, const char* mark, bool integer) {
       if (other_mark && mark) done[mark - done] = '.';
@@ -84,14 +119,21 @@ class PieceReader {
     };
     const std::size_t kept = cursor_.take_plain_numbers(most, marks_.decimal, keep);
     done_ = done;
-    all_integers_ = all_integers;
+    own_.all_integers = all_integers;
     return kept;
   }
 
   void rewrite_number(std::size_t column) {
     const std::string_view cell = cursor_.next_cell();
-    if (!read_number(cell, marks_, numeral_)) throw bad_cell(cell, column);
-    all_integers_ = all_integers_ && is_integer_numeral(numeral_);
+    if (!read_number(cell, marks_, numeral_)) {
+      if (options_.missing == Missing::Refuse || has_digit(cell)) throw bad_cell(cell, column);
+      note(hint_in(cell), cell);
+      own_.gaps.add(column);
+      has_gap_ = true;
+      if (options_.missing == Missing::Skip) return;
+      numeral_ = gap_numeral;  // of an empty cell, it stands on the separator
+    }
+    own_.all_integers = own_.all_integers && is_integer_numeral(numeral_);
     done_ = std::ranges::copy(numeral_, blank_out(done_, cell.data())).out;
   }
 
@@ -108,75 +150,85 @@ class PieceReader {
   void pass_cell(std::size_t column) {
     const std::string_view cell = cursor_.next_cell();
     if (column >= layout_.margin && column < layout_.widest) {
-      totals_.see(cell);
-    } else if (!cell.empty() && column < layout_.margin) {
-      throw invalid(
-          options_.field,
-          str::format("In '{1}', line {0} has an empty cell in {2}, where line {3} has {4}. Fill "
-                      "it in, or remove the row.",
-                      layout_.start.line(), options_.field, describe(column), line(), str::quote(cell)));
-    } else if (!cell.empty()) {
+      const bool is_value =
+          !cell.empty() && (is_digit(cell[0]) || cell[0] == '-' || cell[0] == '+' || cell[0] == '.');
+      if (!is_value) note(hint_in(cell), cell);
+      if (column != (layout_.spans[0].first == layout_.margin ? layout_.spans[0].second : layout_.margin))
+        return;
+      // The first cell that is not read ends a column of dates or numbers.
+      const std::uint64_t rows = own_.suspect.hint != Hint::None ? own_.suspect.rows_before : own_.rows;
+      if (!is_value && rows >= 2 && numbered_rows_ == rows) note(Hint::OddLabel, cell);
+      numbered_rows_ += is_value;
+    } else if (!cell.empty() && (column < layout_.margin || !layout_.has_remarks || has_digit(cell))) {
       for (++column; cursor_.has_cell(); ++column) cursor_.next_cell();
       throw ragged(column);
     }
   }
 
-  std::string describe(std::size_t column) const {
-    return layout_.name_of(column).empty() ? str::format("column {} (counted from 0)", column)
-                                           : "column " + str::quote(layout_.name_of(column));
+  void note(Hint hint, std::string_view label) {
+    if (hint <= hint_) return;
+    hint_ = hint;
+    label_ = label.substr(0, 60);
   }
 
-  std::string stop_before(std::uint64_t rows) const {
-    rows += before().rows;
-    return rows == 0 ? ""
-                     : str::format(" To read only the rows above it, set {}rows={}.", options_.prefix, rows);
+  void follow_totals() {
+    Hint hint = std::exchange(hint_, Hint::None);
+    if (hint == Hint::OddLabel && has_gap_) hint = Hint::None;
+    Suspect& first = own_.suspect;
+    if (hint == Hint::None && first.hint == Hint::Total) throw total_row(suspect(), options_, false);
+    if (hint == Hint::None || first.hint == Hint::None) first = {hint, label_, cursor_.line(), own_.rows};
+    first.hint = std::max(first.hint, hint);
   }
 
-  std::string remedy_for(std::string_view cell) const {
-    const std::string& prefix = options_.prefix;
+  // Rows are left out only where no data can be among them.
+  std::string way_round() const {
+    const std::uint64_t rows = own_.suspect.hint > Hint::OddLabel ? own_.suspect.rows_before : own_.rows;
+    if (cursor_.rest().data() > layout_.notes) return stop_before(before().rows + rows, options_);
+    if (layout_.preamble == 0 || line() > layout_.preamble + 4) return "";
+    return str::format(" If the table begins below line {1}, set {0}skip_lines={1}.", options_.prefix(),
+                       layout_.preamble);
+  }
+
+  std::string remedy_for(std::string_view cell, std::size_t column) const {
+    const std::string& prefix = options_.prefix();
     if (kind_of(cell) == CellKind::Number) {
       return str::format(
           "The decimal mark here is '{0}'. Write all numbers alike, or set {1}decimal and {1}thousands.",
           marks_.decimal, prefix);
     }
-    std::string remedy = cell.empty() ? "Fill it in, or write nan." : "Correct it, or write nan.";
-    if (before().rows + rows_ > 0) return remedy + stop_before(rows_);
-    if (!options_.picks_column() && layout_.width - layout_.margin > 1) {
-      remedy = str::format(
-          "To read one column and leave dates or labels aside, set {0}column or {0}column_index.", prefix);
-      if (!layout_.names.empty()) remedy += str::format(" The columns are {}.", listed_names(layout_.names));
+    const CellKind usual = layout_.typical.kind(column);
+    if (options_.choice.empty() && usual != CellKind::Number &&
+        has_digit(cell) + (usual == CellKind::Word) > 0 && before().rows + own_.rows == 0) {
+      return str::format(
+          "To leave dates or labels aside, set {0}column, {0}columns or {0}column_indices.{1}", prefix,
+          layout_.names.empty() ? "" : str::format(" The columns are {}.", listed_names(layout_.names)));
     }
-    return layout_.names.empty() ? remedy + " If the line is a title or a header, start it with '# '."
-                                 : remedy;
+    const std::string other_way = way_round();
+    if (has_digit(cell) || (!other_way.empty() && !cell.empty() && layout_.width > 1))
+      return "Correct it." + other_way;
+    return advice_on_gaps(prefix) + (cell.empty() ? "" : other_way);
   }
 
   Problem bad_cell(std::string_view cell, std::size_t column) const {
-    const std::string place = layout_.width > 1 || !layout_.names.empty() ? " in " + describe(column) : "";
+    const std::string place =
+        layout_.width > 1 || !layout_.names.empty() ? " in " + describe(layout_, column) : "";
     const std::string fault =
         cell.empty() ? "an empty cell" + place : str::quote(cell) + place + ", which is not a number";
-    return invalid(options_.field, str::format("In '{}', line {} has {}. {}", options_.field, line(), fault,
-                                               remedy_for(cell)));
+    return invalid(options_.field(), str::format("In '{}', line {} has {}. {}", options_.field(), line(),
+                                                 fault, remedy_for(cell, column)));
   }
 
   Problem ragged(std::size_t cells) const {
     const char separator = cursor_.separator();
     const bool split_numbers = cells > layout_.width && (separator == ',' || separator == spaces);
     return invalid(
-        options_.field,
+        options_.field(),
         str::format("The rows of '{}' are ragged: line {} has {} cell{}, but line {} has {}. Give every row "
                     "the same number of cells{}.{}",
-                    options_.field, line(), cells, cells == 1 ? "" : "s", layout_.width_line, layout_.width,
+                    options_.field(), line(), cells, cells == 1 ? "" : "s", layout_.width_line,
+                    layout_.width - layout_.margin,
                     split_numbers ? ", and put quotes around those that hold the separator" : "",
-                    stop_before(rows_)));
-  }
-
-  Problem total_row() const {
-    const TotalsWatch::Suspect& row = totals_.suspect();
-    const std::string label = row.label.empty() ? "has no label" : "is labelled " + str::quote(row.label);
-    return invalid(
-        options_.field,
-        str::format("In '{}', line {} {}, so it looks like a total, not like data. Remove it.{}",
-                    options_.field, before().lines + row.line, label, stop_before(row.rows_before)));
+                    way_round()));
   }
 
   const TableOptions& options_;
@@ -185,10 +237,13 @@ class PieceReader {
   Cursor cursor_;
   char* done_;  // the end of the last numeral
   std::shared_future<Tally> before_;
-  std::uint64_t rows_ = 0;
-  bool all_integers_ = true;
+  Tally own_;
+  std::uint64_t numbered_rows_ = 0;  // whose first cell that is not read is a date, a time or a number
+  // Of the row that is being read:
+  bool has_gap_ = false;
+  Hint hint_ = Hint::None;
+  std::string label_;
   std::string numeral_;
-  TotalsWatch totals_;
 };
 
 Tally read_pieces(Block& block, const Layout& layout, const TableOptions& options) {
@@ -205,28 +260,66 @@ Tally read_pieces(Block& block, const Layout& layout, const TableOptions& option
   std::shared_future<Tally> tally = std::async(std::move(first_reader));
   for (const std::string_view piece : std::span(pieces).subspan(1)) {
     char* const start = block.data() + (piece.data() - block.data());
-    tally = std::async(PieceReader(options, layout, marks, Cursor(piece, first.separator()), start, tally));
+    tally = std::async(PieceReader(options, layout, marks, Cursor(piece, first.separator(), 0, first.keeps()),
+                                   start, tally));
   }
   return tally.get();
+}
+
+// An odd label, such as "localhost" under addresses, makes a total only of a row that adds up.
+void judge_last_rows(const Tally& tally, Table& table, const TableOptions& options, Budget& budget) {
+  constexpr std::uint64_t most_summary_rows = 12;
+  const Suspect& row = tally.suspect;
+  const std::uint64_t suspects = tally.rows - row.rows_before;
+  if (row.hint == Hint::Total) throw total_row(row, options, true);
+  if (row.hint == Hint::None || row.rows_before == 0 || suspects > most_summary_rows ||
+      tally.rows == options.rows)
+    return;
+  if (row.hint == Hint::OddLabel && !row.label.empty()) {
+    const Array values = to_array(table.numerals, DType::Float64, options.field(), budget);
+    const std::uint64_t rows = tally.rows - tally.gaps.dropped_rows;
+    if (!sums_up(values.block->as<double>(), values.count() / rows, rows - suspects)) {
+      return table.warnings.push_back(describe(row, options) +
+                                      ", unlike the rows above it, but was read as data.");
+    }
+  }
+  Problem problem = total_row(row, options, true);
+  problem.detail += str::format(" If it is data, set {}rows={}.", options.prefix(), tally.rows);
+  throw std::move(problem);
 }
 
 }  // namespace
 }  // namespace table
 
-Table read_table(const Text& text, const TableOptions& options) {
-  const table::Layout layout = table::find_layout(text.view(), options);
+Table read_table(Text text, const TableOptions& options, Budget& budget) {
+  if (options.missing == Missing::Nan) text = with_last_line_end(text, budget);  // for an empty last cell
+  table::Layout layout = table::find_layout(text.view(), options);
   const table::Tally tally = table::read_pieces(*text.block, layout, options);
-  if (tally.summary) throw Problem(*tally.summary);
+  const std::size_t first = layout.spans[0].first;
+  const std::size_t width = layout.picks.empty() ? layout.spans[0].second - first : layout.picks.size();
+  const std::uint64_t rows = tally.rows - tally.gaps.dropped_rows;
+  const bool is_one_row = tally.rows == 1 && rows == 1 && width > 1 && !options.choice.is_list;
+  if (const auto column = tally.gaps.column_of_only(tally.rows);
+      column && !(is_one_row && layout.names.empty())) {
+    throw invalid(
+        options.field(),
+        str::format(
+            "In '{0}', {1} has no number at all. Choose the others with {2}columns or {2}column_indices.",
+            options.field(), table::describe(layout, *column), options.prefix()));
+  }
 
-  const std::uint64_t columns = layout.past_last - layout.first;
-  const bool vector = tally.rows == 1 || columns == 1;
-  Table read{
-      {vector ? Shape{tally.rows * columns} : Shape{tally.rows, columns}, tally.all_integers, text.block}};
-  read.origin.skipped_lines = tally.lines - tally.rows;
-  if (columns == 1 && !layout.name_of(layout.first).empty())
-    read.origin.column = layout.name_of(layout.first);
-  for (std::size_t column = layout.first; column < layout.past_last && !layout.names.empty(); ++column)
-    read.numerals.columns.push_back(layout.name_of(column));
+  const bool is_vector = is_one_row || (width == 1 && !options.choice.is_list);
+  Table read{{is_vector ? Shape{rows * width} : Shape{rows, width},
+              tally.all_integers && options.missing != Missing::Nan, text.block}};
+  for (std::size_t index = 0; index < width && !layout.names.empty(); ++index)
+    read.numerals.columns.push_back(
+        layout.name_of(layout.picks.empty() ? first + index : layout.picks[index]));
+  if (is_vector && width == 1 && !layout.name_of(first).empty()) read.origin.column = layout.name_of(first);
+  read.origin.skipped_lines = tally.lines - rows + (tally.rows < options.rows ? layout.lines_below : 0);
+  read.origin.is_one_row = is_one_row;
+  if (options.missing != Missing::Refuse) read.origin.missing = tally.gaps.total;
+  read.warnings = std::move(layout.warnings);
+  table::judge_last_rows(tally, read, options, budget);
   return read;
 }
 

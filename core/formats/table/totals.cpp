@@ -2,16 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <utility>
+#include <cmath>
 
-#include "formats/decimal.hpp"
 #include "system/str.hpp"
 
 namespace clserve::table {
 namespace {
-
-constexpr std::uint64_t most_summary_rows = 12;
-constexpr std::size_t longest_label = 40;
 
 constexpr std::array<std::string_view, 6> total_words{"total",     "totals",      "subtotal",
                                                       "sub-total", "grand total", "sub total"};
@@ -22,37 +18,27 @@ constexpr std::array<std::string_view, 15> summary_words{"sum",    "summe",   "g
 
 }  // namespace
 
-void TotalsWatch::see(std::string_view cell) {
-  const bool numbered =
-      !cell.empty() && (is_digit(cell[0]) || cell[0] == '-' || cell[0] == '+' || cell[0] == '.');
-  if (!std::exchange(row_begun_, true)) {
-    const std::uint64_t before = suspect_.line != 0 ? suspect_.rows_before : rows_;
-    if (!numbered && before >= 2 && numbered_rows_ == before) label_ = cell.substr(0, longest_label);
-    numbered_rows_ += numbered;
-  }
-  if (numbered || cell.size() > longest_label) return;
+Hint hint_in(std::string_view cell) {
+  constexpr std::size_t longest_label = 40;
+  if (cell.size() > longest_label) return Hint::None;
   const std::string word = str::lowercase(cell.substr(0, cell.find_last_not_of(": ") + 1));
-  const bool total = std::ranges::find(total_words, word) != total_words.end();
-  const bool summary =
-      word.starts_with("total ") || std::ranges::find(summary_words, word) != summary_words.end();
-  if (total || summary) label_ = cell;
-  outright_ |= total;
+  if (std::ranges::count(total_words, word) > 0) return Hint::Total;
+  return word.starts_with("total ") || std::ranges::count(summary_words, word) > 0 ? Hint::SummaryWord
+                                                                                   : Hint::None;
 }
 
-bool TotalsWatch::end_row(std::uint64_t line) {
-  if (!label_) {
-    suspect_.line = 0;
-  } else if (suspect_.line == 0) {
-    suspect_ = {*label_, line, rows_};
+bool sums_up(std::span<const double> values, std::size_t width, std::size_t row) {
+  double sum = 0;
+  double count = 0;
+  for (std::size_t above = 0; above < row; ++above) {
+    if (std::isnan(values[above * width])) continue;
+    sum += values[above * width];
+    ++count;
   }
-  ++rows_;
-  row_begun_ = false;
-  label_.reset();
-  return std::exchange(outright_, false);
-}
-
-bool TotalsWatch::ends_with_summary() const {
-  return suspect_.line != 0 && suspect_.rows_before > 0 && rows_ - suspect_.rows_before <= most_summary_rows;
+  const double value = values[row * width];
+  const auto is_near = [&](double other) { return std::abs(value - other) <= std::abs(other) / 200; };
+  return count > 1 &&
+         (is_near(sum) || (count > 2 && is_near(sum / count) && value != values[(row - 1) * width]));
 }
 
 }  // namespace clserve::table

@@ -1,36 +1,27 @@
+// Rows of totals, whose numbers would pass for data.
 #pragma once
 
-#include <cstdint>
-#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
 namespace clserve::table {
 
-// Watches the cells beside the chosen column for a row of totals, whose number would pass for data.
-class TotalsWatch {
- public:
-  struct Suspect {
-    std::string label;
-    std::uint64_t line = 0;  // 0: there is none
-    std::uint64_t rows_before = 0;
-  };
+// How much a row's labels suggest that it sums up the rows above it.
+enum class Hint { None, OddLabel, SummaryWord, Total };
 
-  void see(std::string_view cell);
-  // True if the row says outright that it is a total.
-  bool end_row(std::uint64_t line);
+// Of a cell that holds no value.
+Hint hint_in(std::string_view cell);
 
-  // The first of the rows, up to the last one seen, that all look like a summary of those before.
-  const Suspect& suspect() const { return suspect_; }
-  bool ends_with_summary() const;
-
- private:
-  std::uint64_t rows_ = 0;
-  std::uint64_t numbered_rows_ = 0;  // whose first such cell is a date, a time or a number
-  bool row_begun_ = false;
-  bool outright_ = false;
-  std::optional<std::string> label_;  // what makes this row look like a summary
-  Suspect suspect_;
+// The first of the last rows, which all have a hint.
+struct Suspect {
+  Hint hint = Hint::None;  // the strongest of them
+  std::string label;
+  std::uint64_t line = 0;
+  std::uint64_t rows_before = 0;
 };
+
+// Whether a row of a matrix holds about the sum or the mean of those above it, in the first column.
+bool sums_up(std::span<const double> values, std::size_t width, std::size_t row);
 
 }  // namespace clserve::table
