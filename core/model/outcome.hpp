@@ -17,6 +17,7 @@ struct Input {
   DType dtype = DType::Float32;
   Shape shape;
   std::optional<TextOrigin> text;
+  Columns columns;
 };
 
 struct Output {

@@ -21,6 +21,13 @@ DType natural_dtype(const ArraySpec& spec) {
   return numerals->all_integers ? DType::Int64 : DType::Float64;
 }
 
+const Columns& columns_of(const ArraySpec& spec) {
+  static const Columns none;
+  if (const auto* array = std::get_if<Array>(&spec.content)) return array->columns;
+  const auto* numerals = std::get_if<Numerals>(&spec.content);
+  return numerals ? numerals->columns : none;
+}
+
 Operand bind_operand(const ArraySpec& spec, DType dtype, Budget& budget) {
   if (const auto* generator = std::get_if<Generator>(&spec.content)) {
     return {spec.field, dtype, {generator->n}, bind_sequence(*generator, dtype, spec.field)};
@@ -32,12 +39,13 @@ Operand bind_operand(const ArraySpec& spec, DType dtype, Budget& budget) {
                           : to_array(std::get<Numerals>(spec.content), declared, spec.field, budget);
   Array array = convert(own, dtype, spec.field, budget);
   const bool stored = given && spec.stored && array.block == given->block;
-  return {spec.field, dtype, std::move(array.shape), std::move(array.block), stored};
+  return {
+      spec.field, dtype, std::move(array.shape), std::move(array.block), stored, std::move(array.columns)};
 }
 
 Array materialize(const Operand& operand, Budget& budget) {
   if (const auto* block = std::get_if<BlockPtr>(&operand.content))
-    return {operand.dtype, operand.shape, *block};
+    return {operand.dtype, operand.shape, *block, operand.columns};
   if (const auto* resident = std::get_if<Resident>(&operand.content))
     return {operand.dtype, operand.shape, resident->download(0, bytes_of(operand.dtype, operand.shape))};
   const auto block = Block::create(budget, bytes_of(operand.dtype, operand.shape));

@@ -20,6 +20,7 @@ struct Operand {
   Shape shape;
   std::variant<BlockPtr, Sequence, Resident> content;
   bool lasting = false;  // its block will be read again, so a device should keep its copy
+  Columns columns;
 
   std::uint64_t count() const { return count_of(shape); }
 };
@@ -29,6 +30,8 @@ std::optional<DType> own_dtype(const ArraySpec& spec);
 
 // The dtype that the array takes when nothing else has a say.
 DType natural_dtype(const ArraySpec& spec);
+
+const Columns& columns_of(const ArraySpec& spec);
 
 // Converts to `dtype`; throws invalid, naming the element that does not fit.
 Operand bind_operand(const ArraySpec& spec, DType dtype, Budget& budget);

@@ -71,6 +71,16 @@ Field Field::without_members() {
   return bare;
 }
 
+void Intake::count_skipping(const std::string& field) {
+  if (skipping_.empty()) skipping_ = field;
+  if (skipping_ == field) return;
+  throw invalid(
+      field,
+      str::format("'{}' and '{}' are both skip, so the arrays could lose different rows. Set them to nan, "
+                  "or send one file and choose its columns with 'columns'.",
+                  skipping_, field));
+}
+
 Field& Field::member(std::string_view key) {
   if (Field* found = find(key)) return *found;
   if (key.size() > longest_key)

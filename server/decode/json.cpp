@@ -89,9 +89,10 @@ Problem not_json(const Field& field, std::string_view text, std::size_t read, st
       is_body ? "" : field.name()};
 }
 
-// Under these names no list is an array.
-bool lists_fields(const Field& field) {
+// Under these names no list is an array, and neither are the names of columns.
+bool lists_fields(const Field& field, std::string_view items) {
   const std::string prefix = field.prefix();
+  if (field.key() == "columns" && prefix != "args.columns." && str::trim(items).starts_with('"')) return true;
   const bool is_of_struct = prefix.starts_with("args.") && prefix.find(".fields.", 5) != prefix.npos;
   return prefix == "args." || prefix.starts_with("sweep.") || prefix.starts_with("steps.") || is_of_struct;
 }
@@ -102,7 +103,9 @@ class TreeBuilder {
   TreeBuilder(JsonInput& input, Field& root, Lists lists)
       : input_(input), root_(root), lists_(lists), next_(&root) {}
 
-  bool null() { return scalar(Field::Null{}, "null"); }
+  bool null() {
+    return array_ ? build([](ListBuilder& list) { list.add_gap(); }) : scalar(Field::Null{}, "null");
+  }
   bool boolean(bool value) { return array_ ? number(value ? "1" : "0") : scalar(value, ""); }
   bool number_unsigned(std::uint64_t value) { return integer(value); }
   bool number_integer(std::int64_t value) { return value == 0 ? number("-0") : integer(value); }
@@ -140,7 +143,7 @@ class TreeBuilder {
     descend();
     if (!array_) {
       Field& field = next_field();
-      if (lists_ == Lists::OfFields || lists_fields(field)) {
+      if (lists_ == Lists::OfFields || lists_fields(field, input_.text().substr(input_.read()))) {
         field.set(Field::List{});
         open_.push_back(&field);
         return true;
