@@ -1,6 +1,7 @@
 #include "formats/npy.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cstring>
 
@@ -78,6 +79,7 @@ class HeaderParser {
       header_.dtype = *dtype;
       return;
     }
+    if (code == "c8" || code == "c16") return become_complex(code == "c8" ? DType::Float32 : DType::Float64);
     switch (code.empty() ? ' ' : code[0]) {
       case 'O': throw unusable_npy(field_, "Python objects");
       case 'S':
@@ -88,6 +90,13 @@ class HeaderParser {
       case 'm': throw unusable_npy(field_, "dates or times");
       default: throw unusable_npy(field_, "the unsupported dtype " + str::quote(code));
     }
+  }
+
+  void become_complex(DType part) {
+    header_.complex = true;
+    header_.dtype = part;
+    header_.fields = {{"real", 0, part, header_.big_endian}, {"imag", size_of(part), part, header_.big_endian}};
+    header_.record_bytes = 2 * size_of(part);
   }
 
   // The rest of [('t', '<M8[s]'), ('v', '<f4'), ('at', '<f4', (3,))]. Gives the bytes of one record.
@@ -267,13 +276,23 @@ Array npy_array(const NpyHeader& header, std::shared_ptr<Block> values, Budget& 
   if (header.boolean) {
     for (auto& value : values->as<std::uint8_t>()) value = value != 0;
   }
-  if (!transposed) return {header.dtype, header.shape, std::move(values)};
+  Shape shape = header.shape;
+  if (header.complex) shape.push_back(2);
+  if (!transposed) return {header.dtype, shape, std::move(values)};
 
   const std::shared_ptr<Block> ordered = Block::create(budget, values->size());
   ordered->prefault(0, ordered->size());
-  visit_dtype(header.dtype,
-              [&]<class T>(T) { to_c_order(values->as<T>().data(), ordered->as<T>().data(), long_axes); });
-  return {header.dtype, header.shape, ordered};
+  const auto reorder = [&]<class T>(T) {
+    to_c_order(values->as<T>().data(), ordered->as<T>().data(), long_axes);
+  };
+  if (!header.complex) {
+    visit_dtype(header.dtype, reorder);
+  } else if (header.dtype == DType::Float32) {
+    reorder(std::array<float, 2>{});
+  } else {
+    reorder(std::array<double, 2>{});
+  }
+  return {header.dtype, shape, ordered};
 }
 
 std::string npy_header(DType dtype, const Shape& shape) {

@@ -29,6 +29,7 @@ struct NpyHeader {
   // Of records, in place of the dtype:
   std::vector<RecordField> fields;
   std::uint64_t record_bytes = 0;
+  bool complex = false;  // records of `real` and `imag`, both of the dtype
 
   std::uint64_t value_bytes() const {
     return record_bytes > 0 ? count_of({count_of(shape), record_bytes}) : bytes_of(dtype, shape);
@@ -41,7 +42,8 @@ std::size_t npy_header_size(std::string_view preamble, std::string_view field);
 // Reads all the bytes that stand before the values.
 NpyHeader parse_npy_header(std::string_view bytes, std::string_view field);
 
-// Brings the values into little-endian C order: in place, but for Fortran order.
+// Brings the values into little-endian C order: in place, but for Fortran order. Complex numbers gain a last
+// axis of 2.
 Array npy_array(const NpyHeader& header, std::shared_ptr<Block> values, Budget& budget);
 
 // All that stands before the values of a little-endian array in C order.

@@ -36,7 +36,7 @@ Problem choose_fields(const NpyHeader& header, const ColumnChoice& choice, const
                       : str::format("Choose among its numbers with {0}column or {0}columns: {1}.",
                                     choice.prefix, listed_names(names_of(numbers)));
   return invalid(choice.file,
-                 str::format("The .npy file '{}' holds records{}. {}", choice.file, fault, remedy));
+                 str::format("The .npy file '{}' holds {}{}. {}", choice.file, header.complex ? "complex numbers" : "records", fault, remedy));
 }
 
 }  // namespace

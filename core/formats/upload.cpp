@@ -2,6 +2,7 @@
 
 #include "formats/npy_columns.hpp"
 #include "system/str.hpp"
+#include "formats/elements.hpp"
 
 namespace clserve {
 
@@ -31,6 +32,18 @@ Array Upload::take_npy(const ColumnChoice& choice, std::optional<DType> dtype) {
   if (header().record_bytes > 0) return record_columns(header(), *take_bytes(), choice, dtype, budget_);
   const Array whole = npy_array(header(), take_bytes(), budget_);
   return choice.empty() ? whole : matrix_columns(whole, choice, budget_);
+}
+
+Array Upload::take_records() {
+  Shape shape = header().shape;
+  shape.push_back(header().record_bytes);
+  check_shape(shape, field_);
+  if (is_complex()) return npy_array(header(), take_bytes(), budget_);
+  if (header().fortran_order) {
+    throw invalid(field_, str::format("The .npy file '{}' holds records in Fortran order. Save them in C order, "
+                                      "with numpy.ascontiguousarray.", field_));
+  }
+  return {DType::UInt8, shape, take_bytes()};
 }
 
 Array Upload::take_raw(DType dtype) {

@@ -19,11 +19,14 @@ class Upload {
 
   bool kind_is_known() const { return !sniffing_; }
   bool is_npy() const { return npy_.has_value(); }
+  bool has_records() const { return npy_ && npy_->record_bytes > 0; }
+  bool is_complex() const { return npy_ && npy_->complex; }
   // The bytes so far of a file that has turned out to be no .npy file.
   std::uint64_t plain_size() const { return sniffing_ || npy_ ? 0 : writer_.size(); }
 
   // After finish(), one of these hands the content over.
   Array take_npy(const ColumnChoice& choice, std::optional<DType> dtype);
+  Array take_records();  // with a last axis of their bytes, or of a complex number's two parts
   Array take_raw(DType dtype);
   std::shared_ptr<Block> take_bytes() { return std::move(block_); }
 

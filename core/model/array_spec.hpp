@@ -53,6 +53,8 @@ struct ArraySpec {
   std::optional<TextOrigin> text;
   std::optional<StoredName> stored;   // its Array becomes the content before the request is bound
   std::vector<std::string> warnings;  // on how it was read
+  // Only a kernel takes complex numbers, as pairs, and records, as bytes.
+  enum class LastAxis : std::uint8_t { Numbers, Complex, Record } last_axis = LastAxis::Numbers;
 };
 
 }  // namespace clserve

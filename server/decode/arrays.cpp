@@ -245,6 +245,16 @@ class ArrayReader {
 
 ArraySpec read_array(Field& field) { return ArrayReader(field).read(); }
 
+ArraySpec read_kernel_array(Field& field) {
+  Upload* upload = is_file(field) ? field.get<Field::Part>()->upload.get() : nullptr;
+  if (!upload || !upload->has_records() || !read_column_choice(field).empty()) return read_array(field);
+  field.allow_only(upload->is_complex() ? Names{"dtype"} : Names{}, "whole records", array_fields());
+  ArraySpec spec{field.name(), upload->take_records()};
+  if (Field* dtype = field.find("dtype")) spec.dtype = dtype->dtype();
+  spec.last_axis = upload->is_complex() ? ArraySpec::LastAxis::Complex : ArraySpec::LastAxis::Record;
+  return spec;
+}
+
 void check_file_options(Field& field) {
   if (Field* raw = field.find("raw"); raw && raw->boolean()) {
     field.allow_only({"dtype", "raw", "shape"}, "a raw file", array_fields());

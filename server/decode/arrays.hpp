@@ -7,6 +7,9 @@ namespace clserve::decode {
 // Reads a field that holds an array in any of its forms, or a lone number. A stored array is only named.
 ArraySpec read_array(Field& field);
 
+// The same for a kernel, which takes a .npy file's records and complex numbers whole.
+ArraySpec read_kernel_array(Field& field);
+
 // Throws invalid for fields beside a file that are wrong whatever it holds.
 void check_file_options(Field& field);
 

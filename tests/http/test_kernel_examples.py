@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from contract import is_described
 from harness import ROOT
+from pictures import pixels_of
 
 EXAMPLES = ROOT / "examples/kernels"
 SUMS = {
@@ -129,7 +130,7 @@ def test_edges(daemon):
     soft = filtered(grey, np.outer([1, 2, 1], [1, 2, 1]) / 16)
     sobel = np.outer([1, 2, 1], [-1, 0, 1])
     edges = 255 * np.hypot(filtered(soft, sobel), filtered(soft, sobel.T)).clip(0, 1)
-    np.testing.assert_allclose(read_png(printed_by(daemon, "edges")), edges, atol=0.6)
+    np.testing.assert_allclose(pixels_of(printed_by(daemon, "edges")), edges, atol=0.6)
 
 
 def holds(whole, part):

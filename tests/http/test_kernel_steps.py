@@ -153,6 +153,7 @@ def test_repeat_starts_each_run_anew_and_keeps_one_runs_text(daemon):
         ("log2(2**40)", 40),
         ("2**62 + 1", 2**62 + 1),
         ("m.shape[1] - len(m) - m.size", 3 - 2 - 6),
+        ("m.shape[::-1][0]", 3),
         ("local[0] * twice_n", 2 * 12),
         ("n > 5", 1),
     ],

@@ -78,6 +78,13 @@ def test_arrays_of_structs_go_in_as_a_list_or_as_records_and_leave_as_bytes(daem
         assert got.view(P)["x"].ravel().tolist() == [1.5, 2.25]
 
 
+def test_records_need_reinterpret_and_the_structs_padding(daemon):
+    packed = np.zeros(P.itemsize, [("c", "i1"), ("x", "f4")])
+    args = {"from": packed, "to.out": 1, "room.local": 1}
+    assert "args.from.reinterpret" in refusal(daemon, "copy", args)[1]
+    assert "align=True" in daemon.form(form("copy", {**args, "from.reinterpret": True})).ok()["warnings"][0]
+
+
 @pytest.mark.parametrize(
     ("p", "field", "words"),
     [
@@ -106,6 +113,9 @@ def test_floats_for_a_byte_pointer_are_offered_reinterpret_first(daemon):
 def test_a_complex_file_suits_a_pointer_to_pairs(daemon):
     z = np.complex64([1 + 2j, 3 - 4j])
     assert compute(daemon, "pairs", {"z": z, "y.out": "len(z)"}, items=2).tolist() == [2, -4]
+    square = np.complex64([[1 + 2j, 3 - 4j], [5 + 6j, 7 + 8j]])
+    for saved in (np.asfortranarray(square), square.astype(">c8")):
+        assert compute(daemon, "pairs", {"z": saved, "y.out": 4}, items=4).tolist() == [2, -4, 6, 8]
     assert "float2" in refusal(daemon, "maybe", {"x": z, "flag": 0, "y.out": 1})[1]
     assert "complex" in daemon.form({"op": "sum", "a": z}).problem(422, "invalid")["detail"]
 

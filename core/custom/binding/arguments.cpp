@@ -11,6 +11,7 @@ namespace clserve::user_kernel {
 namespace {
 
 using TypeKind = ParameterType::Kind;
+using LastAxis = ArraySpec::LastAxis;
 
 constexpr std::uint64_t largest_struct_by_value = 64 << 10;
 constexpr std::uint64_t widest_alignment = 128;
@@ -43,7 +44,27 @@ bool counts_structs(const Passing& passing) {
   return passing.type.kind == TypeKind::Struct && !spec.data && spec.formulas.empty() && !spec.dtype;
 }
 
+LastAxis last_axis_of(const ArgumentSpec& spec) { return spec.data ? spec.data->last_axis : LastAxis::Numbers; }
+
+void check_last_axis(const Passing& passing) {
+  const ArgumentSpec& spec = passing.spec;
+  const ParameterType& type = passing.type;
+  if (spec.reinterpret) return;
+  if (last_axis_of(spec) == LastAxis::Record) {
+    throw passing.refusal(str::format(
+        "holds records. Set `{0}.reinterpret` to true to pass their bytes as they are, or choose numbers among "
+        "them with `{1}.column` or `{1}.columns`.", spec.field, spec.data->field));
+  }
+  if (last_axis_of(spec) == LastAxis::Complex && type.kind != TypeKind::Unknown &&
+      (type.kind != TypeKind::Numbers || type.value.width != 2)) {
+    throw passing.refusal(str::format(
+        "holds complex numbers, which suit float2 or double2. Declare the parameter so, or set `{}.reinterpret` "
+        "to true to pass their bytes as they are.", spec.field));
+  }
+}
+
 DType dtype_for(const Passing& passing) {
+  check_last_axis(passing);
   const ArgumentSpec& spec = passing.spec;
   const std::optional<DType> given = given_dtype(spec);
   const TypeKind kind = passing.type.kind;
@@ -179,7 +200,10 @@ JobBuffer ArgumentBinder::buffer(const Passing& passing) const {
   bound.image = image;
   const std::uint64_t size = element_bytes(passing.type, structs);
   if (!counts_structs(passing)) {
-    if (spec.reinterpret && size > 0 && bound.bytes() % size != 0) {
+    if (last_axis_of(spec) == LastAxis::Record && passing.type.kind == TypeKind::Struct && shape.back() != size) {
+      session.warn(str::format("`{}` has records of {} bytes, but {} takes {} on this device. Check their padding: "
+                               "numpy.dtype adds it with align=True.", spec.field, shape.back(), passing.type.name, size));
+    } else if (spec.reinterpret && size > 0 && bound.bytes() % size != 0) {
       session.warn(
           str::format("`{}` has {} bytes, which is no multiple of the {} that each element of its parameter "
                       "takes on this device. Check its padding.",

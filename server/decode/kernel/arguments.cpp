@@ -130,7 +130,7 @@ class ArgumentReader {
     take_flags(content);
     if (content.find("fields")) return read_struct(content);
     try {
-      argument_.data = read_array(content);
+      argument_.data = read_kernel_array(content);
     } catch (const Problem& problem) {
       if (problem.code != Code::Invalid || !read_instead_of_array(content)) throw;
       if (argument_.role == Role::In || argument_.role == Role::InOut) {
@@ -186,7 +186,7 @@ class ArgumentReader {
   void read_expectation(Field& expect) {
     Field* expr = is_file(expect) ? nullptr : expect.parsed().find("expr");
     if (!expr) {
-      argument_.expect = read_array(expect);
+      argument_.expect = read_kernel_array(expect);
       return;
     }
     expect.object(R"({"expr": "a * x + y"})")
