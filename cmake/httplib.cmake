@@ -1,7 +1,7 @@
 # Sets CLSERVE_HTTPLIB_INCLUDE to a folder that holds cpp-httplib's header.
 #
 # Debian's packages are never used: they run the unread body of a refused request as a second request,
-# and let compressed bodies past the size limit.
+# and let compressed bodies past the size limit. The version is exact because of server/http/httplib_bridge.hpp.
 set(HTTPLIB_DIR "$ENV{HTTPLIB_DIR}" CACHE PATH "A folder with httplib.h, to build without fetching it")
 set(httplib_version 0.43.2)
 set(httplib_sha256 659313d571e952d63ad57a406868df7321fe0668593c43fc601427391a82bd78)
@@ -12,8 +12,8 @@ if(HTTPLIB_DIR)
     file(STRINGS "${HTTPLIB_DIR}/httplib.h" found REGEX "^#define CPPHTTPLIB_VERSION \"")
     string(REGEX MATCH "[0-9.]+" found "${found}")
   endif()
-  if(NOT found VERSION_GREATER_EQUAL httplib_version)
-    message(FATAL_ERROR "HTTPLIB_DIR (${HTTPLIB_DIR}) must hold httplib.h ${httplib_version} or newer.")
+  if(NOT found VERSION_EQUAL httplib_version)
+    message(FATAL_ERROR "HTTPLIB_DIR (${HTTPLIB_DIR}) must hold httplib.h ${httplib_version}.")
   endif()
   return()
 endif()

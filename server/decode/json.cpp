@@ -2,60 +2,14 @@
 
 #include <algorithm>
 #include <charconv>
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "formats/list.hpp"
+#include "server/decode/json_input.hpp"
 #include "system/str.hpp"
 
 namespace clserve::decode {
 namespace {
-
-// The parser keeps all that it has read since the last number or string began, so that stretch has a limit:
-// enough for the longest string with every byte escaped.
-class JsonInput {
- public:
-  struct Iterator {
-    using iterator_category = std::input_iterator_tag;
-    using value_type = char;
-    using difference_type = std::ptrdiff_t;
-    using pointer = const char*;
-    using reference = char;
-
-    char operator*() const { return input->text_[input->read_]; }
-    bool operator==(const Iterator&) const { return input->read_ == input->text_.size(); }
-    Iterator& operator++() {
-      if (++input->read_ > input->limit_) refuse_stretch();
-      return *this;
-    }
-
-    JsonInput* input;
-  };
-
-  explicit JsonInput(std::string_view text) : text_(text) {}
-
-  std::string_view text() const { return text_; }
-  std::size_t read() const { return read_; }
-  void skip(std::size_t bytes) {
-    read_ += bytes;
-    passed_value();
-  }
-  void passed_value() { limit_ = read_ + longest_stretch; }
-
- private:
-  static constexpr std::size_t longest_stretch = 7 * most_string_bytes;
-
-  [[noreturn]] static void refuse_stretch() {
-    throw Problem(Code::TooLarge,
-                  str::format("The JSON holds a value, or a stretch without one, of more than {}. A "
-                              "string, such as a kernel's source, may have at most {}.",
-                              str::byte_size(longest_stretch), str::byte_size(most_string_bytes)));
-  }
-
-  std::string_view text_;
-  std::size_t read_ = 0;
-  std::size_t limit_ = longest_stretch;
-};
 
 // `read` bytes of the text had been read when the parser gave up.
 std::string syntax_advice(std::string_view text, std::size_t read) {
@@ -143,7 +97,7 @@ class TreeBuilder {
     descend();
     if (!array_) {
       Field& field = next_field();
-      if (lists_ == Lists::OfFields || lists_fields(field, input_.text().substr(input_.read()))) {
+      if (lists_ == Lists::OfFields || lists_fields(field, input_.unread())) {
         field.set(Field::List{});
         open_.push_back(&field);
         return true;
@@ -227,12 +181,9 @@ class TreeBuilder {
     return true;
   }
 
-  // To find a number's end, the parser has read one byte more. If that is a comma, it can stand for a later
-  // one.
   void add_numbers(ListBuilder& list, std::string_view first) {
     list.add(first);
-    if (input_.text()[input_.read() - 1] == ',')
-      input_.skip(list.add_run(input_.text().substr(input_.read())));
+    input_.take_items([&](std::string_view items) { return list.add_run(items); });
   }
 
   bool scalar(Field::Value value, const char* written) {

@@ -3,49 +3,16 @@
 // without reading it.
 #include "server/http/exchange.hpp"
 
-#include <httplib.h>
-
 #include <ctime>
 
 #include "server/http/body.hpp"
 #include "server/http/head.hpp"
+#include "server/http/httplib_bridge.hpp"
 #include "system/log.hpp"
 #include "system/str.hpp"
 
 namespace clserve::http {
 namespace {
-
-static_assert(Head::most_bytes + 2 < CPPHTTPLIB_MAX_LINE_LENGTH, "past which it hangs up without a word");
-
-// Gives the library a head of our making, and takes its response to the connection.
-class ConnectionStream final : public httplib::Stream {
- public:
-  ConnectionStream(std::string head, Connection& connection)
-      : head_(std::move(head)), connection_(connection) {}
-
-  ssize_t read(char* into, std::size_t most) override {
-    const std::size_t copied = head_.copy(into, most, head_read_);
-    head_read_ += copied;
-    return static_cast<ssize_t>(copied);
-  }
-  ssize_t write(const char* bytes, std::size_t size) override {
-    return connection_.write({bytes, size}) ? static_cast<ssize_t>(size) : -1;
-  }
-  socket_t socket() const override { return connection_.descriptor(); }
-
-  // Connection does its own waiting.
-  bool is_readable() const override { return false; }
-  bool wait_readable() const override { return true; }
-  bool wait_writable() const override { return true; }
-  void get_remote_ip_and_port(std::string&, int&) const override {}
-  void get_local_ip_and_port(std::string&, int&) const override {}
-  time_t duration() const override { return 0; }
-
- private:
-  const std::string head_;
-  std::size_t head_read_ = 0;
-  Connection& connection_;
-};
 
 std::string current_date() {
   const std::time_t now = std::time(nullptr);
@@ -67,9 +34,7 @@ class Exchange final : public Request {
     if (!fault) connection.begin_body();
   }
 
-  // All that the library gets to see of the request. It would refuse an Accept or a Range that it cannot
-  // read, grant any Expect, percent-decode every value, and take "0x16" or "16zz" for a chunk's size.
-  std::string head_for_library() const { return head_.first_line() + "\r\nContent-Length: 0\r\n\r\n"; }
+  std::string first_line() const { return head_.first_line(); }
 
   // The library has read the first line.
   void adopt(const httplib::Request& parsed) {
@@ -218,11 +183,12 @@ thread_local Exchange* current_exchange = nullptr;
 
 }  // namespace
 
-class Exchanger::Library : httplib::Server {
+class Exchanger::Library : HttplibBridge {
  public:
   Library(const Listener& listener, http::Handler handler, std::uint64_t max_body)
-      : handler_(std::move(handler)), max_body_(std::min<std::uint64_t>(max_body, SIZE_MAX)) {
-    svr_sock_ = listener.descriptor();  // it streams no response while it thinks itself stopped
+      : HttplibBridge(listener),
+        handler_(std::move(handler)),
+        max_body_(std::min<std::uint64_t>(max_body, SIZE_MAX)) {
     set_pre_routing_handler([this](const httplib::Request&, httplib::Response& out) {
       current_exchange->respond(handler_, out);
       return HandlerResponse::Handled;
@@ -240,11 +206,9 @@ class Exchanger::Library : httplib::Server {
   void serve(Connection& connection) {
     while (connection.await_request()) {
       Exchange exchange(connection, max_body_, Clock::now());
-      ConnectionStream stream(exchange.head_for_library(), connection);
       current_exchange = &exchange;
-      bool closed = false;
-      const bool sent = process_request(stream, {}, 0, {}, 0, false, closed,
-                                        [&](httplib::Request& parsed) { exchange.adopt(parsed); });
+      const bool sent = answer(exchange.first_line(), connection,
+                               [&](httplib::Request& parsed) { exchange.adopt(parsed); });
       current_exchange = nullptr;
       if (sent && exchange.left_input()) connection.linger();
       if (!sent || exchange.is_last()) return;

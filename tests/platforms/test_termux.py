@@ -20,7 +20,7 @@ def test_functions_outside_libc_are_linked_from_their_libraries(tmp_path):
     (tmp_path / "user.cpp").write_text(
         "#include <iconv.h>\n#include <spawn.h>\nint main() { return iconv_open() + posix_spawn() - 2; }"
     )
-    (tmp_path / "httplib.h").write_text('#define CPPHTTPLIB_VERSION "99.0"\n')
+    (tmp_path / "httplib.h").write_text('#define CPPHTTPLIB_VERSION "0.43.2"\n')
     for header, function in STAND_INS.values():
         (tmp_path / header).write_text(f"#define {function} own_{function}\nint {function}();\n")
     configure = ["cmake", "-G", "Ninja", "-S", tmp_path, "-B", tmp_path / "build"]
