@@ -82,7 +82,9 @@ def stored_arrays(daemon, size):
     args = {"a": 2, "x": {"array": "x"}, "y": {"array": "y"}, "z": {"out": x.size}}
     beside_kernel_time(daemon, "saxpy", kernel="saxpy", keep=False, args=args, **{"global": x.size})
     args = {"x": {"array": "x", "reinterpret": True}, "counts": {"out": 1024}, "each": "x.size / 16 / 1024"}
-    counted = beside_kernel_time(daemon, "read, write little", kernel="count", local=1, args=args, **{"global": 1024})
+    counted = beside_kernel_time(
+        daemon, "read, write little", kernel="count", local=1, args=args, **{"global": 1024}
+    )
     assert sum(counted["outputs"]["counts"]["data"]) == np.count_nonzero(x.view(np.uint32) & 1)
     print("stages of a built-in just after:", *stages_of(daemon.run(op="sum", a={"array": "x"})))
 
@@ -91,7 +93,9 @@ def small_jobs(daemon, folder):
     a = np.arange(1024, dtype=np.float32)
     kernel = {"op": "kernel", "source": SOURCE, "kernel": "add", "global": 1024}
     commands = {
-        "kernel": replay(daemon, folder / "kernel", {**kernel, "args.a": a, "args.b": 2 * a, "args.c.out": 1024}, 3 * a),
+        "kernel": replay(
+            daemon, folder / "kernel", {**kernel, "args.a": a, "args.b": 2 * a, "args.c.out": 1024}, 3 * a
+        ),
         "built-in": small_add(daemon, folder / "add"),
         "bare": [TOOLS / "bare_opencl", "add", daemon.device()["name"], 1000],
     }

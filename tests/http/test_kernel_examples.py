@@ -85,7 +85,8 @@ def test_matmul(daemon):
     assert job["report"]["best"] in candidates
     assert job["verification"]["passed"]
     a, b = (
-        daemon.compute(op="vector_add", a=sent("matmul")["args"][name], b=0).reshape(200, 200) for name in "ab"
+        daemon.compute(op="vector_add", a=sent("matmul")["args"][name], b=0).reshape(200, 200)
+        for name in "ab"
     )
     np.testing.assert_allclose(output(daemon, job, "c"), a.astype(float) @ b.astype(float), rtol=1e-5)
 

@@ -62,7 +62,9 @@ def test_in_a_form_each_header_is_named_by_its_filename(daemon):
     assert ";filename=lib/m.h" in problem["detail"]
 
 
-@pytest.mark.parametrize("line", ['#include "{}"', "#include <{}>", '#define P "{}"\n#include P', '#import "{}"'])
+@pytest.mark.parametrize(
+    "line", ['#include "{}"', "#include <{}>", '#define P "{}"\n#include P', '#import "{}"']
+)
 def test_an_include_never_reads_the_daemons_disk(daemon, tmp_path, line):
     secret = tmp_path / "secret.h"
     secret.write_text("#define VALUE 1\n#warning the_content\n")
@@ -73,8 +75,13 @@ def test_an_include_never_reads_the_daemons_disk(daemon, tmp_path, line):
 
 def test_diagnostics_name_the_file_and_its_own_line(daemon):
     source = '#include "lib/m.h"\n#define VALUE 1\nconstant int late = nothing;'
-    problem = daemon.post(job(source, {"lib/m.h": "\n\n\nconstant int early = none;\n\n"})).problem(422, "build_failed")
-    assert {(each.get("file"), each["line"]) for each in problem["diagnostics"]} == {("lib/m.h", 4), (None, 3)}
+    problem = daemon.post(job(source, {"lib/m.h": "\n\n\nconstant int early = none;\n\n"})).problem(
+        422, "build_failed"
+    )
+    assert {(each.get("file"), each["line"]) for each in problem["diagnostics"]} == {
+        ("lib/m.h", 4),
+        (None, 3),
+    }
     assert "Line 4 of lib/m.h" in problem["detail"]
     assert "lib/m.h:4:" in problem["build_log"]
 

@@ -8,7 +8,9 @@ from harness import stages_of, wait_until
 # One source for most tests, so that it is built once.
 SOURCE = """
 kernel void add(global int* x, int by) { x[get_global_id(0)] += by; }
-kernel void twice(global const int* src, global int* dst) { dst[get_global_id(0)] = 2 * src[get_global_id(0)]; }
+kernel void twice(global const int* src, global int* dst) {
+  dst[get_global_id(0)] = 2 * src[get_global_id(0)];
+}
 kernel void note(global int* log, int t, int value) { log[t] = value; }
 kernel void halve(global float* f) { f[get_global_id(0)] /= 2; }
 kernel void say(int t) { printf("%d,", t); }

@@ -9,7 +9,9 @@ typedef struct { char c; double x; float3 v; } P;
 struct light { short at[2][2]; bool on; };
 typedef struct { uchar count; struct light lights[3]; P p; ulong big; } Scene;
 
-kernel void by_value(P p, global double* y) { y[0] = p.c; y[1] = p.x; y[2] = p.v.x; y[3] = p.v.y; y[4] = p.v.z; }
+kernel void by_value(P p, global double* y) {
+  y[0] = p.c; y[1] = p.x; y[2] = p.v.x; y[3] = p.v.y; y[4] = p.v.z;
+}
 kernel void scene(constant Scene* s, global long* y) {
   y[0] = s->count; y[1] = s->lights[2].at[1][0]; y[2] = s->lights[2].on; y[3] = s->lights[0].on;
   y[4] = s->p.c; y[5] = s->big - 1;
@@ -33,7 +35,9 @@ kernel void show(read_only image2d_t p, global float4* y) {
 kernel void count(read_only image2d_t p, write_only image2d_t q) {
   write_imageui(q, HERE, read_imageui(p, plain, HERE) + 1);
 }
-kernel void sample(read_only image2d_t p, sampler_t s, float2 at, global float* y) { y[0] = read_imagef(p, s, at).x; }
+kernel void sample(read_only image2d_t p, sampler_t s, float2 at, global float* y) {
+  y[0] = read_imagef(p, s, at).x;
+}
 kernel void volume(read_only image3d_t p) {}
 """
 # By the specification, each type is aligned to its size.
@@ -128,7 +132,14 @@ def test_null_true_and_false(daemon):
 
 @pytest.mark.parametrize(
     ("dtype", "channels", "scale"),
-    [("uint8", 3, 255), ("uint8", 4, 255), ("int16", 4, 32767), ("float16", 4, 1), ("float32", 3, 1), ("float32", 1, 1)],
+    [
+        ("uint8", 3, 255),
+        ("uint8", 4, 255),
+        ("int16", 4, 32767),
+        ("float16", 4, 1),
+        ("float32", 3, 1),
+        ("float32", 1, 1),
+    ],
 )
 def test_an_array_becomes_an_image(daemon, dtype, channels, scale):
     picture = np.arange(2 * 3 * channels).astype(dtype).reshape(2, 3, channels)
