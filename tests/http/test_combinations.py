@@ -94,6 +94,10 @@ def test_the_manual_s_jobs_fit_the_description():
         {**COPY, "sweep": {"local": [1, [2]], "defines": {"A": [1]}}},
         {**COPY, "sweep": {"local": []}},
         {**COPY, "global": [2, 1, 1, 1]},
+        {**COPY, "global": [2, 0]},
+        {**COPY, "local": 0},
+        {**COPY, "offset": [0]},
+        {**COPY, "offset": []},
     ],
     ids=lambda job: json.dumps({**job, "source": ""})[-60:],
 )
