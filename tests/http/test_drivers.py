@@ -191,7 +191,8 @@ def test_a_lost_launch_is_never_a_result(start, tmp_path, job, launches):
 @pytest.mark.pocl
 @pytest.mark.parametrize("limit", [32, 128])
 def test_arrays_are_generated_where_kernels_take_only_small_groups(start, limit):
-    daemon = start(*DIRECT, env=posing("mali-g610", kernel_work_group=limit))
+    # A saved program keeps its kernels' limits, so each limit needs a driver of its own.
+    daemon = start(*DIRECT, env=posing("mali-g610", kernel_work_group=limit, driver_version=f"1.{limit}"))
     generated = {"generate": "range", "n": 1000}
     assert daemon.run(op="sum", a=generated, dtype="int32")["result"]["data"] == 499_500
     assert daemon.run(**unruly(x=generated))["outputs"]["y"]["data"] == [1, 0, 0, 0]
