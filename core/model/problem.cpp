@@ -40,6 +40,9 @@ const CodeFacts& facts_of(Code code) {
       {"queue_full", 429, "The queue is full"},
       {"no_device", 503, "No usable device"},
       {"shutting_down", 503, "Shutting down"},
+      {"damaged", 409, "The array's file is damaged"},
+      {"disk_full", 507, "The disk is full"},
+      {"disk_failed", 507, "The disk failed"},
       {"internal", 500, "Internal error"},
       {"out_of_memory", 507, "Out of memory"},
   });

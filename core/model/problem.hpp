@@ -29,6 +29,9 @@ enum class Code {
   QueueFull,
   NoDevice,
   ShuttingDown,
+  Damaged,
+  DiskFull,
+  DiskFailed,
   Internal,
   OutOfMemory,
 };
