@@ -30,7 +30,8 @@ RUN case "$DRIVER" in \
  && useradd --uid 8642 --home-dir /data --no-create-home --shell /usr/sbin/nologin clserve \
  && install -d -o clserve -g clserve /data
 COPY --from=build /out /usr/local
-ENV CLSERVE_HOST=0.0.0.0 CLSERVE_PORT=8642 XDG_CACHE_HOME=/data/cache XDG_STATE_HOME=/data/state \
+ENV CLSERVE_HOST=0.0.0.0 CLSERVE_PORT=8642 CLSERVE_DATA_DIR=/data \
+    XDG_CACHE_HOME=/data/cache XDG_STATE_HOME=/data/state \
     NVIDIA_DRIVER_CAPABILITIES=compute,utility NVIDIA_VISIBLE_DEVICES=all
 USER 8642:8642
 VOLUME /data

@@ -7,6 +7,7 @@ services:
     ports: ["8642:8642"]
     volumes: ["data:/data"]
     environment:
+      CLSERVE_DATA_DIR: /data # stored arrays last as long as the volume
       CLSERVE_TOKEN: ${CLSERVE_TOKEN:-} # if empty, the log shows one
     init: true
     cap_drop: [ALL]

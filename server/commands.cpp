@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <thread>
 
+#include "jobs/folder_findings.hpp"
 #include "server/api.hpp"
 #include "server/encode/encode.hpp"
 #include "server/http/server.hpp"
@@ -63,6 +64,7 @@ int serve(const Settings& settings) {
 
   Metrics metrics;
   ServiceOptions options = service_options(settings);
+  options.data_dir = settings.data_dir;
   options.max_descriptors = descriptors;
   options.on_job_end = [&metrics](const JobState& job) { metrics.count_job(job); };
   Service service(std::move(options));
@@ -86,7 +88,8 @@ int serve(const Settings& settings) {
 int doctor(const Settings& settings, bool as_json) {
   // The findings say all that the log would.
   if (settings.log_level != log::Level::Debug) log::set_level(log::Level::Off);
-  const Diagnosis diagnosis = Service(service_options(settings)).diagnose();
+  Diagnosis diagnosis = Service(service_options(settings)).diagnose();
+  add_folder_findings(settings.data_dir, diagnosis);
   if (as_json) {
     const http::Response json = diagnosis_response(diagnosis);
     const auto print = [](std::string_view text) {

@@ -5,11 +5,10 @@
 
 #include <csignal>
 #include <cstdlib>
-#include <random>
 
+#include "model/disk_file.hpp"
 #include "system/descriptor.hpp"
 #include "system/log.hpp"
-#include "system/str.hpp"
 #include "system/thread.hpp"
 
 namespace clserve {
@@ -36,10 +35,7 @@ void prepare_daemon_process() {
 }
 
 const std::string& instance_id() {
-  static const std::string id = [] {
-    std::random_device random("/dev/urandom");
-    return str::format("{:08x}{:08x}", random(), random());
-  }();
+  static const std::string id = unique_word();
   return id;
 }
 

@@ -32,6 +32,12 @@ std::string as_path(const std::string& text) {
   return text.starts_with("~/") ? environment("HOME") + text.substr(1) : text;
 }
 
+std::string as_folder(const std::string& text) {
+  std::string path = as_path(text);
+  while (path.size() > 1 && path.ends_with('/')) path.pop_back();
+  return path;
+}
+
 std::string as_token(const std::string& text) {
   if (!is_token(text))
     throw invalid("", "must be one or more ASCII letters, digits and punctuation, without spaces.");
@@ -126,6 +132,9 @@ const std::vector<Setting>& setting_table() {
        into(&Settings::device, as_given)},
       {"cache_dir", "FOLDER", "", "For built programs and tuning (default: $XDG_CACHE_HOME/clserve)",
        into(&Settings::cache_dir, as_path)},
+      {"data_dir", "FOLDER", "",
+       "Keeps stored arrays as files, which outlast the daemon (default: in memory)",
+       into(&Settings::data_dir, as_folder)},
       {"token", "TOKEN", "", "The bearer token that clients must send", into(&Settings::token, as_token)},
       {"token_file", "FILE", "", "A file that holds the token", into(&Settings::token_file, as_path)},
       {"no_auth", "", "", "Ask for no token, even on the network", into(&Settings::no_auth, as_switch),
@@ -135,7 +144,8 @@ const std::vector<Setting>& setting_table() {
       {"allow_origin", "ORIGIN", "", "A site whose pages may call the API; repeatable",
        into_list(&Settings::allowed_origins, as_origin), List},
       {"no_kernels", "", "", "Refuse users' own kernels", into(&Settings::no_kernels, as_switch), Switch},
-      {"max_body", "SIZE", "", "The largest request (default: a quarter of memory, at most 8GiB)",
+      {"max_body", "SIZE", "",
+       "The largest request (default: 8GiB; without --data-dir at most a quarter of memory)",
        into(&Settings::max_body, as_size)},
       {"max_memory", "SIZE", "", "For arrays, uploads and results together (default: half of memory)",
        into(&Settings::max_memory, as_size)},
@@ -166,14 +176,17 @@ std::string Setting::variable() const {
   return text;
 }
 
+std::uint64_t default_max_body(const Settings& settings) {
+  return settings.data_dir.empty() ? std::min(usable_memory() / 4, largest_default_body)
+                                   : largest_default_body;
+}
+
 Settings default_settings() {
   Settings settings;
   for (const Setting& setting : setting_table()) {
     if (!setting.fallback.empty()) setting.assign(settings, {setting.fallback});
   }
-  const std::uint64_t memory = usable_memory();
-  settings.max_body = std::min(memory / 4, largest_default_body);
-  settings.max_memory = memory / 2;
+  settings.max_memory = usable_memory() / 2;
   settings.cache_dir = own_folder("XDG_CACHE_HOME", ".cache");
   return settings;
 }

@@ -27,5 +27,7 @@ struct Setting {
 const std::vector<Setting>& setting_table();
 
 Settings default_settings();
+// It depends on the other settings, so default_settings leaves it 0.
+std::uint64_t default_max_body(const Settings& settings);
 
 }  // namespace clserve

@@ -179,6 +179,7 @@ Invocation read_invocation(int argc, const char* const* argv) {
   if (!config.empty()) apply_source(from_toml(config), settings);
   apply_source(from_environment(), settings);
   apply_source(flags, settings);
+  if (settings.max_body == 0) settings.max_body = default_max_body(settings);
   if (!doctor->parsed()) return {Command::Serve, settings};
   return {as_json->count() > 0 ? Command::DoctorAsJson : Command::Doctor, settings};
 }

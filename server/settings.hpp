@@ -14,6 +14,7 @@ struct Settings {
   std::uint16_t port = 0;
   std::string device;
   std::string cache_dir;
+  std::string data_dir;
   std::string token;
   std::string token_file;
   bool no_auth = false;

@@ -13,6 +13,9 @@ target_include_directories(test_driver PRIVATE "${PROJECT_SOURCE_DIR}/core")
 target_link_libraries(test_driver PRIVATE clserve_dependencies)
 target_compile_definitions(test_driver PRIVATE CL_USE_DEPRECATED_OPENCL_1_1_APIS)
 
+add_library(disk_recorder MODULE tools/disk_recorder.cpp)
+target_link_libraries(disk_recorder PRIVATE ${CMAKE_DL_LIBS})
+
 foreach(tool bare_opencl replay)
   add_executable(${tool} bench/${tool}.cpp)
   target_link_libraries(${tool} PRIVATE clserve_opencl)

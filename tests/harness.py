@@ -105,6 +105,12 @@ def usage(pid):
     }
 
 
+def io_of(daemon):
+    """Its counts of bytes read and written."""
+    lines = Path(f"/proc/{daemon.process.pid}/io").read_text().splitlines()
+    return {name: int(count) for name, count in (line.split(": ") for line in lines)}
+
+
 class Daemon:
     """A running clserve on a free loopback port. `check(method, path, response)` sees every response."""
 
@@ -211,6 +217,15 @@ class Daemon:
         """Stores a NumPy array, or a file's bytes."""
         body = npy(content) if isinstance(content, np.ndarray) else content
         return self.request("PUT", f"/v1/arrays/{name}{query}", body, headers)
+
+    def append(self, name, content, query="", headers=None):
+        """Appends a NumPy array, or a file's bytes."""
+        body = npy(content) if isinstance(content, np.ndarray) else content
+        return self.request("POST", f"/v1/arrays/{name}{query}", body, headers)
+
+    def array(self, name):
+        """A stored array's content."""
+        return self.get(f"/v1/arrays/{name}?format=npy").array()
 
     def device(self):
         """The default device."""

@@ -60,7 +60,7 @@ class HeaderParser {
       if (!take(",") && !rest_.starts_with('}')) throw unexpected();
     }
     if (!missing.empty()) throw damaged_npy(field_, "it lacks " + str::quote(missing[0]));
-    if (!rest_.empty()) throw unexpected();
+    if (!rest_.empty() && !rest_.starts_with('#')) throw unexpected();
     return header_;
   }
 

@@ -12,7 +12,8 @@ namespace {
 // Gathers a view's elements as text, and hands it on whenever there is enough.
 class TextPieces {
  public:
-  TextPieces(const ArrayView& view, const Sink& sink) : view_(view), next_(view.bytes.data()), sink_(sink) {}
+  TextPieces(const ArrayView& view, const Sink& sink)
+      : view_(view), reader_(*view.block), next_(view.offset), sink_(sink) {}
 
   bool json_array() {
     text_ = str::format(R"({{"dtype":"{}","shape":[)", name_of(view_.dtype));
@@ -57,7 +58,7 @@ class TextPieces {
   }
 
   void add_element(std::string_view quote) {
-    append_number(text_, view_.dtype, next_, quote);
+    append_number(text_, view_.dtype, reader_.at(next_, size_of(view_.dtype)), quote);
     next_ += size_of(view_.dtype);
   }
 
@@ -69,36 +70,35 @@ class TextPieces {
   }
 
   const ArrayView& view_;
-  const char* next_;
+  BlockReader reader_;
+  std::uint64_t next_;
   const Sink& sink_;
   std::string text_;
 };
 
 }  // namespace
 
-ArrayView view_of(const Array& array) {
-  return {array.dtype, array.shape, array.block->bytes().substr(0, bytes_of(array.dtype, array.shape))};
-}
+ArrayView view_of(const Array& array) { return {array.dtype, array.shape, array.block}; }
 
 ArrayView view_of(const Array& array, std::uint64_t offset, std::uint64_t count) {
   offset = std::min(offset, array.count());
   count = std::min(count, array.count() - offset);
-  const std::uint64_t size = size_of(array.dtype);
-  return {array.dtype, {count}, array.block->bytes().substr(offset * size, count * size)};
+  return {array.dtype, {count}, array.block, offset * size_of(array.dtype)};
 }
 
 bool write_array(const ArrayView& view, Format format, const Sink& sink) {
   if (format == Format::Json) return TextPieces(view, sink).json_array();
   if (format == Format::Csv) return TextPieces(view, sink).csv();
   if (format == Format::Npy && !sink(npy_header(view.dtype, view.shape))) return false;
-  return view.bytes.empty() || sink(view.bytes);
+  return BlockReader(*view.block).stream(view.offset, bytes_of(view.dtype, view.shape), sink);
 }
 
 bool write_json_data(const ArrayView& view, const Sink& sink) { return TextPieces(view, sink).json_data(); }
 
 std::optional<std::uint64_t> written_size(const ArrayView& view, Format format) {
-  if (format == Format::Raw || format == Format::Png) return view.bytes.size();
-  if (format == Format::Npy) return npy_header(view.dtype, view.shape).size() + view.bytes.size();
+  const std::uint64_t bytes = bytes_of(view.dtype, view.shape);
+  if (format == Format::Raw || format == Format::Png) return bytes;
+  if (format == Format::Npy) return npy_header(view.dtype, view.shape).size() + bytes;
   return std::nullopt;
 }
 

@@ -16,7 +16,8 @@ enum class Format { Json, Npy, Raw, Csv, Png };
 struct ArrayView {
   DType dtype = DType::Float32;
   Shape shape;
-  std::string_view bytes;
+  BlockPtr block;
+  std::uint64_t offset = 0;  // in bytes
   std::string columns_json;  // a list of their names, if they have any
 };
 

@@ -1,56 +1,95 @@
 #pragma once
 
+#include <condition_variable>
 #include <functional>
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 
-#include "model/array.hpp"
+#include "disk/array_writing.hpp"
+#include "operands/rows.hpp"
 
 namespace clserve {
 
 // Throws invalid unless `name` can name a stored array.
 void check_array_name(std::string_view name, std::string_view field);
 
+// One version of a named array.
 struct StoredArray {
-  Array array;
-  std::uint64_t version = 0;  // which the store gives to no other content
+  Array array;          // without its block if that is in a file
+  std::string version;  // which no other content gets, in any run
+  std::shared_ptr<const disk::ArrayFile> file;
+  std::shared_ptr<Backing> opened;  // keeps this version readable, whatever becomes of its name
+
+  // Its first elements, at least. It never waits for the disk.
+  Array head() const;
 };
 
-// The arrays that users have named. Safe for any thread.
+// The arrays that users have named, in memory or in a data folder. Safe for any thread. Those that read never
+// wait for a write to the disk.
 class ArrayStore {
  public:
-  // Each may hold a descriptor, and the system has only so many.
+  // In memory each may hold a descriptor, and the system has only so many.
   static constexpr std::size_t most_arrays = 10000;
 
   // Sees a name's present version, if it has one, while nothing can change that. It throws to forbid a
   // change.
-  using Precondition = std::function<void(std::optional<std::uint64_t>)>;
+  using Precondition = std::function<void(const std::optional<std::string>&)>;
 
-  // Stores all or, past most_arrays, none.
-  void put(const std::map<std::string, Array>& arrays);
-  // Gives the new version.
-  std::uint64_t put(const std::string& name, const Array& array, const Precondition& precondition);
+  // Arrays that are ready to get their names.
+  struct Prepared {
+    std::map<std::string, StoredArray> arrays;
+    std::vector<disk::Folder::Change> changes;
+    std::vector<std::shared_ptr<Backing>> drafts;
+  };
 
-  // These throw not_found, which blames `field`.
+  ArrayStore() = default;
+  // With a folder, reads its files' headers, and lets the budget overflow into it.
+  ArrayStore(Budget& budget, const disk::Folder* folder);
+
+  // With a folder this writes them, which takes long.
+  Prepared prepare(const std::map<std::string, Array>& arrays);
+  // Stores all or none.
+  void put(const Prepared& prepared, const Precondition& precondition = {});
+  void put(const std::map<std::string, Array>& arrays) { put(prepare(arrays)); }
+  // `rows_for` gets the array without its block, or null if there is none yet.
+  StoredArray append(const std::string& name, const std::function<Rows(const Array*)>& rows_for,
+                     const Precondition& precondition);
+
+  // These throw not_found, which blames `field`, or damaged.
   StoredArray find(const std::string& name, std::string_view field = {}) const;
-  Array get(const std::string& name, std::string_view field = {}) const { return find(name, field).array; }
+  Array get(const std::string& name, std::string_view field = {}) const { return load(find(name, field)); }
+  // With its block.
+  Array load(const StoredArray& found) const;
   void remove(const std::string& name, const Precondition& precondition);
 
-  // Tries a precondition ahead of a change that would be costly to prepare.
-  void check(const std::string& name, const Precondition& precondition) const;
-
+  // These open no file, and leave the damaged ones out.
+  std::optional<StoredArray> peek(const std::string& name) const;
   std::map<std::string, StoredArray> all() const;
 
  private:
-  // Both need the lock. What `exchange` gives should outlive that, as freeing gigabytes takes a while.
-  std::vector<StoredArray> exchange(const std::map<std::string, Array>& arrays);
-  std::optional<std::uint64_t> version_of(const std::string& name) const;
+  class Turn;
+  struct Entry {
+    StoredArray stored;
+    std::weak_ptr<Backing> opened;
+    bool is_in_doubt = false;  // a change has failed, so the file is examined anew
+  };
 
+  std::string path_of(const std::string& name) const;
+  void add_draft(Prepared& prepared, const std::string& name, disk::ArrayDraft draft) const;
+  StoredArray lengthen(Turn& turn, const std::string& name, const StoredArray& present, const Rows& rows);
+  // Needs the lock. Brings the name's entry in line with its file, and gives that opened.
+  std::shared_ptr<Backing> open(const std::string& name, Budget::Lease lease) const;
+
+  Budget* budget_ = nullptr;
+  const disk::Folder* folder_ = nullptr;
+  Budget on_disk_;
   mutable std::mutex mutex_;
-  std::map<std::string, StoredArray> arrays_;
-  std::uint64_t last_version_ = 0;
+  mutable std::map<std::string, Entry> entries_;
+  std::set<std::string> changing_;
+  std::condition_variable changed_;
 };
 
 }  // namespace clserve

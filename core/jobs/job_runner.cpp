@@ -239,10 +239,15 @@ void JobRunner::execute(Accepted& accepted) {
 }
 
 void JobRunner::wind_up(const Accepted& accepted) {
+  bool holds_disk = false;
   accepted.job->inspect([&](const JobState& ended) {
+    holds_disk = ended.outcome && std::ranges::any_of(ended.outcome->outputs, [](const Output& output) {
+                   return output.array.block && output.array.block->on_disk();
+                 });
     log_failure(ended, !accepted.async);
     if (options_.on_job_end) options_.on_job_end(ended);
   });
+  if (holds_disk) accepted.job->give_way(Job::Spare::Replaced);  // or deleting its array would free nothing
   accepted.job->charge_text(budget_);
   history_.note_ended(*accepted.job);
 }
@@ -306,6 +311,7 @@ void JobRunner::succeed(Accepted& accepted, Outcome outcome) {
     if (!accepted.keep && !output.array.shape.empty())
       output.array.block = nullptr;  // it came only to be stored
   }
+  if (!accepted.job->ended()) accepted.claim->prepare(to_store);
   accepted.job->end([&](JobState& state) {
     accepted.claim->store(to_store);  // in here, so that a cancelled job stores nothing
     std::erase_if(state.writes, [&](const std::string& name) { return !to_store.contains(name); });

@@ -4,6 +4,7 @@
 
 #include "jobs/descriptor_shares.hpp"
 #include "jobs/fleet.hpp"
+#include "jobs/folder_findings.hpp"
 #include "jobs/history.hpp"
 #include "jobs/job_runner.hpp"
 #include "model/program_files.hpp"
@@ -31,12 +32,14 @@ struct Service::Parts {
   explicit Parts(ServiceOptions chosen) : options(std::move(chosen)) { budget.evict_from(history); }
 
   const ServiceOptions options;
+  const std::unique_ptr<const disk::Folder> folder =
+      options.data_dir.empty() ? nullptr : std::make_unique<const disk::Folder>(options.data_dir);
   const Search search = find_devices(options);
   const DescriptorShares descriptors{options.max_descriptors, list_folder("/proc/self/fd").size(),
                                      search.devices.size()};
   Budget budget{options.max_memory, descriptors.arrays};
   Budget::Lease borrowed_by_connections{budget, Budget::Resource::Files};
-  ArrayStore arrays;
+  ArrayStore arrays{budget, folder.get()};
   StoreOrder order{arrays};
   History history{{.bytes = options.machine_memory / 32}};
   Fleet fleet{search, options.device, options.cache_dir, options.timeout};
@@ -68,7 +71,11 @@ void Service::check_ready() const {
   parts_->fleet.default_device();
 }
 
-Diagnosis Service::diagnose() { return parts_->fleet.diagnose(); }
+Diagnosis Service::diagnose() {
+  Diagnosis diagnosis = parts_->fleet.diagnose();
+  add_folder_findings(parts_->options.data_dir, diagnosis);
+  return diagnosis;
+}
 
 std::vector<DeviceProgram> Service::programs() {
   std::vector<DeviceProgram> programs;

@@ -14,6 +14,7 @@ namespace clserve {
 struct ServiceOptions {
   std::string device;
   std::string cache_dir;
+  std::string data_dir;
   std::string opencl_library;
   std::vector<std::string> driver_env;
   std::uint64_t max_memory = std::uint64_t{1} << 30;

@@ -35,7 +35,7 @@ StoreOrder::Claim::Claim(StoreOrder& order, std::uint64_t job, Request& request)
 
 void StoreOrder::Claim::take(const StoredName& stored) {
   try {
-    arrays_[stored.name] = order_.arrays_.get(stored.name, stored.field);
+    arrays_[stored.name] = order_.arrays_.find(stored.name, stored.field);
   } catch (const Problem& problem) {
     if (problem.code != Code::NotFound) throw;
     if (!order_.is_claimed(stored.name)) throw missing_array(stored, problem.detail);
@@ -62,11 +62,12 @@ void StoreOrder::Claim::warn_of_races() {
   }
 }
 
-void StoreOrder::Claim::inherit(const Claim& earlier, const Arrays& stored, std::vector<Array>& replaced) {
+void StoreOrder::Claim::inherit(const Claim& earlier, const Arrays& stored,
+                                std::vector<StoredArray>& replaced) {
   for (const std::string& name : earlier.writes_) {
     if (!reads_.contains(name)) continue;
     if (const auto found = stored.find(name); found != stored.end()) {
-      replaced.push_back(std::exchange(arrays_[name], found->second));
+      replaced.push_back(std::exchange(arrays_[name], {found->second}));
     } else {
       warnings_.insert(
           str::format("An earlier job that was to store {} ended without doing so. GET /v1/jobs shows why.",
@@ -100,7 +101,8 @@ void StoreOrder::Claim::await(const std::function<void()>& check) {
 }
 
 void StoreOrder::Claim::resolve(Request& request) {
-  const Arrays arrays = std::exchange(arrays_, {});
+  Arrays arrays;
+  for (const auto& [name, stored] : std::exchange(arrays_, {})) arrays[name] = order_.arrays_.load(stored);
   for (ArraySpec* spec : arrays_in(request)) {
     if (!spec->stored) continue;
     const std::string& name = spec->stored->name;
@@ -116,12 +118,12 @@ void StoreOrder::Claim::resolve(Request& request) {
 }
 
 void StoreOrder::Claim::store(const Arrays& arrays) {
-  if (!arrays.empty()) order_.arrays_.put(arrays);
+  order_.arrays_.put(std::exchange(prepared_, {}));
   order_.leave(job_, arrays);
 }
 
 void StoreOrder::leave(std::uint64_t job, const Arrays& stored) {
-  std::vector<Array> replaced;  // outlives the lock: freeing gigabytes takes a while
+  std::vector<StoredArray> replaced;  // outlives the lock: freeing gigabytes takes a while
   const std::lock_guard lock(mutex_);
   const auto found = std::ranges::find(claims_, job, &Claim::job_);
   if (found == claims_.end()) return;

@@ -37,7 +37,9 @@ class StoreOrder {
     void await(const std::function<void()>& check);
     // Once there is nothing to wait for: moves the stored arrays into the request. Throws not_found.
     void resolve(Request& request);
-    // Stores all or none, and lets the jobs that waited go on.
+    // The slow part of storing, which changes nothing yet.
+    void prepare(const Arrays& arrays) { prepared_ = order_.arrays_.prepare(arrays); }
+    // Stores what was prepared, all or none, and lets the jobs that waited go on.
     void store(const Arrays& arrays);
 
    private:
@@ -45,7 +47,7 @@ class StoreOrder {
     bool follows(const Claim& earlier) const;
     void take(const StoredName& stored);
     void warn_of_races();
-    void inherit(const Claim& earlier, const Arrays& stored, std::vector<Array>& replaced);
+    void inherit(const Claim& earlier, const Arrays& stored, std::vector<StoredArray>& replaced);
 
     StoreOrder& order_;
     const std::uint64_t job_;
@@ -54,7 +56,8 @@ class StoreOrder {
     const std::set<std::string> writes_;
     std::set<std::string> warnings_;
 
-    Arrays arrays_;
+    std::map<std::string, StoredArray> arrays_;
+    ArrayStore::Prepared prepared_;
     std::size_t awaited_ = 0;
     std::condition_variable wake_;
   };

@@ -20,12 +20,14 @@ class ViewReader {
     if (const auto* block = std::get_if<BlockPtr>(&array.content)) block_ = *block;
     if (const auto* resident = std::get_if<Resident>(&array.content))
       block_ = resident->download(0, bytes_of(array.dtype, array.shape));
+    if (block_) stored_.emplace(*block_);
   }
 
   void read(Stretch& elements) {
-    const char* data = generated_ ? nullptr : block_->data();
+    const DType dtype = load_.array.dtype;
+    const std::uint64_t size = size_of(dtype);
     for (std::uint64_t& bits : elements) {
-      bits = generated_ ? generated_(position_) : read_element(load_.array.dtype, data, position_);
+      bits = stored_ ? read_element(dtype, stored_->at(position_ * size, size), 0) : generated_(position_);
       advance();
     }
   }
@@ -45,6 +47,7 @@ class ViewReader {
   std::int64_t position_;
   std::function<std::uint64_t(std::uint64_t)> generated_;
   BlockPtr block_;
+  std::optional<BlockReader> stored_;
 };
 
 void compute_term(const Pass& pass, const Pass::Term& term, const std::vector<Stretch>& earlier,

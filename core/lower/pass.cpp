@@ -25,11 +25,11 @@ bool is_uniform(const Operand& array, const View& view, const Shape& domain) {
 }
 
 std::uint64_t element_at(const Operand& array, std::uint64_t index) {
+  const std::uint64_t size = size_of(array.dtype);
   if (const auto* block = std::get_if<BlockPtr>(&array.content))
-    return read_element(array.dtype, (*block)->data(), index);
+    return read_element(array.dtype, BlockReader(**block).at(index * size, size), 0);
   if (const auto* resident = std::get_if<Resident>(&array.content))
-    return read_element(array.dtype,
-                        resident->download(index * size_of(array.dtype), size_of(array.dtype))->data(), 0);
+    return read_element(array.dtype, resident->download(index * size, size)->data(), 0);
   return elements_of(std::get<Sequence>(array.content), array.dtype)(index);
 }
 

@@ -1,58 +1,13 @@
 #include "model/block.hpp"
 
 #include <sys/mman.h>
-#include <sys/syscall.h>
 
-#include <cstdio>
-#include <cstring>
-
-#include "model/problem.hpp"
-#include "system/str.hpp"
+#include <algorithm>
 
 namespace clserve {
 namespace {
 
-constexpr unsigned close_on_exec = 1;  // MFD_CLOEXEC, which old C libraries lack
-constexpr int populate_read = 22;      // MADV_POPULATE_READ, likewise
-
-std::uint64_t new_id() {
-  static std::atomic<std::uint64_t> last = 0;
-  return ++last;
-}
-
-Problem refused(const char* action) {
-  return {Code::OutOfMemory, str::format("The system refused to {} memory for an array ({}). Delete stored "
-                                         "arrays, or send less at a time.",
-                                         action, std::generic_category().message(errno))};
-}
-
-// Unlike /dev/shm, which Docker keeps to 64 MB, a memfd is limited only by memory.
-Descriptor memory_file() {
-  Descriptor file(static_cast<int>(::syscall(SYS_memfd_create, "clserve-array", close_on_exec)));
-  if (!file && errno == ENOSYS) {  // before Linux 3.17
-    if (std::FILE* unlinked = std::tmpfile()) {
-      file = Descriptor(::dup(::fileno(unlinked)));
-      std::fclose(unlinked);
-    }
-  }
-  if (!file) throw refused("create");
-  return file;
-}
-
-char* map_file(const Descriptor& file, std::uint64_t size, bool writable) {
-  errno = ENOMEM;
-  void* address =
-      size > std::numeric_limits<std::size_t>::max()
-          ? MAP_FAILED
-          : ::mmap(nullptr, size, PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED, file.get(), 0);
-  if (address == MAP_FAILED) throw refused("map");
-  return static_cast<char*>(address);
-}
-
-MappedFile mapped(Descriptor file, std::uint64_t size) {
-  char* address = map_file(file, size, true);
-  return {std::move(file), address, size};
-}
+constexpr int populate_read = 22;  // MADV_POPULATE_READ, which old C libraries lack
 
 // libc++ keeps a short string inside itself at an odd address, where 32-bit ARM cannot load a number.
 std::string aligned_for_numbers(std::string bytes) {
@@ -61,30 +16,40 @@ std::string aligned_for_numbers(std::string bytes) {
   return bytes;
 }
 
+std::uint64_t memory_for(std::uint64_t size, const Budget& budget) {
+  return size > Block::largest_small && !budget.folder().empty() ? 0 : size;
+}
+
 }  // namespace
 
+std::shared_ptr<Identity> Identity::create(std::uint64_t length) {
+  static std::atomic<std::uint64_t> last = 0;
+  return std::shared_ptr<Identity>(new Identity{++last, length});
+}
+
+Block::Names Block::Names::lengthened(std::uint64_t from, std::uint64_t to) const {
+  return content->length.compare_exchange_strong(from, to) ? *this : fresh(to);
+}
+
 std::shared_ptr<Block> Block::create(Budget& budget, std::uint64_t size) {
-  std::shared_ptr<Block> block(new Block(new_id(), size));
-  block->lease_ = budget.take(size);
-  if (size <= largest_small) {
-    block->small_ = aligned_for_numbers(std::string(size, '\0'));
-    return block;
-  }
-  block->file_lease_ = budget.take_file();
-  Descriptor file = memory_file();
-  if (::ftruncate(file.get(), static_cast<off_t>(size)) != 0) throw refused("reserve");
-  block->file_ = mapped(std::move(file), size);
-  return block;
+  Budget::Lease lease = budget.take(memory_for(size, budget));
+  if (size <= largest_small) return view(Names::fresh(size), std::string(size, '\0'), std::move(lease));
+  if (!budget.folder().empty()) budget.check_room(size);  // or the disk would be filled to find out
+  const std::shared_ptr<Backing> backing = Backing::create(budget);
+  backing->lease = std::move(lease);
+  backing->reserve(size);
+  backing->map_whole(size);
+  return view(Names::fresh(size), backing, size);
 }
 
 std::shared_ptr<Block> Block::create_for_overwrite(Budget& budget, std::uint64_t size) {
   std::optional<MappedFile> spare = size > largest_small ? budget.spares()->take(size) : std::nullopt;
   if (!spare) return create(budget, size);
-  std::shared_ptr<Block> block(new Block(new_id(), size));
-  block->lease_ = budget.take(size);
-  block->file_lease_ = budget.take_file();
-  block->file_ = std::move(*spare);
-  return block;
+  const auto backing = std::make_shared<Backing>();
+  backing->lease = budget.take(size);
+  backing->file_lease = budget.take_file();
+  backing->memory = std::move(*spare);
+  return view(Names::fresh(size), backing, size);
 }
 
 std::shared_ptr<Block> Block::copy_of(Budget& budget, std::string_view content) {
@@ -93,42 +58,104 @@ std::shared_ptr<Block> Block::copy_of(Budget& budget, std::string_view content) 
   return writer.finish();
 }
 
-std::shared_ptr<Block> Block::view(std::uint64_t id, std::string content) {
-  std::shared_ptr<Block> block(new Block(id, content.size()));
-  block->small_ = aligned_for_numbers(std::move(content));
-  return block;
-}
-
-std::shared_ptr<Block> Block::view(std::uint64_t id, Descriptor file, std::uint64_t size, bool writable) {
-  std::shared_ptr<Block> block(new Block(id, size));
-  if (writable) {
-    block->file_ = {{}, map_file(file, size, true), size};
-  } else {
-    block->unmapped_ = std::move(file);
-    block->mapped_ = false;
+std::shared_ptr<Block> Block::joined(Budget& budget, const Block& front, const Block& back) {
+  const std::uint64_t size = front.size_ + back.size_;
+  const Names names = front.names_.lengthened(front.size_, size);
+  const bool is_longest = names.content == front.names_.content;
+  try {
+    if (!is_longest || !front.shared() || front.on_disk()) {
+      BlockWriter writer(budget, size);
+      writer.append(front);
+      writer.append(back);
+      std::shared_ptr<Block> copy = writer.finish();
+      copy->names_.content = names.content;
+      return copy;
+    }
+    Backing& backing = *front.backing_;
+    Budget::Lease more = budget.take(back.size_);
+    std::uint64_t end = front.size_;
+    BlockReader(back).stream(0, back.size_, [&](std::string_view piece) {
+      backing.write(std::exchange(end, end + piece.size()), piece);
+      return true;
+    });
+    backing.lease.add(std::move(more));
+    backing.spares.reset();
+    return view(names, front.backing_, size);
+  } catch (...) {
+    if (is_longest) names.content->length = front.size_;
+    throw;
   }
+}
+
+std::shared_ptr<Block> Block::view(Names names, std::string content, Budget::Lease lease) {
+  std::shared_ptr<Block> block(new Block(std::move(names), content.size()));
+  block->small_ = aligned_for_numbers(std::move(content));
+  block->lease_ = std::move(lease);
   return block;
 }
 
-Block::~Block() {
-  if (spares_ && shared()) spares_->keep(std::move(file_));
+std::shared_ptr<Block> Block::view(Names names, std::shared_ptr<Backing> backing, std::uint64_t size) {
+  std::shared_ptr<Block> block(new Block(std::move(names), size));
+  block->backing_ = std::move(backing);
+  return block;
 }
 
-char* Block::mapping() const {
-  if (mapped_) return file_.address();
-  static std::mutex mutex;  // a transfer's threads may all be the first
-  const std::lock_guard lock(mutex);
-  if (unmapped_) file_ = {{}, map_file(unmapped_, size_, false), size_};
-  unmapped_ = {};
-  mapped_ = true;
-  return file_.address();
+std::shared_ptr<char> Block::part(std::uint64_t offset, std::uint64_t bytes) const {
+  if (is_at_hand())
+    return {backing_, (shared() ? backing_->memory.address() : const_cast<char*>(small_.data())) + offset};
+  const std::lock_guard lock(mutex_);
+  auto found = std::ranges::find_if(parts_, [&](const Part& part) {
+    return part.offset <= offset && offset + bytes <= part.offset + part.bytes;
+  });
+  if (found == parts_.end()) found = parts_.insert(found, {offset, bytes, backing_->map(offset, bytes)});
+  return {found->address, found->address.get() + (offset - found->offset)};
+}
+
+char* Block::whole() const {
+  if (!whole_) whole_ = part(0, size_).get();
+  return whole_;
+}
+
+void Block::allow_reuse(Budget& budget) {
+  if (shared() && !on_disk()) backing_->spares = budget.spares();
 }
 
 void Block::prefault(std::uint64_t offset, std::uint64_t bytes) const {
   if (!shared()) return;
-  const std::uint64_t into_page = offset % static_cast<std::uint64_t>(::sysconf(_SC_PAGESIZE));
+  char* address = part(offset, bytes).get();
+  const std::uintptr_t into_page =
+      reinterpret_cast<std::uintptr_t>(address) % static_cast<std::uintptr_t>(::sysconf(_SC_PAGESIZE));
   // Only a hint, which Linux before 5.14 refuses. Shared memory needs no second fault to be written.
-  ::madvise(mapping() + offset - into_page, bytes + into_page, populate_read);
+  ::madvise(address - into_page, bytes + into_page, populate_read);
+}
+
+BlockReader::BlockReader(const Block& block) : block_(&block) {
+  if (!block.is_at_hand()) return;
+  window_ = block.data();
+  end_ = block.size();
+}
+
+bool BlockReader::stream(std::uint64_t offset, std::uint64_t bytes,
+                         const std::function<bool(std::string_view)>& take) {
+  const std::uint64_t most = block_->is_at_hand() ? bytes : 256 << 10;
+  for (const std::uint64_t end = offset + bytes; offset < end; offset += most) {
+    const auto size = static_cast<std::size_t>(std::min(most, end - offset));
+    if (!take({at(offset, size), size})) return false;
+  }
+  return true;
+}
+
+// Reads far ahead only for a walk in order.
+void BlockReader::move_to(std::uint64_t offset, std::size_t bytes) {
+  constexpr std::uint64_t page = 4096;
+  const std::uint64_t first = offset / page * page;
+  const std::uint64_t ahead = first == end_ && first > 0 ? 16 * page : page;
+  buffer_.resize(std::min(std::max(first + ahead, offset + bytes), block_->size()) - first);
+  end_ = 0;
+  block_->backing_->read(first, buffer_);
+  window_ = buffer_.data();
+  first_ = first;
+  end_ = first + buffer_.size();
 }
 
 BlockWriter::BlockWriter(Budget& budget, std::uint64_t expected) : budget_(&budget), lease_(budget) {
@@ -149,39 +176,34 @@ void BlockWriter::append(std::string_view bytes) {
   }
 }
 
+void BlockWriter::append(const Block& block) {
+  BlockReader(block).stream(0, block.size(), [&](std::string_view piece) {
+    append(piece);
+    return true;
+  });
+}
+
 std::shared_ptr<Block> BlockWriter::finish() {
-  std::shared_ptr<Block> block(new Block(new_id(), size()));
-  if (file_) {
-    write(std::exchange(pending_, {}));
-    block->file_lease_ = std::move(file_lease_);
-    block->file_ = mapped(std::move(file_), block->size_);
-  } else {
-    block->small_ = aligned_for_numbers(std::move(pending_));
-  }
-  lease_.resize(block->size_);
-  block->lease_ = std::move(lease_);
-  return block;
+  const std::uint64_t bytes = size();
+  if (backing_) write(std::exchange(pending_, {}));
+  lease_.resize(memory_for(bytes, *budget_));
+  if (!backing_) return Block::view(Block::Names::fresh(bytes), std::move(pending_), std::move(lease_));
+  backing_->map_whole(bytes);
+  backing_->lease = std::move(lease_);
+  return Block::view(Block::Names::fresh(bytes), std::move(backing_), bytes);
 }
 
 void BlockWriter::reserve(std::uint64_t bytes) {
   if (bytes <= reserved_) return;
-  lease_.resize(bytes);
+  lease_.resize(memory_for(bytes, *budget_));
   reserved_ = bytes;
 }
 
-// write() fills fresh pages about twice as fast as a copy into their mapping.
 void BlockWriter::write(std::string_view bytes) {
   reserve(written_ + bytes.size());
-  if (!file_) {
-    file_lease_ = budget_->take_file();
-    file_ = memory_file();
-  }
-  while (!bytes.empty()) {
-    const ssize_t taken = ::write(file_.get(), bytes.data(), bytes.size());
-    if (taken < 0) throw refused("fill");
-    written_ += taken;
-    bytes.remove_prefix(taken);
-  }
+  if (!backing_) backing_ = Backing::create(*budget_);
+  backing_->write(written_, bytes);
+  written_ += bytes.size();
 }
 
 }  // namespace clserve

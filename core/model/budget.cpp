@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/disk_file.hpp"
 #include "model/problem.hpp"
 #include "system/str.hpp"
 
@@ -75,6 +76,20 @@ bool Budget::Lease::try_resize(std::uint64_t amount) {
   return true;
 }
 
+void Budget::overflow_from(Budget& memory, std::string folder) {
+  memory.disk_ = this;
+  memory_ = &memory;
+  folder_ = std::move(folder);
+}
+
+Budget& Budget::or_disk(std::uint64_t bytes) {
+  return disk_ == this || bytes_.has_room(bytes) ? *this : *disk_;
+}
+
+void Budget::check_room(std::uint64_t bytes) const {
+  folder_.empty() ? bytes_.check_room(bytes) : check_disk_room(folder_, bytes);
+}
+
 Budget::Lease Budget::take(std::uint64_t bytes) {
   Lease lease(*this);
   lease.resize(bytes);
@@ -104,13 +119,18 @@ std::uint64_t Budget::Account::evictable(std::uint64_t enough) const {
   return budget.evictor_ ? budget.evictor_->evictable(resource, enough) : 0;
 }
 
-void Budget::Account::check_room(std::uint64_t amount) const {
+bool Budget::Account::has_room(std::uint64_t amount) const {
   const std::uint64_t wanted = missing(amount);
-  if (wanted == 0) return;
+  if (wanted == 0) return true;
   const std::uint64_t spare = evictable(wanted);
   // What the count did not find, another thread may have freed meanwhile.
-  if (amount <= limit && spare >= std::min(wanted, missing(amount))) return;
+  return amount <= limit && spare >= std::min(wanted, missing(amount));
+}
+
+void Budget::Account::check_room(std::uint64_t amount) const {
+  if (has_room(amount)) return;
   if (resource == Resource::Files) throw out_of_files(limit);
+  const std::uint64_t spare = evictable(unlimited);
   const std::uint64_t in_all = used;
   throw out_of_bytes(amount, in_all - std::min(spare, in_all), limit);
 }

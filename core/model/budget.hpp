@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <mutex>
+#include <string>
 #include <utility>
 
 #include "model/spare_files.hpp"
@@ -33,7 +34,7 @@ class Budget {
    public:
     Lease() = default;
     explicit Lease(Budget& budget, Resource resource = Resource::Bytes)
-        : account_(resource == Resource::Bytes ? &budget.bytes_ : &budget.files_) {}
+        : account_(resource == Resource::Bytes ? &budget.memory_->bytes_ : &budget.memory_->files_) {}
     Lease(Lease&& other) noexcept : account_(other.account_), amount_(std::exchange(other.amount_, 0)) {}
     Lease& operator=(Lease&& other) noexcept;
     ~Lease();
@@ -43,6 +44,8 @@ class Budget {
     void resize(std::uint64_t amount);
     // Evicts nothing. False, with no change, if the new amount does not fit.
     bool try_resize(std::uint64_t amount);
+    // Takes over another lease of the same resource.
+    void add(Lease more) { amount_ += std::exchange(more.amount_, 0); }
 
    private:
     Account* account_ = nullptr;
@@ -55,12 +58,20 @@ class Budget {
   // Where room is made when a lease does not fit, if enough can be.
   void evict_from(Evictor& evictor) { evictor_ = &evictor; }
 
+  // Makes this a budget for what memory has no room for: its large blocks are drafts in that folder. Its
+  // leases are memory's.
+  void overflow_from(Budget& memory, std::string folder);
+  // This one if it has room for that much, or if nothing overflows from it.
+  Budget& or_disk(std::uint64_t bytes);
+  // Empty for memory.
+  const std::string& folder() const { return folder_; }
+
   // Both throw out_of_memory if there is no room.
   Lease take(std::uint64_t bytes);
   Lease take_file();
 
   // Throws as `take` would, but takes and evicts nothing.
-  void check_room(std::uint64_t bytes) const { bytes_.check_room(bytes); }
+  void check_room(std::uint64_t bytes) const;
 
   // They lie in the room that nothing else uses, and give it up at once.
   const std::shared_ptr<SpareFiles>& spares() const { return spares_; }
@@ -75,6 +86,7 @@ class Budget {
     bool try_charge(std::uint64_t amount);
     std::uint64_t missing(std::uint64_t amount) const;
     std::uint64_t evictable(std::uint64_t enough) const;
+    bool has_room(std::uint64_t amount) const;
     void check_room(std::uint64_t amount) const;
 
     const Budget& budget;
@@ -87,6 +99,9 @@ class Budget {
   Account bytes_;
   Account files_;
   Evictor* evictor_ = nullptr;
+  Budget* memory_ = this;
+  Budget* disk_ = this;
+  std::string folder_;
   std::shared_ptr<SpareFiles> spares_ = std::make_shared<SpareFiles>();
 };
 

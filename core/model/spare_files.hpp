@@ -16,18 +16,22 @@ namespace clserve {
 class MappedFile {
  public:
   MappedFile() = default;
-  MappedFile(Descriptor file, char* address, std::uint64_t size)
-      : file_(std::move(file)), address_(address), size_(size) {}
+  explicit MappedFile(Descriptor file) : file_(std::move(file)) {}
   MappedFile(MappedFile&& other) noexcept { *this = std::move(other); }
   MappedFile& operator=(MappedFile&& other) noexcept;
   ~MappedFile();
+
+  void adopt(char* address, std::uint64_t size) {
+    address_ = address;
+    size_ = size;
+  }
 
   int descriptor() const { return file_.get(); }
   char* address() const { return address_; }
   std::uint64_t size() const { return size_; }
 
  private:
-  Descriptor file_;  // a worker keeps only the mapping
+  Descriptor file_;
   char* address_ = nullptr;
   std::uint64_t size_ = 0;
 };

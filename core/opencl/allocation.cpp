@@ -58,15 +58,15 @@ Allocation Allocation::fresh(const Device& device, std::uint64_t bytes) {
 }
 
 bool Allocation::can_borrow(const Device& device, const Block& block, std::uint64_t offset) {
-  return device.transport() == Transport::InPlace && block.shared() && offset % device.alignment == 0;
+  return device.transport() == Transport::InPlace && block.shared() &&
+         (block.backing()->start + offset) % device.alignment == 0;
 }
 
 Allocation Allocation::borrow(const Device& device, const BlockPtr& block, std::uint64_t offset,
                               std::uint64_t bytes, cl_mem_flags access) {
-  block->prefault(offset, bytes);
-  return {
-      bytes, block,
-      device.create_buffer(access | CL_MEM_USE_HOST_PTR, bytes, const_cast<char*>(block->data()) + offset)};
+  const std::shared_ptr<char> pages = block->part(offset, bytes);
+  if (!block->on_disk()) block->prefault(offset, bytes);  // see Transfers::read_in
+  return {bytes, pages, device.create_buffer(access | CL_MEM_USE_HOST_PTR, bytes, pages.get())};
 }
 
 }  // namespace clserve::cl

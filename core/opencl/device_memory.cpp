@@ -110,6 +110,18 @@ DeviceMemory::Shared DeviceMemory::find_copy(const Key& key) {
   return found->allocation;
 }
 
+std::pair<DeviceMemory::Shared, std::uint64_t> DeviceMemory::take_beginning(const Key& key) {
+  std::unique_lock lock(mutex_);
+  const std::list<Copy> beginnings = extract_if(copies_, [&](const Copy& copy) {
+    return copy.key.block == key.block && copy.key.offset == key.offset && copy.key.bytes < key.bytes;
+  });
+  lock.unlock();
+  const auto longest =
+      std::ranges::max_element(beginnings, {}, [](const Copy& copy) { return copy.key.bytes; });
+  if (longest == beginnings.end()) return {};
+  return {longest->allocation, longest->key.bytes};
+}
+
 void DeviceMemory::keep_copy(const Key& key, Shared copy) {
   std::list<Copy> forgotten;
   const std::lock_guard lock(mutex_);

@@ -32,6 +32,8 @@ class DeviceMemory {
 
   // Null if the device has no copy.
   Shared find_copy(const Key& key);
+  // Removes and gives the longest copy of a beginning of that part, with its length. Null if there is none.
+  std::pair<Shared, std::uint64_t> take_beginning(const Key& key);
   void keep_copy(const Key& key, Shared copy);
   void forget_copies(std::vector<std::uint64_t> blocks);
   void forget_all_copies();

@@ -28,13 +28,15 @@ bool is_own_page(std::uint64_t entry) { return (entry >> 62 & 1) != 0 || entry >
 
 void PrivateMapping::open_page_table() { page_table(); }
 
+bool PrivateMapping::can_map(const Block& block) { return block.backing()->start % page_bytes() == 0; }
+
 PrivateMapping::PrivateMapping(const Block& block, std::uint64_t margin)
     : margin_(margin), bytes_(block.size()) {
   constexpr int access = PROT_READ | PROT_WRITE;
   void* all = ::mmap(nullptr, bytes_ + 2 * margin, access, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   address_ = static_cast<char*>(all);
   if (all == MAP_FAILED || ::mmap(address_ + margin, bytes_, access, MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE,
-                                  block.descriptor(), 0) == MAP_FAILED) {
+                                  block.backing()->descriptor(), static_cast<off_t>(block.backing()->start)) == MAP_FAILED) {
     if (all != MAP_FAILED) ::munmap(all, bytes_ + 2 * margin);
     throw Problem(
         Code::OutOfMemory,

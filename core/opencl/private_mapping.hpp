@@ -12,6 +12,8 @@ class PrivateMapping {
  public:
   // Must come before the process stops being dumpable.
   static void open_page_table();
+  // The values of a user's own file may start inside a page.
+  static bool can_map(const Block& block);
 
   // `margin` is a whole number of pages. Throws out_of_memory.
   PrivateMapping(const Block& block, std::uint64_t margin);

@@ -46,13 +46,14 @@ class Staging::Chunks {
 
 void Staging::upload(Place to, const Block& from, std::uint64_t offset, std::uint64_t bytes,
                      const Checkpoint& checkpoint) {
+  const char* source = from.part(offset, bytes).get();
   run_lanes(bytes, checkpoint, [&](const Lane& lane, Chunks& chunks) {
     std::array<EventHandle, 2> crossing;
     std::size_t slot = 0;
     for (Chunk chunk = chunks.next(); chunk.bytes > 0; chunk = chunks.next(), slot ^= 1) {
       from.prefault(offset + chunk.offset, chunk.bytes);
       if (crossing[slot]) wait_for(crossing[slot]);
-      std::memcpy(lane.slots[slot], from.data() + offset + chunk.offset, chunk.bytes);
+      std::memcpy(lane.slots[slot], source + chunk.offset, chunk.bytes);
       crossing[slot] = device_.write(to + chunk.offset, lane.slots[slot], chunk.bytes);
       device_.flush();
     }
@@ -64,6 +65,7 @@ void Staging::upload(Place to, const Block& from, std::uint64_t offset, std::uin
 
 void Staging::download(Block& to, std::uint64_t offset, Place from, std::uint64_t bytes,
                        const Checkpoint& checkpoint) {
+  char* destination = to.part(offset, bytes).get();
   run_lanes(bytes, checkpoint, [&](const Lane& lane, Chunks& chunks) {
     std::array<Chunk, 2> asked;
     std::array<EventHandle, 2> crossing;
@@ -78,7 +80,7 @@ void Staging::download(Block& to, std::uint64_t offset, Place from, std::uint64_
       to.prefault(offset + asked[slot].offset, asked[slot].bytes);
       ask(slot ^ 1);
       wait_for(crossing[slot]);
-      std::memcpy(to.data() + offset + asked[slot].offset, lane.slots[slot], asked[slot].bytes);
+      std::memcpy(destination + asked[slot].offset, lane.slots[slot], asked[slot].bytes);
     }
   });
 }

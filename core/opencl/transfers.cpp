@@ -26,8 +26,9 @@ void Transfers::through_mappings(Place start, std::uint64_t bytes, cl_map_flags 
 void Transfers::upload(Timeline::Label label, Place to, const Block& from, std::uint64_t offset,
                        std::uint64_t bytes) {
   if (bytes == 0) return;
+  const char* source = from.part(offset, bytes).get();
   if (bytes <= largest_plain_transfer) {
-    return timeline_.add(label, [&] { return device_.write(to, from.data() + offset, bytes); });
+    return timeline_.add(label, [&] { return device_.write(to, source, bytes); });
   }
   if (label) timeline_.settle();  // earlier commands are no part of this stage
   const Time start = Clock::now();
@@ -37,17 +38,29 @@ void Transfers::upload(Timeline::Label label, Place to, const Block& from, std::
     const cl_map_flags flags = device_.has_1_2 ? CL_MAP_WRITE_INVALIDATE_REGION : CL_MAP_WRITE;
     through_mappings(to, bytes, flags, [&](char* mapped, std::uint64_t done, std::uint64_t step) {
       from.prefault(offset + done, step);
-      std::memcpy(mapped, from.data() + offset + done, step);
+      std::memcpy(mapped, source + done, step);
     });
   }
   timeline_.add_host_time(label, start);
 }
 
+// In steps, as a slow disk would otherwise use up the launch's time.
+void Transfers::read_in(const Block& borrowed, std::uint64_t offset, std::uint64_t bytes) {
+  if (!borrowed.on_disk()) return;
+  const Time start = Clock::now();
+  for (std::uint64_t done = 0; done < bytes; done += mapping_step) {
+    checkpoint_();
+    borrowed.prefault(offset + done, std::min(mapping_step, bytes - done));
+  }
+  timeline_.add_host_time(Stage::Name::Upload, start);
+}
+
 void Transfers::download(Block& to, std::uint64_t offset, Place from, std::uint64_t bytes) {
   if (bytes == 0) return;
+  char* destination = to.part(offset, bytes).get();
   if (bytes <= largest_plain_transfer) {
     return timeline_.add(Stage::Name::Download,
-                         [&] { return device_.read_pageable(to.data() + offset, from, bytes); });
+                         [&] { return device_.read_pageable(destination, from, bytes); });
   }
   timeline_.settle();
   const Time start = Clock::now();
@@ -57,7 +70,7 @@ void Transfers::download(Block& to, std::uint64_t offset, Place from, std::uint6
     through_mappings(from, bytes, CL_MAP_READ,
                      [&](const char* mapped, std::uint64_t done, std::uint64_t step) {
                        to.prefault(offset + done, step);
-                       std::memcpy(to.data() + offset + done, mapped, step);
+                       std::memcpy(destination + done, mapped, step);
                      });
   }
   timeline_.add_host_time(Stage::Name::Download, start);

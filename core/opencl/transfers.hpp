@@ -13,6 +13,8 @@ class Transfers {
       : device_(device), staging_(staging), timeline_(timeline), checkpoint_(checkpoint) {}
 
   void upload(Timeline::Label label, Place to, const Block& from, std::uint64_t offset, std::uint64_t bytes);
+  // Fetches what the device is to borrow from the disk.
+  void read_in(const Block& borrowed, std::uint64_t offset, std::uint64_t bytes);
   void download(Block& to, std::uint64_t offset, Place from, std::uint64_t bytes);
   // Makes what kernels wrote to a borrowed block visible in it.
   void hand_back(cl_mem borrowed, std::uint64_t bytes);

@@ -68,9 +68,12 @@ class Writer {
   }
   template <class B>
   void put(const std::shared_ptr<B>& block) {
-    (*this)(block->id(), block->size(), block->shared());
+    (*this)(block->id(), block->content_id(), block->size());
     if (block->shared()) {
-      encoded.descriptors.push_back(block->descriptor());
+      const Backing& backing = *block->backing();
+      (*this)(backing.start, backing.on_disk);
+      encoded.descriptors.push_back(std::is_const_v<B> ? backing.descriptor()
+                                                       : backing.writable_descriptor());
     } else if (std::is_const_v<B>) {
       encoded.bytes += block->bytes();
     }
@@ -144,16 +147,20 @@ class Reader {
   template <class B>
   void get(std::shared_ptr<B>& block) {
     constexpr bool writable = !std::is_const_v<B>;
-    const auto id = next<std::uint64_t>();
+    const auto identity = [&] { return std::shared_ptr<Identity>(new Identity{next<std::uint64_t>(), 0}); };
+    const Block::Names names{identity(), identity()};
     const auto size = next<std::uint64_t>();
-    if (next<bool>()) {
-      require(!descriptors_.empty() && size > Block::largest_small);
-      block = Block::view(id, std::move(descriptors_.front()), size, writable);
-      descriptors_ = descriptors_.subspan(1);
-    } else {
-      require(size <= Block::largest_small);
-      block = Block::view(id, writable ? std::string(size, '\0') : std::string(take(size)));
+    if (size <= Block::largest_small) {
+      block = Block::view(names, writable ? std::string(size, '\0') : std::string(take(size)));
+      return;
     }
+    require(!descriptors_.empty());
+    const auto backing = std::make_shared<Backing>();
+    (*this)(backing->start, backing->on_disk);
+    backing->file.emplace("an array", std::move(descriptors_.front()));
+    backing->writable = writable;
+    descriptors_ = descriptors_.subspan(1);
+    block = Block::view(names, backing, size);
   }
 
   std::string_view bytes_;

@@ -39,19 +39,28 @@ bool is_worth_keeping(const Engine& engine, const auto& end) {
   return engine.is_guest && end && end->lasting && end->block->size() >= smallest_kept;
 }
 
-cl::DeviceMemory::Key whole_key(const Block& block) { return {block.id(), 0, block.size()}; }
+bool is_mapped(const Engine& engine, const Block& block) {
+  return engine.device.transport() == cl::Transport::InPlace && cl::PrivateMapping::can_map(block);
+}
+
+// A copy holds for the same bytes anywhere, and a mapping only for its file.
+cl::DeviceMemory::Key whole_key(const Engine& engine, const Block& block) {
+  return {is_mapped(engine, block) ? block.id() : block.content_id(), 0, block.size()};
+}
 
 Shared take_guarded(Engine& engine, std::uint64_t bytes) { return engine.memory.take(bytes + 2 * width); }
 
 // On a CPU: the block's own pages. A driver may cache what it is lent, so each job lends them anew.
 Shared mapped_privately(Engine& engine, const Block& block) {
-  Shared kept = engine.memory.find_copy(whole_key(block));
+  const cl::DeviceMemory::Key key = whole_key(engine, block);
+  engine.memory.take_beginning(key);  // from before an append
+  Shared kept = engine.memory.find_copy(key);
   if (kept) {
     kept->mapping->restore();
   } else {
     kept = std::make_shared<cl::Allocation>(
         cl::Allocation{.mapping = std::make_shared<cl::PrivateMapping>(block, width)});
-    engine.memory.keep_copy(whole_key(block), kept);
+    engine.memory.keep_copy(key, kept);
   }
   const std::uint64_t bytes = block.size() + 2 * width;
   return std::make_shared<cl::Allocation>(cl::Allocation{
@@ -59,16 +68,24 @@ Shared mapped_privately(Engine& engine, const Block& block) {
       engine.device.create_buffer(CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, bytes, kept->mapping->address())});
 }
 
-// Elsewhere: a copy that is known to be whole. It also goes to `also`, if there is one.
+// Whether no kernel has changed the copy. It also goes to `also`, if there is one.
+bool is_unchanged(Queue& queue, const Shared& copy, std::uint64_t bytes, cl_mem also) {
+  return copy && guard_bands::checksum(queue, {copy->buffer.get(), bytes}, also) == copy->checksum;
+}
+
+// Elsewhere: a copy that is known to be whole. After an append, it starts from the one before.
 Shared checked_copy(Queue& queue, const Block& block, cl_mem also) {
-  Shared copy = queue.engine.memory.find_copy(whole_key(block));
-  if (copy && guard_bands::checksum(queue, {copy->buffer.get(), block.size()}, also) == copy->checksum)
-    return copy;
+  cl::DeviceMemory& memory = queue.engine.memory;
+  const cl::DeviceMemory::Key key = whole_key(queue.engine, block);
+  Shared copy = memory.find_copy(key);
+  if (is_unchanged(queue, copy, block.size(), also)) return copy;
   if (!copy) copy = take_guarded(queue.engine, block.size());
   const guard_bands::Guarded guarded{copy->buffer.get(), block.size()};
-  queue.transfers.upload(Stage::Name::Upload, guarded.content(), block, 0, block.size());
+  const auto [beginning, length] = memory.take_beginning(key);
+  const std::uint64_t known = is_unchanged(queue, beginning, length, copy->buffer.get()) ? length : 0;
+  queue.transfers.upload(Stage::Name::Upload, guarded.content() + known, block, known, block.size() - known);
   copy->checksum = guard_bands::checksum(queue, guarded, also);
-  queue.engine.memory.keep_copy(whole_key(block), copy);
+  memory.keep_copy(key, copy);
   return copy;
 }
 
@@ -120,9 +137,9 @@ void GuardedBuffers::allocate(Queue& queue, const Plan& plan, const Buffer& buff
   const cl::Transport transport = engine.device.transport();
   const bool is_kept = is_worth_keeping(engine, buffer.source);
   if (is_kept && !buffer.is_written &&
-      !is_in_use(engine.memory.find_copy(whole_key(*buffer.source->block)))) {
+      !is_in_use(engine.memory.find_copy(whole_key(engine, *buffer.source->block)))) {
     const Block& block = *buffer.source->block;
-    slot.allocation = transport == cl::Transport::InPlace ? mapped_privately(engine, block)
+    slot.allocation = is_mapped(engine, block) ? mapped_privately(engine, block)
                                                           : checked_copy(queue, block, nullptr);
     slot.is_filled = true;
     return;
@@ -215,7 +232,7 @@ void GuardedBuffers::keep_results(Queue& queue, const Plan& plan) const {
     if (!is_worth_keeping(queue.engine, destination)) continue;
     const Slot& slot = slots_.at(index);
     slot.allocation->checksum = guard_bands::checksum(queue, slot.guarded);
-    queue.engine.memory.keep_copy(whole_key(*destination->block), slot.allocation);
+    queue.engine.memory.keep_copy(whole_key(queue.engine, *destination->block), slot.allocation);
   }
 }
 

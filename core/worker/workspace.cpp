@@ -7,9 +7,10 @@
 namespace clserve {
 namespace {
 
-// Of a source or a destination.
-cl::DeviceMemory::Key key_of(const auto& end, std::uint64_t bytes) {
-  return {end.block->id(), end.offset, bytes};
+// Of a source or a destination. A copy holds for the same bytes anywhere, but not one that borrows its pages.
+cl::DeviceMemory::Key key_of(const Engine& engine, const auto& end, std::uint64_t bytes) {
+  const bool borrows = cl::Allocation::can_borrow(engine.device, *end.block, end.offset);
+  return {borrows ? end.block->id() : end.block->content_id(), end.offset, bytes};
 }
 
 }  // namespace
@@ -64,21 +65,34 @@ Workspace::Slot Workspace::slot_for(const Buffer& buffer) {
 // OpenCL leaves two buffers over the same pages undefined, so `a + a` must use one.
 cl::DeviceMemory::Shared Workspace::existing_copy(const Buffer& buffer) {
   if (!buffer.source) return nullptr;
-  const cl::DeviceMemory::Key key = key_of(*buffer.source, buffer.bytes);
+  const cl::DeviceMemory::Key key = key_of(engine_, *buffer.source, buffer.bytes);
   for (std::size_t index = 0; index < slots_.size(); ++index) {
     const Buffer& earlier = plan_.buffers[index];
-    if (earlier.source && key_of(*earlier.source, earlier.bytes) == key) return slots_[index].allocation;
+    if (earlier.source && key_of(engine_, *earlier.source, earlier.bytes) == key)
+      return slots_[index].allocation;
   }
-  return buffer.source->lasting && !engine_.is_guest ? engine_.memory.find_copy(key) : nullptr;
+  return buffer.source->lasting && keeps_copies() ? engine_.memory.find_copy(key) : nullptr;
+}
+
+// Not where users' kernels can reach them.
+bool Workspace::keeps_copies() const { return !engine_.is_guest && !engine_.held; }
+
+// The device may have the array as it was before an append.
+void Workspace::upload(const Buffer::Source& source, std::uint64_t bytes, Slot& slot) {
+  std::uint64_t known = 0;
+  if (source.lasting && keeps_copies())
+    std::tie(slot.beginning, known) = engine_.memory.take_beginning(key_of(engine_, source, bytes));
+  if (slot.role == Slot::Role::Borrowed) return queue_.transfers.read_in(*source.block, source.offset, bytes);
+  if (known > 0)
+    queue_.timeline.add({}, [&] { return engine_.device.copy(slot.content, {slot.beginning->buffer.get()}, known); });
+  queue_.transfers.upload(Stage::Name::Upload, slot.content + known, *source.block, source.offset + known,
+                          bytes - known);
 }
 
 void Workspace::upload_sources() {
   for (std::size_t index = 0; index < slots_.size(); ++index) {
-    const Slot& slot = slots_[index];
     const Buffer& buffer = plan_.buffers[index];
-    if (buffer.source && (slot.role == Slot::Role::Own || slot.role == Slot::Role::Held))
-      queue_.transfers.upload(Stage::Name::Upload, slot.content, *buffer.source->block, buffer.source->offset,
-                              buffer.bytes);
+    if (buffer.source && slots_[index].role != Slot::Role::Shared) upload(*buffer.source, buffer.bytes, slots_[index]);
   }
 }
 
@@ -100,14 +114,14 @@ void Workspace::download() {
 }
 
 void Workspace::keep_copies(bool with_results) {
-  if (engine_.is_guest || engine_.held) return;  // users' kernels can reach them there
+  if (!keeps_copies()) return;
   for (std::size_t index = 0; index < slots_.size(); ++index) {
     const Buffer& buffer = plan_.buffers[index];
     if (buffer.source && buffer.source->lasting && slots_[index].role != Slot::Role::Shared) {
-      engine_.memory.keep_copy(key_of(*buffer.source, buffer.bytes), slots_[index].allocation);
+      engine_.memory.keep_copy(key_of(engine_, *buffer.source, buffer.bytes), slots_[index].allocation);
     }
     if (with_results && buffer.destination && buffer.destination->lasting)
-      engine_.memory.keep_copy(key_of(*buffer.destination, buffer.bytes), slots_[index].allocation);
+      engine_.memory.keep_copy(key_of(engine_, *buffer.destination, buffer.bytes), slots_[index].allocation);
   }
 }
 

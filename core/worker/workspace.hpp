@@ -33,11 +33,14 @@ class Workspace {
     cl::DeviceMemory::Shared allocation;
     cl::Place content;
     cl::MemHandle window;  // on a held buffer
+    cl::DeviceMemory::Shared beginning;  // an earlier copy, which `content` starts from
   };
 
   Slot slot_for(const Buffer& buffer);
   cl::Place place_of(const Buffer::Held& held) const;
   cl::DeviceMemory::Shared existing_copy(const Buffer& buffer);
+  void upload(const Buffer::Source& source, std::uint64_t bytes, Slot& slot);
+  bool keeps_copies() const;
 
   Queue& queue_;
   Engine& engine_;

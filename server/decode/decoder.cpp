@@ -176,9 +176,9 @@ void ArrayDecoder::append(std::string_view bytes) {
   if (text_so_far > 0) decode::check_text_size(text_so_far + body_->unread.bytes().value_or(0));
 }
 
-ArraySpec ArrayDecoder::finish() {
+ArraySpec ArrayDecoder::finish(bool is_wide) {
   body_->upload->finish();
-  ArraySpec spec = decode::read_array(body_->file);
+  ArraySpec spec = decode::read_array(body_->file, is_wide);
   if (spec.stored) spec.content = body_->arrays.get(spec.stored->name, spec.stored->field);
   return spec;
 }

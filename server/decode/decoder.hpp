@@ -30,7 +30,7 @@ class JobDecoder {
   std::unique_ptr<Body> body_;
 };
 
-// Takes the body of PUT /v1/arrays/{name} as it arrives: any file or JSON form.
+// Takes the body of PUT or POST /v1/arrays/{name} as it arrives: any file or JSON form.
 class ArrayDecoder {
  public:
   // `form_typed`: the Content-Type is the one that `curl -d` sends.
@@ -39,7 +39,8 @@ class ArrayDecoder {
   ~ArrayDecoder();
 
   void append(std::string_view bytes);
-  ArraySpec finish();
+  // `is_wide`: the rows are for an array of several columns.
+  ArraySpec finish(bool is_wide = false);
 
  private:
   struct Body;

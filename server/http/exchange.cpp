@@ -4,6 +4,7 @@
 #include "server/http/exchange.hpp"
 
 #include <ctime>
+#include <utility>
 
 #include "server/http/body.hpp"
 #include "server/http/head.hpp"
@@ -147,16 +148,21 @@ class Exchange final : public Request {
 
   void stream(Response& response, httplib::Response& out) {
     const auto produce = [producer = std::move(response.producer)](httplib::DataSink& sink) {
-      // An empty chunk would end the body.
-      return producer(
-          [&](std::string_view piece) { return piece.empty() || sink.write(piece.data(), piece.size()); });
+      try {
+        // An empty chunk would end the body.
+        return producer(
+            [&](std::string_view piece) { return piece.empty() || sink.write(piece.data(), piece.size()); });
+      } catch (const Problem& problem) {  // too late for a status, so the body breaks off
+        log::error(problem.detail);
+        return false;
+      }
     };
     const auto produce_and_end = [produce](std::size_t, httplib::DataSink& sink) {
       if (!produce(sink)) return false;
       sink.done();
       return true;
     };
-    if (response.produced_bytes) {
+    if (response.produced_bytes && std::in_range<std::size_t>(*response.produced_bytes)) {
       out.set_content_provider(
           *response.produced_bytes, response.content_type,
           [produce](std::size_t, std::size_t, httplib::DataSink& sink) { return produce(sink); });

@@ -3,22 +3,24 @@
 #include "server/encode/encode.hpp"
 #include "server/http/conditions.hpp"
 #include "server/http/form.hpp"
-#include "server/process.hpp"
 #include "server/routes/content.hpp"
 #include "server/routes/decoding_turn.hpp"
+#include "system/overloaded.hpp"
 #include "system/str.hpp"
 
 namespace clserve {
 namespace {
 
-// The store counts its versions anew in each run.
-std::string lasting_version(std::uint64_t version) { return str::format("{}-{}", instance_id(), version); }
+// Sees whether the name is new, since it may change hands while the body arrives.
+struct Condition {
+  void operator()(const std::optional<std::string>& version) {
+    http::check_may_change(request, version);
+    is_new = !version;
+  }
 
-ArrayStore::Precondition precondition_of(const http::Request& request) {
-  return [&request](std::optional<std::uint64_t> version) {
-    http::check_may_change(request, version ? std::optional(lasting_version(*version)) : std::nullopt);
-  };
-}
+  const http::Request& request;
+  bool is_new = false;
+};
 
 void write_stored_array(Json& json, const std::string& name, const StoredArray& stored) {
   const Array& array = stored.array;
@@ -27,54 +29,88 @@ void write_stored_array(Json& json, const std::string& name, const StoredArray& 
   json.field("shape", array.shape);
   write_columns(json, array.columns);
   json.field("bytes", bytes_of(array.dtype, array.shape));
-  json.field("etag", http::Tag{lasting_version(stored.version)}.text());
-  json.key("head").head(array);
+  json.field("etag", http::Tag{stored.version}.text());
+  json.key("head").head(stored.head());
 }
 
-ArraySpec receive_array(const Call& call) {
+// With a data folder, what would take more than a small share of memory goes straight to the disk.
+Budget& room_for(const Call& call, std::uint64_t bytes) {
+  constexpr std::uint64_t shares = 16;
+  return call.service.budget().or_disk(shares * std::min(bytes, Budget::unlimited / shares));
+}
+
+Budget& room_for(const Call& call, const ArraySpec& spec) {
+  const std::uint64_t count = std::visit(Overloaded{[](const Generator& generator) { return generator.n; },
+                                                    [](const auto& given) { return count_of(given.shape); }},
+                                         spec.content);
+  return room_for(call, bytes_of(DType::Float64, {count}));
+}
+
+ArraySpec receive_array(const Call& call, const std::optional<StoredArray>& present) {
   http::Request& request = call.request;
+  const std::string& name = call.arguments[0];
+  check_array_name(name, "name");
   if (http::is_form(request.header("Content-Type"))) {
-    throw invalid("",
-                  "An array is the whole body of its PUT, not a part of a form. Use curl -T FILE, not -F.");
+    throw invalid(
+        "", str::format("An array is the whole body of its {}, not a part of a form. Use curl {}, not -F.",
+                        request.method, request.method == "PUT" ? "-T FILE" : "-X POST -T FILE"));
   }
   const bool form_typed =
       str::lowercase(request.header("Content-Type")).starts_with("application/x-www-form-urlencoded");
-  ArrayDecoder decoder(call.service.budget(), call.service.arrays(), request.query, form_typed,
-                       request.body_length());
-  call.service.arrays().check(call.arguments[0], precondition_of(request));
+  const std::uint64_t length = request.body_length();
+  ArrayDecoder decoder(room_for(call, length > 0 ? length : Budget::unlimited), call.service.arrays(),
+                       request.query, form_typed, length);
+  http::check_may_change(request, present ? std::optional(present->version) : std::nullopt);
   const DecodingTurn turn(request.read_body([&](std::string_view bytes) { decoder.append(bytes); }));
-  return decoder.finish();
-}
-
-http::Response put_array(const Call& call) {
-  const std::string& name = call.arguments[0];
-  check_array_name(name, "name");
-  ArraySpec spec = receive_array(call);
+  ArraySpec spec = decoder.finish(request.method == "POST" && present && has_wide_rows(present->array));
   if (call.service.will_store(name)) {
     spec.warnings.push_back(
         str::format("A job that had not ended will store {} too, in place of this array.", str::quote(name)));
   }
-  Budget& budget = call.service.budget();
-  const Array array =
-      materialize(bind_operand(spec, own_dtype(spec).value_or(natural_dtype(spec)), budget), budget);
-  bool is_new = false;
-  // The name may have changed hands while the body arrived.
-  const std::uint64_t version = call.service.arrays().put(name, array, [&](std::optional<std::uint64_t> old) {
-    precondition_of(call.request)(old);
-    is_new = !old;
-  });
+  return spec;
+}
 
+http::Response stored_response(const std::string& name, const StoredArray& stored, const ArraySpec& spec,
+                               bool is_new, std::optional<std::uint64_t> appended = {}) {
   http::Response response = json_response([&](Json& json) {
-    write_stored_array(json, name, {array, version});
+    write_stored_array(json, name, stored);
+    if (appended) json.field("appended", *appended);
     write_text_origin(json, spec.text);
     write_warnings(json, spec.warnings);
   });
-  response.headers.emplace_back("ETag", http::Tag{lasting_version(version)}.text());
+  response.headers.emplace_back("ETag", http::Tag{stored.version}.text());
   if (is_new) {
     response.status = 201;
     response.headers.emplace_back("Location", "/v1/arrays/" + name);
   }
   return response;
+}
+
+http::Response put_array(const Call& call) {
+  const std::string& name = call.arguments[0];
+  ArrayStore& store = call.service.arrays();
+  const ArraySpec spec = receive_array(call, store.peek(name));
+  Budget& budget = room_for(call, spec);
+  const Array array = materialize(bind_operand(spec, natural_dtype(spec), budget), budget);
+  const ArrayStore::Prepared prepared = store.prepare({{name, array}});
+  Condition condition{call.request};
+  store.put(prepared, std::ref(condition));
+  return stored_response(name, prepared.arrays.at(name), spec, condition.is_new);
+}
+
+http::Response append_to_array(const Call& call) {
+  const std::string& name = call.arguments[0];
+  ArrayStore& store = call.service.arrays();
+  const ArraySpec spec = receive_array(call, store.peek(name));
+  std::uint64_t appended = 0;
+  const auto read_rows = [&](const Array* present) {
+    Rows rows = rows_for(present, spec, call.parameter("raw") == "true", room_for(call, spec));
+    appended = rows.array.shape.front();
+    return rows;
+  };
+  Condition condition{call.request};
+  const StoredArray stored = store.append(name, read_rows, std::ref(condition));
+  return stored_response(name, stored, spec, condition.is_new, appended);
 }
 
 http::Response list_arrays(const Call& call) {
@@ -85,16 +121,23 @@ http::Response list_arrays(const Call& call) {
 }
 
 http::Response get_array(const Call& call) {
-  const StoredArray stored = call.service.arrays().find(call.arguments[0]);
-  const http::Tag tag{lasting_version(stored.version), content_variant(call, stored.array)};
+  const std::string& name = call.arguments[0];
+  const ArrayStore& store = call.service.arrays();
+  const StoredArray stored = store.find(name);
+  if (str::lowercase(call.parameter("format").value_or("")) == "info") {
+    return http::tagged_response(call.request, {stored.version, "info"}, [&] {
+      return json_response([&](Json& json) { write_stored_array(json, name, stored); });
+    });
+  }
+  const http::Tag tag{stored.version, content_variant(call, stored.array)};
   http::Response response =
-      http::tagged_response(call.request, tag, [&] { return content_response(call, stored.array); });
+      http::tagged_response(call.request, tag, [&] { return content_response(call, store.load(stored)); });
   response.headers.emplace_back("Vary", "Accept");
   return response;
 }
 
 http::Response delete_array(const Call& call) {
-  call.service.arrays().remove(call.arguments[0], precondition_of(call.request));
+  call.service.arrays().remove(call.arguments[0], Condition{call.request});
   return {.status = 204};
 }
 
@@ -106,6 +149,7 @@ Routes array_routes() {
       {"GET", "/v1/arrays/{name}", get_array, {"format", "offset", "count"}},
       // The decoder knows the query's fields.
       {.method = "PUT", .pattern = "/v1/arrays/{name}", .answer = put_array, .takes_any_query = true},
+      {.method = "POST", .pattern = "/v1/arrays/{name}", .answer = append_to_array, .takes_any_query = true},
       {"DELETE", "/v1/arrays/{name}", delete_array},
   };
 }

@@ -65,7 +65,8 @@ std::optional<Format> requested_format(const Call& call) {
     return format;
   }
   throw invalid("format",
-                str::format("'format' must be json, npy, raw, csv or png, not {}.", str::quote(*name)));
+                str::format("'format' must be json, npy, raw, csv or png, or info for a stored array, not {}.",
+                            str::quote(*name)));
 }
 
 http::Response content_response(const Call& call, const Array& content) {
@@ -88,10 +89,7 @@ http::Response content_response(const Call& call, const Array& content) {
   }
   response.produced_bytes = written_size(view, format);
   if (response.produced_bytes == 0U) return response;
-  // The block must outlast the response, even if the array is deleted meanwhile.
-  response.producer = [view, format, block = array.block](const Sink& sink) {
-    return write_array(view, format, sink);
-  };
+  response.producer = [view, format](const Sink& sink) { return write_array(view, format, sink); };
   return response;
 }
 

@@ -1,12 +1,9 @@
 """How soon each excess is refused, and the most memory that it takes, under a cap of 1 GiB.
 
-Each case gets a daemon with default settings, alone with its worker in a new control group. With cgroup v1
-that is a child of this process's own group, which takes root; with v2, `systemd-run --user` makes it.
+Each case gets a daemon with default settings, alone with its worker in a new control group.
 """
 
 import argparse
-import contextlib
-import os
 import re
 import resource
 import sys
@@ -18,9 +15,9 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "http"))
 
 import numpy as np
+from cgroups import capped_launcher, memory_group, peak_and_kills
 from excess import (
     EXCESSES,
-    GIB,
     KERNEL,
     LARGE_EXCESSES,
     MAX_MEMORY,
@@ -30,40 +27,9 @@ from excess import (
     check_refusal,
 )
 from floods import FLOODS
-from harness import Daemon, wait_until
+from harness import Daemon
 
 WITNESS = np.arange(MIB, dtype=np.int32)
-
-
-def memory_group(pid):
-    """The folder of a process's group, and whether that is of version 1."""
-    groups = Path(f"/proc/{pid}/cgroup").read_text()
-    if version_1 := re.search(r"^\d+:memory:(.*)$", groups, re.M):
-        return Path("/sys/fs/cgroup/memory" + version_1[1]), True
-    return Path("/sys/fs/cgroup" + re.search(r"^0::(.*)$", groups, re.M)[1]), False
-
-
-@contextlib.contextmanager
-def capped_launcher():
-    own, version_1 = memory_group("self")
-    if not version_1:
-        yield ("systemd-run", "--user", "--scope", "--quiet", "-p", "MemoryMax=1G", "-p", "MemorySwapMax=0")
-        return
-    group = own / f"clserve-limits-{os.getpid()}"
-    group.mkdir()
-    try:
-        (group / "memory.limit_in_bytes").write_text(str(GIB))
-        (group / "memory.swappiness").write_text("0")
-        yield ("sh", "-c", 'echo $$ > "$0" && exec "$@"', group / "cgroup.procs")
-    finally:
-        wait_until(lambda: not (group / "cgroup.procs").read_text())
-        group.rmdir()
-
-
-def peak_and_kills(group, version_1):
-    peak, events = ("max_usage_in_bytes", "oom_control") if version_1 else ("peak", "events")
-    kills = re.search(r"^oom_kill (\d+)", (group / f"memory.{events}").read_text(), re.M)
-    return int((group / f"memory.{peak}").read_text()), int(kills[1])
 
 
 def measure(name, act, cache):

@@ -6,7 +6,7 @@ function(add_fuzzed_part name)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC "${PROJECT_SOURCE_DIR}")
-  target_link_libraries(${name} PUBLIC clserve_custom clserve_measure clserve_protocol)
+  target_link_libraries(${name} PUBLIC clserve_custom clserve_disk clserve_measure clserve_protocol)
   set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endfunction()
 

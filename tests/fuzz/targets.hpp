@@ -13,6 +13,7 @@ void job_target(std::string_view input);
 void expression_target(std::string_view input);
 void log_target(std::string_view input);
 void cache_target(std::string_view input);
+void folder_target(std::string_view input);
 void reply_target(std::string_view input);
 
 }  // namespace clserve::fuzz

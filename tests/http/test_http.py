@@ -26,7 +26,7 @@ def test_an_unknown_path_gets_the_nearest_route(daemon):
     ("method", "path", "allowed"),
     [
         ("PUT", "/v1/jobs", {"GET", "HEAD", "POST"}),
-        ("POST", "/v1/arrays/x", {"GET", "HEAD", "PUT", "DELETE"}),
+        ("PATCH", "/v1/arrays/x", {"GET", "HEAD", "PUT", "POST", "DELETE"}),
         ("PATCH", "/v1/jobs/x", {"GET", "HEAD", "DELETE"}),
         ("OPTIONS", "/healthz", {"GET", "HEAD"}),
         ("TRACE", "/", {"GET", "HEAD"}),

@@ -100,11 +100,15 @@ def test_the_image_serves_with_no_gpu(build):
             daemon.get("/v1/devices").problem(401, "unauthorized")
             daemon.token = token = re.search(r"#token=(\w+)", daemon.log())[1]
             check_job_and_dashboard(daemon)
+            daemon.put("kept", b"[1, 2]").ok(201)
         assert list(container.config["Volumes"]) == ["/data"]
         assert container.execute("cat", "/data/state/clserve/token").stdout == f"{token}\n"
         assert container.execute("test", "-d", "/data/cache/clserve").returncode == 0
         with container.start("--device", "gpu") as daemon:
             assert f"#token={token}" in daemon.log() and not container.is_healthy()
+            daemon.token = token
+            assert daemon.array("kept").tolist() == [1, 2]
+        assert container.execute("ls", "/data/arrays").stdout == "kept.npy\n"
 
     in_own_network(scenario)
 
@@ -165,4 +169,5 @@ def compose(name):
 def test_a_compose_file_adds_its_device_to_the_plain_one(name, words):
     service = compose(name)["services"]["clserve"]
     assert service["build"]["context"] == str(ROOT) and service["ports"][0]["target"] == 8642
+    assert service["environment"]["CLSERVE_DATA_DIR"] == "/data"
     assert [word for word in [*words, '"/data"'] if word not in json.dumps(service)] == []

@@ -5,6 +5,7 @@ import re
 import shutil
 import tarfile
 
+import numpy as np
 import pytest
 from harness import BINARY, ROOT, Daemon
 from tools import check_job_and_dashboard, need_packages, run
@@ -119,6 +120,27 @@ def test_the_unit_has_all_of_nvidias_nodes_made(tmp_path):
     assert calls == ["-c 255", "-u -c 0", "-c 0", "-c 2"]
 
 
+def with_empty_var(script, *arguments):
+    """Runs a script where /var is its own."""
+    script = f"mount -t tmpfs none /var; mkdir -p /var/lib/private/clserve; {script}"
+    return run("unshare", "--map-root-user", "--mount", "sh", "-ec", script, *arguments)
+
+
+@pytest.mark.parametrize("stored", ["", "arrays/x.npy"])
+def test_purging_keeps_stored_arrays_but_not_the_token(stored):
+    script = f"""cd /var/lib; ln -s private/clserve clserve; cd clserve; mkdir arrays; touch token {stored}
+        cd /; sh "$0" purge >&2; find /var -type f"""
+    left = with_empty_var(script, ROOT / "config/debian/postrm")
+    assert left.strip() == (stored and f"/var/lib/private/clserve/{stored}")
+
+
+def test_buildroots_script_turns_the_data_folder_on(tmp_path):
+    (tmp_path / "start-stop-daemon").write_text("#!/bin/sh\nprintenv CLSERVE_DATA_DIR\n")
+    (tmp_path / "start-stop-daemon").chmod(0o755)
+    script = ROOT / "config/buildroot/package/clserve/S90clserve"
+    assert run("sh", script, "start", env={"PATH": f"{tmp_path}:/usr/bin"}) == "/var/lib/clserve\n"
+
+
 def allowed_calls(group):
     lines = run("systemd-analyze", "syscall-filter", group).splitlines()[1:]
     names = {line.strip() for line in lines if line.strip() and "#" not in line}
@@ -143,13 +165,18 @@ def test_pocl_compiles_within_the_units_limits(tmp_path):
         confine += ["--ro-bind", folder, folder]
     for folder in ("bin", "lib", "lib64"):
         confine += ["--symlink", f"usr/{folder}", f"/{folder}"]
+    (tmp_path / "state").mkdir()
     confine += ["--ro-bind", BINARY, "/clserve", "--bind", tmp_path, "/var/cache/clserve"]
+    confine += ["--bind", tmp_path / "state", "/var/lib/clserve"]
     confine += ["--proc", "/proc", "--dev", "/dev", "--remount-ro", "/"]
     confine += ["strace", "--follow-forks", "--output", "/var/cache/clserve/trace"]
-    env = {"HOME": None, "TMPDIR": None, "XDG_CACHE_HOME": "/var/cache"}
+    variables = unit["Environment"].replace("%C", "/var/cache").replace("%S", "/var/lib")
+    env = {"HOME": None, "TMPDIR": None, **dict(each.split("=") for each in variables.split())}
     with Daemon(cache_dir=None, binary="/clserve", launcher=confine, env=env) as daemon:
-        job = daemon.run(op="vector_add", a=[1] * 10_000, b=2, inline=0)
+        job = daemon.run(op="vector_add", a=[1] * 10_000, b=2, inline=0, store="x")
         assert job["result"]["head"] == [3] * 8 and job["profile"]["program"] == "built"
+        daemon.append("x", b"[4]").ok()
+    assert np.load(tmp_path / "state/arrays/x.npy").tolist() == [3] * 10_000 + [4]
 
     trace = (tmp_path / "trace").read_text(errors="replace")
     calls = set(re.findall(r"^\d+ +(\w+)\(", trace, re.M))

@@ -90,7 +90,7 @@ TEST_CASE("text is written in bounded pieces, until the sink refuses one") {
     CHECK(pieces == 3);
   }
   CHECK(view_of(zeros, 249'999, 5).shape == Shape{1});
-  CHECK(view_of(zeros, ~0ULL, ~0ULL).bytes.empty());
+  CHECK(view_of(zeros, ~0ULL, ~0ULL).shape == Shape{0});
 }
 
 TEST_CASE("any text is a table of numerals, or is refused as invalid") {

@@ -134,7 +134,7 @@ export async function arraysView(signal) {
   poll(refresh, signal);
   return page(
     "Arrays",
-    "Upload data once and use it in many jobs. Arrays stay in memory until the daemon stops.",
+    "Upload data once and use it in many jobs. Arrays outlast the daemon only if it has a --data-dir.",
     problems.element,
     h("div", { class: "workbench slim" }, uploadForm(refresh), h("div", { class: "card" }, arrays.element)),
   );

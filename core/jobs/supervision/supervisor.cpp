@@ -71,7 +71,8 @@ void Supervisor::track_lasting_blocks(const Plan& plan) {
   const auto track = [&](const auto& end) {
     if (!end || !end->lasting) return;
     const Lock lock(mutex_);
-    lasting_.emplace(end->block->id(), end->block);
+    const Block::Names& names = end->block->names();
+    for (const auto& identity : {names.pages, names.content}) lasting_.emplace(identity->number, identity);
   };
   for (const Buffer& buffer : plan.buffers) {
     track(buffer.source);

@@ -54,7 +54,7 @@ class Supervisor {
   Time next_start_;
   std::vector<StartupStage> startup_;
   std::string failure_;
-  std::map<std::uint64_t, std::weak_ptr<const Block>> lasting_;
+  std::map<std::uint64_t, std::weak_ptr<const Identity>> lasting_;
   std::thread thread_;
 };
 

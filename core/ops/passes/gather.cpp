@@ -151,7 +151,7 @@ std::uint64_t most_for_host(const Pass& pass) {
 
 void settle_on_host(PassRun& run, const std::vector<std::uint64_t>& slices, std::shared_ptr<Block>& result) {
   if (slices.empty() || !result) return;
-  if (run.options.lasting)
+  if (run.options.lasting && !result->on_disk())
     result = Block::copy_of(run.site.budget, result->bytes());  // the device has the old one
   for (const std::uint64_t slice : slices) {
     const BlockPtr sure =

@@ -25,6 +25,10 @@ void PassRun::run(Plan& plan, double from, double to) {
       *std::ranges::find(plan.launches, false, &Launch::local_may_shrink);  // past any `zeros`
   plan.repeat = options.repeat;
   plan.programs[main.program].on_trial = options.on_trial;
+  // A worker must not keep a way to write to what may become a stored array's file.
+  for (Buffer& buffer : plan.buffers) {
+    if (buffer.destination && buffer.destination->block->on_disk()) buffer.destination->lasting = false;
+  }
   if (const auto& span = options.progress)
     session.expect_progress(std::lerp(span->first, span->second, from),
                             std::lerp(span->first, span->second, to));
@@ -49,7 +53,10 @@ BlockPtr PassRun::on_host() {
 }
 
 std::shared_ptr<Block> PassRun::new_result() const {
-  return Block::create_for_overwrite(site.budget, bytes_of(execution_.result.dtype, execution_.result.shape));
+  const std::uint64_t bytes = bytes_of(execution_.result.dtype, execution_.result.shape);
+  const std::uint64_t with_room_to_work = std::max(bytes, 2 * bytes);
+  return Block::create_for_overwrite(options.lasting ? site.budget.or_disk(with_room_to_work) : site.budget,
+                                     bytes);
 }
 
 Execution PassRun::finish(BlockPtr result) {
