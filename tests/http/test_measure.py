@@ -131,19 +131,6 @@ def test_a_winner_outlasts_a_restart_but_not_its_driver(start, cache):
 
 
 @pytest.mark.pocl
-def test_a_winner_that_the_first_release_wrote_is_still_used(start, cache):
-    (cache / "tuning").mkdir()
-    (cache / "tuning/b5ed01bc.txt").write_text(
-        "clserve tuning 1\ndevice Discrete Test GPU\nplatform Test Platform, OpenCL 3.0\ndriver 1.0\n"
-        "shape op=sum dtype=uint32 local=1 vector_bytes=32 loads_per_step=16 groups_per_unit=4 "
-        "access=contiguous kernels=84adf680 check=d27fb85b\n"
-    )
-    daemon = start(*DIRECT, cache_dir=cache, env=posing("discrete", driver_version="1.0"))
-    job = daemon.run(op="sum", a=list(range(1000)), dtype="uint32")
-    assert (job["result"]["data"], job["profile"]["local"]) == (499_500, [1])
-
-
-@pytest.mark.pocl
 @pytest.mark.parametrize("fault", ["refuse_local", "fail_local"])
 def test_a_candidate_that_the_driver_refuses_is_skipped(start, cache, fault):
     daemon = start(*DIRECT, *SMALL, "--log-level", "debug", cache_dir=cache, env=posing(**{fault: 8}))

@@ -8,6 +8,7 @@ import struct
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 from contract import DESCRIPTION
 from drivers import DIRECT, posing
@@ -99,11 +100,13 @@ def test_a_released_tuning_file_keeps_its_peak_and_winners(start, tmp_path):
     assert daemon.device()["peak_gbs"] == pytest.approx(
         float(re.search(r"peak gbs=(\S+)", text)[1]), rel=1e-3
     )
-    winners = re.findall(r"shape op=(\w+) dtype=(\w+) local=(\d+)", text)
-    assert winners
-    for op, dtype, local in winners:
-        arrays = {"a": [1] * 1000, **({"b": 1} if op == "vector_add" else {})}
-        assert daemon.run(op=op, dtype=dtype, **arrays)["profile"]["local"] == [int(local)], op
+    winners = re.findall(r"shape op=(\w+) dtype=uint32 local=(\d+) .* groups_per_unit=(\d+)", text)
+    assert len(winners) == 7
+    daemon.put("a", np.ones(1 << 22, np.uint32))
+    for op, local, groups_per_unit in winners:
+        arrays = {"a": {"array": "a"}, **({"b": {"array": "a"}} if op == "vector_add" else {})}
+        work_items = int(local) * int(groups_per_unit) * daemon.device()["compute_units"]
+        assert daemon.run(op=op, **arrays)["profile"]["global"] == [work_items], op
 
 
 class Digest(ctypes.Structure):
