@@ -46,6 +46,10 @@ template <class Flags>
   }
 }
 
+inline const char* past_digits(const char* place, const char* end) {
+  return find(place, end, [](std::uint64_t word) { return not_digits(word); });
+}
+
 // What must lie ahead of not_digit_bits' place, for it and for a word at any bit that it gives.
 inline constexpr int bytes_to_spare = 32;
 

@@ -10,6 +10,7 @@ namespace {
 
 // The exact decimal of a double has fewer than 1,100 characters.
 constexpr std::size_t longest_number = 2000;
+constexpr std::size_t longest_word = 40;
 
 using Words = std::initializer_list<std::string_view>;
 
@@ -29,11 +30,7 @@ bool take_letter(std::string_view& text, char letter) {
 }
 
 void copy_sign(std::string_view& text, std::string& numeral) {
-  if (take_prefix(text, {"-", "\u2212"})) {
-    numeral += '-';
-  } else {
-    take_letter(text, '+');
-  }
+  if (!take_letter(text, '+') && take_prefix(text, {"-", "\u2212"})) numeral += '-';
 }
 
 std::size_t copy_digits(std::string_view& text, std::string& numeral) {
@@ -54,10 +51,10 @@ bool starts_with_digit(std::string_view text) {
 
 }  // namespace
 
-std::optional<Spelling> read_number(std::string_view cell, Marks marks, std::string& numeral) {
+Spelling read_number(std::string_view cell, Marks marks, std::string& numeral) {
   numeral.clear();
-  if (cell.size() > longest_number) return std::nullopt;
-  Spelling spelling;
+  if (cell.size() > longest_number) return NoNumber;
+  Spelling spelling = Plain;
   copy_sign(cell, numeral);
   const bool leading_zero = cell.starts_with('0');
   const std::size_t whole = copy_digits(cell, numeral);
@@ -65,27 +62,26 @@ std::optional<Spelling> read_number(std::string_view cell, Marks marks, std::str
     numeral += cell;
     return spelling;
   }
-  if (whole >= 1 && whole <= 3 && !leading_zero) {
-    while (!cell.empty() && cell[0] != marks.decimal) {
-      const bool by_mark = take_letter(cell, marks.thousands);
-      if (!by_mark && !take_prefix(cell, {" ", "'", "\u00A0", "\u202F", "\u2009", "\u2019"})) break;
-      if (copy_digits(cell, numeral) != 3) return std::nullopt;
-      spelling.thousands += by_mark;
-    }
+  const bool may_have_thousands = whole >= 1 && whole <= 3 && !leading_zero;
+  while (may_have_thousands && !cell.empty() && cell[0] != marks.decimal) {
+    const bool by_mark = take_letter(cell, marks.thousands);
+    if (!by_mark && !take_prefix(cell, {" ", "'", "\u00A0", "\u202F", "\u2009", "\u2019"})) break;
+    if (copy_digits(cell, numeral) != 3) return NoNumber;
+    if (by_mark) spelling = WithThousands;
   }
-  spelling.decimal = take_letter(cell, marks.decimal);
-  if (spelling.decimal) numeral += '.';
+  const bool has_mark = take_letter(cell, marks.decimal);
+  if (has_mark) numeral += '.';
   const std::size_t decimals = copy_digits(cell, numeral);
-  if (decimals == 0 && (whole == 0 || (spelling.decimal && marks.needs_decimals))) return std::nullopt;
+  if (decimals == 0 && (whole == 0 || (has_mark && marks.needs_decimals))) return NoNumber;
   if (cell.empty()) return spelling;
   // Fortran writes a D, and always a sign: 3D5 is more likely a name.
   const bool fortran = cell.starts_with("D+") || cell.starts_with("D-");
   if (take_prefix(cell, {"e", "E"}) || (fortran && take_letter(cell, 'D'))) {
     numeral += 'e';
     copy_sign(cell, numeral);
-    if (copy_digits(cell, numeral) == 0) return std::nullopt;
+    if (copy_digits(cell, numeral) == 0) return NoNumber;
   }
-  return cell.empty() ? std::optional(spelling) : std::nullopt;
+  return cell.empty() ? spelling : NoNumber;
 }
 
 CellKind kind_of(std::string_view cell) {
@@ -108,7 +104,7 @@ CellKind kind_of(std::string_view cell) {
 }
 
 bool looks_like_unit(std::string_view cell) {
-  if (cell.size() > 40) return cell.find_first_not_of("-=_:") == std::string_view::npos;
+  if (cell.size() > longest_word) return cell.find_first_not_of("-=_:") == std::string_view::npos;
   if (cell.find_first_of("[(-=_:%") == 0 || cell.find_first_of("/^") != std::string_view::npos) return true;
   const auto is_unit = [](std::string_view name) {
     return is_one_of(
@@ -120,6 +116,17 @@ bool looks_like_unit(std::string_view cell) {
   };
   return is_unit(cell) ||
          (take_prefix(cell, {"n", "u", "µ", "μ", "m", "c", "h", "k", "M", "G"}) && is_unit(cell));
+}
+
+Hint hint_in(std::string_view label) {
+  if (label.size() > longest_word) return Hint::None;
+  const std::string word = str::lowercase(label.substr(0, label.find_last_not_of(": ") + 1));
+  if (is_one_of(word, {"total", "totals", "subtotal", "sub-total", "grand total", "sub total"}))
+    return Hint::Total;
+  // These are also plain labels, so they count only in the last rows.
+  const bool sums_up = is_one_of(word, {"sum", "summe", "gesamt", "somme", "suma", "totale", "totaal", "mean",
+                                        "average", "avg", "median", "overall", "all", "合計", "合计"});
+  return sums_up || word.starts_with("total ") ? Hint::SummaryWord : Hint::None;
 }
 
 bool has_digit(std::string_view cell) {

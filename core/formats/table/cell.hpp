@@ -1,7 +1,6 @@
 // What one cell holds.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -17,14 +16,10 @@ struct Marks {
 inline constexpr Marks point_marks{'.', ','};        // 1,234.5
 inline constexpr Marks comma_marks{',', '.', true};  // 1.234,5
 
-// Which of its marks a number uses.
-struct Spelling {
-  bool decimal = false;
-  int thousands = 0;
-};
+enum Spelling { NoNumber, Plain, WithThousands };
 
-// Rewrites a cell as a numeral, which is never longer. Nothing if it is no number with these marks.
-std::optional<Spelling> read_number(std::string_view cell, Marks marks, std::string& numeral);
+// Rewrites a cell as a numeral, which is never longer.
+Spelling read_number(std::string_view cell, Marks marks, std::string& numeral);
 
 enum class CellKind {
   Empty,
@@ -38,7 +33,13 @@ CellKind kind_of(std::string_view cell);
 // "mV", "[s]", "m/s", "-----"
 bool looks_like_unit(std::string_view cell);
 
+// How much a row's labels suggest that it sums up the rows above it.
+enum class Hint { None, OddLabel, SummaryWord, Total };
+Hint hint_in(std::string_view label);
+
 // A cell that has none, and is no number such as nan, is a gap.
 bool has_digit(std::string_view cell);
+
+inline bool holds(std::string_view text, char letter) { return text.find(letter) != std::string_view::npos; }
 
 }  // namespace clserve::table

@@ -1,6 +1,7 @@
 #include "formats/table/cursor.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace clserve::table {
 namespace {
@@ -19,21 +20,14 @@ bool is_comment(std::string_view line) {
 }  // namespace
 
 std::string_view trimmed(std::string_view cell) {
-  constexpr std::string_view no_break = "\u00A0";
   if (!cell.empty() && is_digit(cell.front()) && is_digit(cell.back())) return cell;
-  for (;;) {
-    if (cell.starts_with(' ') || cell.starts_with('\t')) {
-      cell.remove_prefix(1);
-    } else if (cell.ends_with(' ') || cell.ends_with('\t')) {
-      cell.remove_suffix(1);
-    } else if (cell.starts_with(no_break)) {
-      cell.remove_prefix(no_break.size());
-    } else if (cell.ends_with(no_break)) {
-      cell.remove_suffix(no_break.size());
-    } else {
-      return cell;
+  for (std::size_t size = 0; std::exchange(size, cell.size()) != cell.size();) {
+    for (const std::string_view space : {" ", "\t", "\u00A0"}) {
+      if (cell.starts_with(space)) cell.remove_prefix(space.size());
+      if (cell.ends_with(space)) cell.remove_suffix(space.size());
     }
   }
+  return cell;
 }
 
 std::string_view Cursor::rest_of_line() const { return {at_, words::find(at_, end_, line_ends)}; }
@@ -74,12 +68,11 @@ bool Cursor::ends_cell(const char* place) const {
 }
 
 const char* Cursor::cell_end() const {
+  const auto ends = [this](std::uint64_t word) {
+    return line_ends(word) | words::equal_to(word, separator_);
+  };
+  if (separator_ != spaces && separator_ != wide_gaps) return words::find(at_, end_, ends);
   const char* place = at_;
-  if (separator_ != spaces && separator_ != wide_gaps) {
-    return words::find(place, end_, [this](std::uint64_t word) {
-      return line_ends(word) | words::equal_to(word, separator_);
-    });
-  }
   while (!ends_cell(place)) ++place;
   return place;
 }
@@ -103,10 +96,7 @@ std::string_view Cursor::next_cell() {
   at_ = skip_padding(at_);
   const char* const first = at_;
   const char* const closing = closing_quote();
-  if (closing) {
-    lines_ += std::count(at_, closing, '\n');
-    at_ = closing;
-  }
+  if (closing) lines_ += std::count(std::exchange(at_, closing), closing, '\n');
   at_ = cell_end();
   const std::string_view cell = closing ? std::string_view(first + 1, closing) : std::string_view(first, at_);
   pass_cell_end();

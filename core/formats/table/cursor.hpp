@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <string_view>
 
 #include "formats/decimal.hpp"
@@ -24,7 +23,7 @@ class Cursor {
 
   Cursor(std::string_view text, char separator, std::uint64_t lines_before = 0, Keep keeps = Keep::None)
       : at_(text.data()),
-        end_(text.data() + text.size()),
+        end_(at_ + text.size()),
         separator_(separator),
         keeps_(keeps),
         lines_(lines_before) {}
@@ -76,8 +75,7 @@ class Cursor {
   void pass_line_end() {
     in_row_ = false;
     if (at_ == end_ || *at_++ != '\r') return;
-    at_ +=
-        rest().starts_with("\r\n") ? 2 : rest().starts_with('\n');  // Python's csv on Windows doubles the CR
+    at_ += rest().starts_with("\r\n") ? 2 : rest().starts_with('\n');  // Python's csv may double the CR
   }
 
   void pass_cell_end() {
@@ -100,10 +98,6 @@ class Cursor {
   std::string_view comment_;
 };
 
-inline const char* past_digits(const char* place, const char* end) {
-  return words::find(place, end, [](std::uint64_t word) { return words::not_digits(word); });
-}
-
 template <class Take>
 std::size_t Cursor::take_plain_numbers(std::size_t most, char decimal, Take take) {
   const char* const end = end_;
@@ -123,10 +117,10 @@ std::size_t Cursor::take_plain_numbers(std::size_t most, char decimal, Take take
     const char* last = mark ? first + std::countr_zero(stops & (stops - 1)) : past_whole;
     bool integer = !mark;
     if (*last != separator && *last != '\n') [[unlikely]] {
-      last = past_digits(last, end);
+      last = words::past_digits(last, end);
       if (end - last > 2 && (*last == 'e' || *last == 'E')) {
         const char* const exponent = last + 1 + ((last[1] == '-') | (last[1] == '+'));
-        if (is_digit(*exponent)) last = past_digits(exponent, end);
+        if (is_digit(*exponent)) last = words::past_digits(exponent, end);
         integer = false;
       }
       if (last == end || (*last != separator && !is_line_end(*last))) break;

@@ -2,14 +2,17 @@
 #include "formats/table/layout.hpp"
 
 #include <algorithm>
+#include <set>
 #include <span>
 
 #include "formats/numerals.hpp"
-#include "formats/table/separator.hpp"
-#include "system/str.hpp"
+#include "formats/table/punctuation.hpp"
 
 namespace clserve::table {
 namespace {
+
+constexpr std::size_t longest_note = 4096;
+constexpr std::size_t most_warnings = 4;
 
 Columns names_in(const Row& header) {
   Columns names(header.cells.size());
@@ -18,19 +21,18 @@ Columns names_in(const Row& header) {
   return names;
 }
 
-// Names that are aligned with spaces may hold single spaces, or follow a label such as "Data:". A comment
-// need not use the separator.
-Row split_header(std::string_view line, const Row& data) {
-  const Row plain = Row::of(line, data.start.separator());
+// Aligned names may hold single spaces, or follow a label such as "Data:". A comment need not use the
+// separator.
+Row split_header(std::string_view line, std::uint64_t number, const Row& data) {
+  Row plain = Row::of(line, data.start.separator(), number);
   if (plain.width == data.width + 1 && plain.cell(0).ends_with(':')) line.remove_prefix(line.find(':') + 1);
   for (const char separator : {data.start.separator(), wide_gaps, spaces}) {
-    if (Row header = Row::of(line, separator); header.width == data.width) return header;
+    if (Row header = Row::of(line, separator, number); header.width == data.width) return header;
   }
   return plain;
 }
 
-// A title such as "Pump 3, second run" splits into cells too, but unlike the data it has a space after each
-// mark.
+// "Pump 3, second run" splits into cells too, but unlike the data it has a space after each mark.
 bool reads_as_sentence(const Row& row, const Row& data) {
   const char separator = data.start.separator();
   const std::string spaced{separator, ' '};
@@ -38,8 +40,7 @@ bool reads_as_sentence(const Row& row, const Row& data) {
                                  data.start.rest_of_line().find(spaced) == std::string_view::npos);
 }
 
-// In one column, "volts" over "about 1.5" is a header and a bad cell, but "Second run" over "Probe 1" is a
-// title and a header.
+// "volts" over "about 1.5" is a header and a bad cell, but "Second run" over "Probe 1" a title and a header.
 bool is_annotated_number(const Row& row, const Row& above) {
   if (above.start.line() + 1 != row.start.line()) return false;
   const bool under_one_word = Row::of(above.cell(0), spaces).length == 1;
@@ -48,6 +49,8 @@ bool is_annotated_number(const Row& row, const Row& above) {
            (under_one_word || word.find_first_of(".,") != std::string_view::npos);
   });
 }
+
+bool is_integer(std::string_view cell) { return has_digit(cell) && is_integer_numeral(cell); }
 
 class LayoutFinder {
  public:
@@ -66,35 +69,32 @@ class LayoutFinder {
     find_longest_run(0);
     if (choice_.names.empty() || !find_named_header(choice_.names[0])) {
       find_start(0);
-      if (!header_ && stands_under_settings()) find_start(run_);
+      if (!header_ && !options_.skip_lines && stands_under_settings()) {
+        warn(rows_[start_], options_.message("was skipped as a setting. To keep it, set {1}skip_lines=0."));
+        find_start(run_);
+      }
     }
     Layout layout = laid_out();
-    if (!header_ && !options_.skip_lines) check_for_numbers_as_names();
+    if (!header_ && !options_.skip_lines && start_ <= typical_) check_first_rows();
     find_end(layout);
     layout.warnings = std::move(warnings_);
     return layout;
   }
 
  private:
-  struct Header {
-    Row row;
-    std::uint64_t line;
-  };
-
   const Row& typical() const { return rows_[typical_]; }
   bool takes_gaps() const { return options_.missing != Missing::Refuse; }
   std::span<const Row> above_run() const {
     return std::span(rows_).first(std::max(run_, start_)).subspan(start_);
   }
 
-  Header header_at(std::size_t index) const {
-    const Row& row = rows_[index];
-    const bool aligned = row.start.separator() == spaces;
-    return {aligned ? split_header(row.start.rest_of_line(), typical()) : row, row.start.line()};
+  Row header_at(std::size_t index) const {
+    const Cursor& row = rows_[index].start;
+    return row.separator() == spaces ? split_header(row.rest_of_line(), row.line(), typical()) : rows_[index];
   }
 
-  Header comment_above(std::size_t index) const {
-    return {split_header(rows_[index].start.comment(), typical()), rows_[index].start.line() - 1};
+  Row comment_above(std::size_t index) const {
+    return split_header(rows_[index].start.comment(), rows_[index].start.line() - 1, typical());
   }
 
   // Its length is counted in numbers, and its fullest row is the typical one.
@@ -114,7 +114,7 @@ class LayoutFinder {
 
   bool run_has_header() const {
     for (std::size_t index = run_; index > start_ && rows_[index - 1].numbers == 0; --index) {
-      if (names_every_column(header_at(index - 1).row, typical()))
+      if (names_every_column(header_at(index - 1), typical()))
         return !looks_like_data(rows_[index - 1], typical());
     }
     return false;
@@ -129,8 +129,8 @@ class LayoutFinder {
 
   // Lines are offered for skipping only if something sets them apart from the rows below.
   std::uint64_t preamble() const {
-    const bool unlike =
-        std::ranges::none_of(above_run(), [&](const Row& row) { return row.is_like(typical()); });
+    const bool unlike = std::ranges::none_of(
+        above_run(), [&](const Row& row) { return row.numbers > 0 && row.length == typical().length; });
     if (int{unlike} + int{run_has_header()} + int{!header_} < 2) return 0;
     std::uint64_t lines = 0;
     for (const Row& row : above_run()) lines = row.numbers > 0 ? row.start.line() : lines;
@@ -169,37 +169,32 @@ class LayoutFinder {
 
   void find_header_above(const Row& data) {
     if (start_ == 0) {
-      Header comment = comment_above(0);
-      if (comment.row.width > 1 && comment.row.filled() == data.width) header_ = std::move(comment);
+      if (Row comment = comment_above(0); comment.width > 1 && comment.filled == data.width)
+        header_ = comment;
       return;
     }
     std::size_t index = start_ - 1;
-    const auto has_names_above = [&] {
-      return index > 0 && names_every_column(header_at(index - 1).row, data) &&
-             !holds_only_units(rows_[index - 1]);
-    };
-    while ((holds_only_units(rows_[index]) || repeats_one_word(rows_[index], data)) && has_names_above())
+    const auto has_names_above = [&] { return index > 0 && names_every_column(header_at(index - 1), data); };
+    while ((holds_only_units(rows_[index]) || repeats_one_word(rows_[index], data)) && has_names_above() &&
+           !holds_only_units(rows_[index - 1]))
       --index;
-    Header header = header_at(index);
+    Row header = header_at(index);
     const bool lists_names =
-        header.row.filled() > 1 && header.row.numbers == 0 && !reads_as_sentence(rows_[index], data);
-    if (!lists_names && !names_every_column(header.row, data)) return;
-    if (takes_gaps() && has_names_above() && could_be_gaps(rows_[index], data))
+        header.filled > 1 && header.numbers == 0 && !reads_as_sentence(rows_[index], data);
+    if (!lists_names && !names_every_column(header, data)) return;
+    if (has_names_above() && could_be_gaps(rows_[index], data))
       warn(rows_[index], "was taken for the header. If it is a row of gaps, choose the columns by name.");
     header_ = std::move(header);
     pass_subheaders(index + 1, start_, data);
   }
 
-  // The header is the last row with that name before a number turns up under it: a title may be the same
-  // word.
+  // The last row with that name before a number turns up under it, since a title may be the same word.
   bool find_named_header(const std::string& name) {
     std::optional<std::size_t> column;
-    const auto try_header = [&](Header header, std::size_t next_row) {
+    const auto try_header = [&](Row header, std::size_t next_row) {
       // column=1 is far more likely a slip for column_index than the name of a column among other numbers.
-      if (header.row.only_numbers() && name.size() <= 2 &&
-          !counts_from_zero(header.row, header.row.leading_empty()))
-        return;
-      const std::vector<std::size_t> matches = columns_named(names_in(header.row), name);
+      if (header.only_numbers() && name.size() <= 2 && !counts_from_zero(header, header.margin)) return;
+      const std::vector<std::size_t> matches = columns_named(names_in(header), name);
       if (matches.empty()) return;
       header_ = std::move(header);
       column = matches[0];
@@ -222,7 +217,7 @@ class LayoutFinder {
       const Row& row = rows_[start_];
       if (!could_be_gaps(row, data)) continue;
       if (takes_gaps()) return;
-      warn(row, str::format("was skipped as a row of units. If it is data, set {}missing.", choice_.prefix));
+      warn(row, options_.message("was skipped as a row of units. If it is data, set {1}missing."));
     }
   }
 
@@ -238,13 +233,12 @@ class LayoutFinder {
 
   Layout laid_out() const {
     const Row& first = rows_[start_];
-    const Row& data = first.length == typical().length ? typical() : first;
-    const Row& model = header_ ? header_->row : data;
+    const Row& data = start_ <= typical_ && typical_ - start_ < options_.rows ? typical() : first;
+    const Row& model = header_ ? *header_ : data;
     Layout layout{first_row(std::max(model.width, data.length)), typical(),
                   header_ ? names_in(model) : Columns()};
-    layout.width_line = header_ ? header_->line : data.start.line();
-    layout.margin =
-        rows_.size() > 1 ? std::min({model.leading_empty(), data.leading_empty(), first.leading_empty()}) : 0;
+    layout.width_line = model.start.line();
+    if (rows_.size() > 1) layout.margin = std::min({model.margin, data.margin, first.margin});
     layout.width = layout.widest = model.width;
     layout.preamble = preamble();
     if (choice_.empty()) {
@@ -256,20 +250,18 @@ class LayoutFinder {
     }
     layout.widest = model.length;
     layout.picks = find_columns(choice_, layout.names, model.length);
-    std::vector<std::size_t> sorted = layout.picks;
-    std::ranges::sort(sorted);
-    for (const std::size_t column : sorted) {
+    for (const std::size_t column : std::set(layout.picks.begin(), layout.picks.end())) {
       if (layout.spans.empty() || layout.spans.back().second != column)
         layout.spans.emplace_back(column, column);
       ++layout.spans.back().second;
     }
-    // A header may name more cells than the rows have, but between spaces any of them could be the absent
-    // one.
-    if (top_.separator() != spaces) layout.width = std::min(layout.width, typical().length);
-    layout.width = std::max(layout.width, sorted.back() + 1);
+    // A header may name more cells than the rows have, but between spaces any could be the absent one.
+    if (header_ && top_.separator() != spaces) layout.width = std::min(layout.width, typical().length);
+    layout.width = std::max(layout.width, layout.spans.back().second);
     // After a column of values, a word cannot have been pushed there by a cell too many.
     layout.has_remarks = std::any_of(rows_.begin() + start_, rows_.end(), [&](const Row& row) {
-      return row.numbers > 0 && row.width == model.width && row.kind(row.width - 1) != CellKind::Word;
+      return row.numbers > 0 && row.is_labelled() == typical().is_labelled() && row.width == model.width &&
+             row.kind(row.width - 1) != CellKind::Word;
     });
     return layout;
   }
@@ -280,34 +272,28 @@ class LayoutFinder {
     for (std::size_t row = 0; start_ + row < rows_.size() && row < options_.rows; ++row) {
       const Row& data = rows_[start_ + row];
       if (data.kind(column) != CellKind::Number || data.cell(column) == std::to_string(first + row)) continue;
-      throw invalid(
-          choice_.file,
-          str::format("The first column of '{0}' has no name, so it could be an index or data. Name "
-                      "it, remove it, or choose columns with {1}column, {1}columns or {1}column_indices.",
-                      choice_.file, choice_.prefix));
+      throw options_.refusal(
+          "The first column of '{0}' has no name, so it could be an index or data. Name it, remove it, or "
+          "choose columns with {1}column, {1}columns or {1}column_indices.");
     }
   }
 
-  // A first row of integers may be years or channels, if it counts from 0 or stands above only decimals.
-  void check_for_numbers_as_names() {
-    const Row& first = rows_[start_];
-    const auto integers = [](const Row& row) {
-      return std::ranges::count_if(row.cells,
-                                   [](auto cell) { return has_digit(cell) && is_integer_numeral(cell); });
-    };
-    if (start_ + 1 == rows_.size() || std::cmp_not_equal(integers(first), first.numbers)) return;
-    const bool above_decimals = std::none_of(rows_.begin() + start_ + 1, rows_.end(), integers);
-    const bool counts = counts_from_zero(first, 0);
-    if (above_decimals ? !counts && first.numbers < 2 : !counts || first.numbers < 3) return;
-    const std::string doubt =
-        str::format("may be a header. Set {0}skip_lines={1} if it is, or {0}skip_lines={2} if it is data.",
-                    choice_.prefix, first.start.line(), first.start.line() - 1);
-    warn(first, doubt);
-    if (above_decimals && counts && first.numbers >= 3) throw invalid(choice_.file, warnings_.back());
+  // Integers that count from 0 or stand above only decimals may be names; rows with labels may be settings.
+  void check_first_rows() {
+    const auto first = rows_.begin() + start_;
+    const auto integers = [](const Row& row) { return std::ranges::count_if(row.cells, is_integer); };
+    const bool whole = first + 1 != rows_.end() && std::cmp_equal(integers(*first), first->numbers);
+    const bool over_decimals = whole && std::none_of(first + 1, rows_.end(), integers);
+    const std::size_t counted = whole && counts_from_zero(*first, 0) ? first->numbers : 0;
+    const auto below = std::ranges::find(first, rows_.end(), typical().is_labelled(), &Row::is_labelled);
+    if (below == first && counted < 3 && !(over_decimals && (counted > 0 || first->numbers > 1))) return;
+    warn(*first, options_.message(
+                     "may be a header. Set {1}skip_lines={2} if it is, or {1}skip_lines={3} if it is data.",
+                     (std::max(below, first + 1) - 1)->start.line(), first->start.line() - 1));
+    if (over_decimals && counted >= 3) throw invalid(choice_.file, warnings_.back());
   }
 
-  // Goes up from the end through the lines that start with a word. Those with no number, which also have
-  // another length than the rows, are a footer.
+  // Goes up through the last lines that start with a word. A footer has no number, and not the rows' length.
   void find_end(Layout& layout) {
     const std::string_view all = layout.start.rest();
     const std::size_t least = layout.start.rest_of_line().size();
@@ -315,7 +301,7 @@ class LayoutFinder {
         layout.start.keeps() == Cursor::Keep::None || top_.separator() != '\t' ? " \t\r\n\x1A" : " \r\n\x1A";
     std::size_t end = all.size();
     std::size_t notes = end;
-    std::optional<Row> footer;
+    std::string_view footer;
     for (bool in_footer = true;;) {
       const std::size_t last = std::max(least, all.substr(0, notes).find_last_not_of(blank) + 1);
       if (in_footer) end = std::min(all.find_first_of("\r\n", last), all.size());
@@ -328,46 +314,37 @@ class LayoutFinder {
         if (!row.is_labelled() || std::ranges::count(line, '"') % 2 != 0) break;
         in_footer = in_footer && row.numbers == 0 && typical().length > 1 && row.length != typical().length;
         if (!in_footer && typical().is_labelled()) break;
-        if (in_footer) footer = row;
+        if (in_footer) footer = line;
       }
       notes = first;
     }
     layout.notes = all.data() + notes;
     layout.start.stop_at(all.data() + std::min(end + 1, all.size()));
     Cursor below(all.substr(end), no_separator);
-    while (below.next_row()) {
-    }
+    while (below.next_row()) continue;
     layout.lines_below = below.lines() - (below.lines() > 0);
-    if (footer)
-      warnings_.push_back(str::format("The end of '{}', from {} on, was skipped as a footer.", choice_.file,
-                                      str::quote(footer->start.rest_of_line())));
+    if (footer.empty()) return;
+    warnings_.push_back(options_.message("The end of '{0}' was skipped, from {2} on.", str::quote(footer)));
   }
 
   void warn(const Row& row, std::string_view what) {
-    if (warnings_.size() < most_warnings)
-      warnings_.push_back(str::format("Line {} of '{}', {}, {}", row.start.line(), choice_.file,
-                                      str::quote(row.start.rest_of_line()), what));
+    if (warnings_.size() == most_warnings) return;
+    warnings_.push_back(options_.message("Line {2} of '{0}', {3}, {4}", row.start.line(),
+                                         str::quote(row.start.rest_of_line()), what));
   }
 
   Problem no_numbers() const {
     if (rows_.empty()) {
-      return invalid(
-          choice_.file,
-          str::format("'{}' is empty{}: it holds no numbers. Check the file's name; an empty array is [].",
-                      choice_.file, top_.lines() > 0 ? " after the skipped lines" : ""));
+      return options_.refusal(
+          "'{0}' is empty{2}: it holds no numbers. Check the file's name; an empty array is [].",
+          top_.lines() > 0 ? " after the skipped lines" : "");
     }
-    const Cursor& last = rows_.back().start;
-    return invalid(
-        choice_.file,
-        str::format(
-            "'{0}' holds no numbers up to line {1}, which is {2}. Send a .npy file, a JSON list, or "
-            "plain numbers parted by commas, semicolons, tabs, spaces or {3}separator. Bare binary values "
-            "need {3}raw=true and a dtype.",
-            choice_.file, last.line(), str::quote(last.rest_of_line()), choice_.prefix));
+    return options_.refusal(
+        "'{0}' holds no numbers up to line {2}, which is {3}. Send a .npy file, a JSON list, or plain "
+        "numbers parted by commas, semicolons, tabs, spaces or {1}separator. Bare binary values need "
+        "{1}raw=true and a dtype.",
+        rows_.back().start.line(), str::quote(rows_.back().start.rest_of_line()));
   }
-
-  static constexpr std::size_t longest_note = 4096;
-  static constexpr std::size_t most_warnings = 4;
 
   const TableOptions& options_;
   const ColumnChoice& choice_;
@@ -376,7 +353,7 @@ class LayoutFinder {
   std::size_t run_ = 0;  // its first row
   std::size_t typical_ = 0;
   std::size_t start_ = 0;  // the first row of data
-  std::optional<Header> header_;
+  std::optional<Row> header_;
   std::vector<std::string> warnings_;
 };
 

@@ -11,23 +11,20 @@ Row::Row(Cursor& cursor) : start(cursor) {
     if (!next.empty()) width = length;
     if (length > most_cells) continue;
     cells.push_back(next);
+    filled += !next.empty();
+    margin += filled == 0;
     numbers += kinds.emplace_back(kind_of(next)) == CellKind::Number;
   }
 }
 
-Row Row::of(std::string_view line, char separator) {
-  Cursor cursor(line, separator);
+Row Row::of(std::string_view line, char separator, std::uint64_t line_number) {
+  Cursor cursor(line, separator, line_number - 1);
   cursor.next_row();
   return Row(cursor);
 }
 
-std::size_t Row::filled() const { return kinds.size() - std::ranges::count(kinds, CellKind::Empty); }
-
-std::size_t Row::leading_empty() const {
-  return std::ranges::find_if_not(cells, &std::string_view::empty) - cells.begin();
-}
-
-std::vector<std::string_view> words_over_values(const Row& row, const Row& data) {
+// The row's words in the columns where `data` has a number or a date.
+static std::vector<std::string_view> words_over_values(const Row& row, const Row& data) {
   std::vector<std::string_view> words;
   for (std::size_t column = 0; column < row.kinds.size(); ++column) {
     if (row.kind(column) == CellKind::Word && data.kind(column) != CellKind::Word)
@@ -42,7 +39,8 @@ bool looks_like_data(const Row& row, const Row& data) {
   if (row.numbers > (same_width ? 0 : words)) return true;
   if (!same_width && row.length != data.length) return false;
   for (std::size_t column = 0; column < row.kinds.size(); ++column) {
-    const bool is_date = data.kind(column) == CellKind::DataLike && has_digit(row.cell(column));
+    const bool is_date = data.kind(column) == CellKind::DataLike && has_digit(row.cell(column)) &&
+                         (column == 0 || row.start.separator() != spaces);
     if (row.kind(column) == CellKind::DataLike && (words == 0 || is_date)) return true;
   }
   return has_label(row, data) && repeats_one_word(row, data);
@@ -50,14 +48,14 @@ bool looks_like_data(const Row& row, const Row& data) {
 
 bool looks_like_subheader(const Row& row, const Row& data) {
   if (looks_like_data(row, data)) return false;
-  const bool bracketed_or_ruled = row.cell(row.leading_empty()).find_first_of("[(-=:") == 0;
+  const bool bracketed_or_ruled = row.cell(row.margin).find_first_of("[(-=:") == 0;
   return words_over_values(row, data).size() >= 2 ||
          (holds_only_units(row) && (bracketed_or_ruled || !has_label(row, data)));
 }
 
 bool names_every_column(const Row& row, const Row& data) {
   if (row.width != data.width) return false;
-  for (std::size_t column = data.leading_empty() + 1; column < data.kinds.size(); ++column) {
+  for (std::size_t column = data.margin + 1; column < data.kinds.size(); ++column) {
     if (row.kind(column) == CellKind::Empty && data.kind(column) != CellKind::Empty) return false;
   }
   return true;
@@ -82,8 +80,7 @@ bool could_be_gaps(const Row& row, const Row& data) {
 }
 
 bool holds_only_units(const Row& row) {
-  return std::ranges::all_of(row.cells,
-                             [](std::string_view cell) { return cell.empty() || looks_like_unit(cell); });
+  return std::ranges::all_of(row.cells, [](auto cell) { return cell.empty() || looks_like_unit(cell); });
 }
 
 bool counts_from_zero(const Row& row, std::size_t first) {

@@ -8,6 +8,9 @@
 
 namespace clserve::table {
 
+// How many rows the guesses about a file rest on. All rows are then held to those guesses.
+inline constexpr std::size_t sampled_rows = 1000;
+
 struct Row {
   // Of a longer row, only this many cells are looked at.
   static constexpr std::size_t most_cells = 1 << 16;
@@ -15,32 +18,28 @@ struct Row {
   // Reads the row that `cursor` has just moved to.
   explicit Row(Cursor& cursor);
   // Reads one line by itself.
-  static Row of(std::string_view line, char separator);
+  static Row of(std::string_view line, char separator, std::uint64_t line_number = 1);
 
-  CellKind kind(std::uint64_t column) const {
-    return column < kinds.size() ? kinds[column] : CellKind::Empty;
-  }
+  CellKind kind(std::uint64_t at) const { return at < kinds.size() ? kinds[at] : CellKind::Empty; }
   std::string_view cell(std::size_t column) const { return column < cells.size() ? cells[column] : ""; }
-  std::size_t filled() const;
-  bool only_numbers() const { return numbers > 0 && numbers == filled(); }
+  bool only_numbers() const { return numbers > 0 && numbers == filled; }
   bool is_labelled() const { return kind(0) == CellKind::Word; }
   bool is_like(const Row& other) const {
     return numbers > 0 && length == other.length && is_labelled() == other.is_labelled();
   }
-  std::size_t leading_empty() const;
 
   Cursor start;
   std::vector<std::string_view> cells;
   std::vector<CellKind> kinds;
   std::size_t length = 0;  // all cells
   std::size_t width = 0;   // without the empty ones at its end
+  std::size_t margin = 0;  // the empty ones at its start
+  std::size_t filled = 0;
   std::size_t numbers = 0;
 };
 
 // Each of these judges a row by `data`, a row of numbers below it.
 
-// The row's words in the columns where `data` has a number or a date.
-std::vector<std::string_view> words_over_values(const Row& row, const Row& data);
 // A row of data, even if a cell of it is bad.
 bool looks_like_data(const Row& row, const Row& data);
 // A row that can stand between a header and the data: units, or more names.

@@ -1,26 +1,11 @@
-#include "formats/table/separator.hpp"
-
 #include <algorithm>
 #include <array>
+#include <functional>
 
-#include "formats/table/row.hpp"
-#include "system/str.hpp"
+#include "formats/table/punctuation.hpp"
 
 namespace clserve::table {
 namespace {
-
-constexpr std::size_t sampled_line_bytes = 4096;
-
-// Those that turn up inside cells least often come first.
-using Candidates = std::array<char, 6>;
-constexpr Candidates usual_order{'\t', ';', '|', ',', spaces, no_separator};
-constexpr Candidates comma_in_numbers{'\t', ';', '|', no_separator, spaces, ','};
-constexpr Candidates space_in_numbers{'\t', ';', '|', ',', no_separator, spaces};
-constexpr Candidates both_in_numbers{'\t', ';', '|', no_separator, ',', spaces};
-
-bool comma_is_a_mark(const TableOptions& options) {
-  return options.decimal == ',' || options.thousands == ',';
-}
 
 enum class Fit { None, SomeNumbers, OnlyNumbers };
 
@@ -40,22 +25,23 @@ Fit fit_of(std::string_view line, char separator) {
 
 // The start of the cursor's line, cut after a digit if it is long.
 std::string_view sample_of(const Cursor& cursor) {
-  const std::string_view line =
-      Cursor(cursor.rest().substr(0, sampled_line_bytes), no_separator).rest_of_line();
-  return line.size() < sampled_line_bytes ? line : line.substr(0, line.find_last_of("0123456789") + 1);
+  constexpr std::size_t longest = 4096;
+  const std::string_view line = Cursor(cursor.rest().substr(0, longest), no_separator).rest_of_line();
+  return line.size() < longest ? line : line.substr(0, line.find_last_of("0123456789") + 1);
 }
 
 // Each line with a number in it votes for the first candidate that fits it best.
 char elect_separator(std::string_view text, const TableOptions& options) {
-  const Candidates& without_space = comma_is_a_mark(options) ? comma_in_numbers : usual_order;
-  const Candidates& with_space = comma_is_a_mark(options) ? both_in_numbers : space_in_numbers;
-  const Candidates& candidates = options.thousands == ' ' ? with_space : without_space;
+  // Those that turn up inside cells least often come first, and marks that are said to be in numbers last.
+  std::array candidates{'\t', ';', '|', ',', spaces, no_separator};
+  const bool comma_is_mark = options.decimal == ',' || options.thousands == ',';
+  if (comma_is_mark) std::swap(candidates[3], candidates[5]);
+  if (options.thousands == ' ') std::swap(candidates[4], candidates[5]);
   std::array<int, 6> votes{};
   Cursor cursor(text, no_separator);
   for (std::size_t row = 0; row < sampled_rows && cursor.next_row(); ++row) {
     std::array<Fit, 6> fits{};
-    std::ranges::transform(candidates, fits.begin(),
-                           [line = sample_of(cursor)](char one) { return fit_of(line, one); });
+    std::ranges::transform(candidates, fits.begin(), std::bind_front(fit_of, sample_of(cursor)));
     const std::size_t best = std::ranges::max_element(fits) - fits.begin();
     const bool prose = candidates[best] == spaces && fits[best] == Fit::SomeNumbers;  // "Run 5"
     if (fits[best] != Fit::None) votes[best] += prose ? 1 : 20;
@@ -64,101 +50,77 @@ char elect_separator(std::string_view text, const TableOptions& options) {
   return *winner > 0 ? candidates[winner - votes.begin()] : ',';
 }
 
-// A table in which every row also reads as one number, such as 1,5 or 1 234.
+// Lines such as 1,5 or 1 234, each of which reads as one number and also as several.
 struct LoneNumbers {
   char mark = 0;  // the comma or space that would otherwise part two cells
-  std::string_view example;
-  std::uint64_t example_line = 0;
-  std::uint64_t uneven_line = 0;  // has more or fewer marks than the line before it
+  Excerpt example;
   std::size_t most_marks = 0;
+  bool uneven = false;        // as columns, they would be ragged
   bool leading_zero = false;  // 1,050
-  std::string_view heading;   // the row above the numbers
-  bool heading_adjoins = false;
-  std::string_view comment;
+  Excerpt heading;            // the row above them
+  Cursor first{{}, no_separator};
 };
 
-bool is_lone_number(std::string_view line, const TableOptions& options) {
-  std::string numeral;
-  return (options.decimal != ',' && read_number(line, point_marks, numeral)) ||
-         (options.decimal != '.' && read_number(line, comma_marks, numeral));
-}
-
-std::optional<LoneNumbers> find_lone_numbers(std::string_view text, char separator,
-                                             const TableOptions& options) {
+// No mark unless the whole table is like that.
+LoneNumbers find_lone_numbers(std::string_view text, char separator, const TableOptions& options) {
   LoneNumbers found;
-  std::uint64_t numbers = 0;
-  std::uint64_t heading_line = 0;
-  std::size_t marks_before = 0;
+  std::string numeral;
   // A column of plain numbers is followed to its first mark, wherever that is.
-  const bool may_have_marks =
-      separator == no_separator && (text.find(',') != text.npos || text.find(' ') != text.npos);
+  const bool may_have_marks = separator == no_separator && (holds(text, ',') || holds(text, ' '));
   Cursor cursor(text, no_separator, options.skip_lines.value_or(0));
-  for (std::size_t row = 0; numbers < options.rows && cursor.next_row(); ++row) {
+  for (std::uint64_t row = 0, numbers = 0; numbers < options.rows && cursor.next_row(); ++row) {
     if (row >= sampled_rows && (found.mark != 0 || !may_have_marks)) break;
     const std::string_view line = trimmed(sample_of(cursor));
-    const char mark = line.find(',') != line.npos ? ',' : line.find(' ') != line.npos ? ' ' : 0;
+    const char mark = holds(line, ',') ? ',' : holds(line, ' ') ? ' ' : 0;
     if (row >= sampled_rows && mark == 0) {
       ++numbers;
-    } else if (is_lone_number(line, options)) {
-      if (numbers == 0) found.comment = cursor.comment();
-      if (numbers == 0) found.heading_adjoins = heading_line + 1 == cursor.line();
+    } else if ((options.decimal != ',' && read_number(line, point_marks, numeral)) ||
+               (options.decimal != '.' && read_number(line, comma_marks, numeral))) {
       if (mark != 0 && found.mark != mark && found.mark != ',')
-        std::tie(found.mark, found.example, found.example_line) = std::tuple(mark, line, cursor.line());
+        std::tie(found.mark, found.example) = std::pair(mark, Excerpt{line, cursor.line()});
       const std::size_t marks = std::ranges::count(line, found.mark);
-      if (numbers++ > 0 && marks != marks_before && found.uneven_line == 0) found.uneven_line = cursor.line();
-      found.most_marks = std::max(found.most_marks, marks_before = marks);
+      if (numbers++ == 0) found.first = cursor;
+      found.uneven |= numbers > 1 && marks != found.most_marks;
+      found.most_marks = std::max(found.most_marks, marks);
       for (std::size_t at = 0; at + 2 < line.size(); ++at)
         found.leading_zero |= line[at] == found.mark && line[at + 1] == '0' && is_digit(line[at + 2]);
     } else if (separator != no_separator && fit_of(line, separator) == Fit::OnlyNumbers) {
-      return std::nullopt;
+      return {};
     } else if (numbers == 0) {
-      found.heading = line;
-      heading_line = cursor.line();
+      found.heading = {line, cursor.line()};
     }
   }
-  return found.mark != 0 ? std::optional(found) : std::nullopt;
-}
-
-Problem one_number_or_columns(const LoneNumbers& lone, const TableOptions& options) {
-  const std::string ragged =
-      lone.uneven_line == 0
-          ? ""
-          : str::format(" As columns the rows would be ragged: line {} has another number of cells.",
-                        lone.uneven_line);
-  const std::string remedy =
-      lone.mark == ',' ? str::format(
-                             "decimal=, if the comma is a decimal mark, {0}thousands=, if it marks "
-                             "thousands, or {0}decimal=.",
-                             options.prefix())
-                       : str::format("thousands to a space if that marks thousands, or {}separator=space",
-                                     options.prefix());
-  return invalid(options.field(), str::format("Line {} of '{}' is {}, which is ambiguous: it could be one "
-                                              "number or several.{} Set {}{} if it parts columns.",
-                                              lone.example_line, options.field(), str::quote(lone.example),
-                                              ragged, options.prefix(), remedy));
+  return found;
 }
 
 // Whether the mark lies inside numbers. The fields beside the file decide, else its header.
 bool is_one_column(const LoneNumbers& lone, const TableOptions& options) {
   const bool comma = lone.mark == ',';
-  if (comma ? comma_is_a_mark(options) : options.thousands != 0) return comma || options.thousands == ' ';
-  const ColumnChoice& choice = options.choice;
-  if (std::ranges::any_of(choice.indices, std::identity())) return false;
-  const bool is_named = !choice.names.empty();
+  if (comma && (options.decimal == ',' || options.thousands == ',')) return true;
+  if (!comma && options.thousands != 0) return options.thousands == ' ';
+  if (std::ranges::any_of(options.choice.indices, std::identity())) return false;
+  const bool is_named = !options.choice.names.empty();
 
   // numpy.savetxt writes its header as a comment; one with ", " in it is more likely a sentence.
+  const bool has_heading = lone.heading.line != 0;
   const bool comment_is_header =
-      lone.heading.empty() && (is_named || lone.comment.find(", ") == lone.comment.npos);
-  const std::string_view header = comment_is_header ? lone.comment : lone.heading;
-  if (is_named && same_letters(header_name(header), choice.names[0])) return true;
+      !has_heading && (is_named || lone.first.comment().find(", ") == std::string_view::npos);
+  const std::string_view header = comment_is_header ? lone.first.comment() : lone.heading.text;
+  if (is_named && same_letters(header_name(header), options.choice.names[0])) return true;
   if (Row::of(header, lone.mark).length > 1) return false;
 
-  const bool one_name = !lone.heading.empty() && (lone.heading_adjoins || is_named);
-  const bool like_decimals = comma && lone.most_marks == 1;
-  if (one_name && (like_decimals || lone.leading_zero || lone.uneven_line != 0)) return true;
-  if (comma && options.decimal == '.') return false;
-  if (one_name || like_decimals || lone.leading_zero) throw one_number_or_columns(lone, options);
-  return false;
+  const bool one_name = has_heading && (lone.heading.line + 1 == lone.first.line() || is_named);
+  const bool like_numbers = (comma && lone.most_marks == 1) || lone.leading_zero;
+  if (one_name && (like_numbers || lone.uneven)) return true;
+  if ((comma && options.decimal == '.') || !(one_name || like_numbers)) return false;
+  throw options.refusal(
+      "Line {2} of '{0}' is {3}, which is ambiguous: it could be one number or several.{4} Set {1}{5} if it "
+      "parts columns.",
+      lone.example.line, str::quote(lone.example.text),
+      lone.uneven ? " As columns the rows would be ragged." : "",
+      comma ? options.message("decimal=, if the comma is a decimal mark, {1}thousands=, if it marks "
+                              "thousands, or {1}decimal=.")
+            : options.message("thousands to a space if that marks thousands, or {1}separator=space"));
 }
 
 }  // namespace
@@ -167,8 +129,7 @@ std::optional<char> declared_separator(std::string_view text) {
   if (text.starts_with('"')) text.remove_prefix(1);
   if (text.size() < 6 || str::lowercase(text.substr(0, 4)) != "sep=") return std::nullopt;
   const bool alone = text[5] == '\r' || text[5] == '\n' || text[5] == '"' || text[5] == text[4];
-  const bool usable = std::string_view("\t ,;|:~^").find(text[4]) != std::string_view::npos;
-  return alone && usable ? std::optional(text[4]) : std::nullopt;
+  return alone && holds("\t ,;|:~^", text[4]) ? std::optional(text[4]) : std::nullopt;
 }
 
 char find_separator(std::string_view text, const TableOptions& options) {
@@ -176,9 +137,8 @@ char find_separator(std::string_view text, const TableOptions& options) {
   if (const std::optional<char> declared = declared_separator(text)) return *declared;
   const char separator = elect_separator(text, options);
   if (separator != ',' && separator != spaces && separator != no_separator) return separator;
-  const std::optional<LoneNumbers> lone = find_lone_numbers(text, separator, options);
-  if (!lone) return separator;
-  return is_one_column(*lone, options) ? no_separator : lone->mark;
+  const LoneNumbers lone = find_lone_numbers(text, separator, options);
+  return lone.mark == 0 ? separator : is_one_column(lone, options) ? no_separator : lone.mark;
 }
 
 }  // namespace clserve::table

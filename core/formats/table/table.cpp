@@ -1,18 +1,24 @@
 #include "formats/table/table.hpp"
 
 #include <algorithm>
-#include <cstring>
+#include <cmath>
 #include <future>
 
 #include "formats/numerals.hpp"
 #include "formats/pieces.hpp"
-#include "formats/table/marks.hpp"
-#include "formats/table/totals.hpp"
-#include "system/str.hpp"
+#include "formats/table/punctuation.hpp"
 
 namespace clserve {
 namespace table {
 namespace {
+
+// The first of the last rows, which all have a hint of being totals.
+struct Suspect {
+  Hint hint = Hint::None;  // the strongest of them
+  std::string label;
+  std::uint64_t line = 0;
+  std::uint64_t rows_before = 0;
+};
 
 // What has been read, from the table's start to the end of one piece.
 struct Tally {
@@ -29,19 +35,17 @@ std::string describe(const Layout& layout, std::size_t column) {
 }
 
 std::string stop_before(std::uint64_t rows, const TableOptions& options) {
-  return rows == 0 ? ""
-                   : str::format(" To read only the rows above it, set {}rows={}.", options.prefix(), rows);
+  return rows == 0 ? "" : options.message(" To read only the rows above it, set {1}rows={2}.", rows);
 }
 
 std::string describe(const Suspect& row, const TableOptions& options) {
-  return str::format("In '{}', line {} {}", options.field(), row.line,
-                     row.label.empty() ? "has no label" : "is labelled " + str::quote(row.label));
+  return options.message("In '{0}', line {2} {3}", row.line,
+                         row.label.empty() ? "has no label" : "is labelled " + str::quote(row.label));
 }
 
-Problem total_row(const Suspect& row, const TableOptions& options, bool is_last) {
-  return invalid(options.field(), describe(row, options) +
-                                      ", so it looks like a total, not like data. Remove it." +
-                                      stop_before(is_last ? row.rows_before : 0, options));
+Problem total_row(const Suspect& row, const TableOptions& options, const std::string& advice = "") {
+  return options.refusal("{2}, so it looks like a total, not like data. Remove it.{3}",
+                         describe(row, options), advice);
 }
 
 // Holds every row in one piece of a table to the layout, and blanks out all of its text but the numbers.
@@ -74,7 +78,7 @@ class PieceReader {
     blank_out(done_, cursor_.rest().data());
 
     Tally tally = before();
-    if (own_.rows > 0 && tally.suspect.hint == Hint::Total) throw total_row(tally.suspect, options_, false);
+    if (own_.rows > 0 && tally.suspect.hint == Hint::Total) throw total_row(tally.suspect, options_);
     if (own_.rows > 0) tally.suspect = suspect();
     tally.rows += own_.rows;
     tally.lines += cursor_.lines();
@@ -103,7 +107,7 @@ class PieceReader {
       }
     }
     while (cursor_.has_cell()) pass_cell(column++);
-    if (column < layout_.width) throw ragged(column);
+    if (column < layout_.width) throw ragged(column, layout_.width);
   }
 
   std::size_t keep_plain_numbers(std::size_t most) {
@@ -137,21 +141,17 @@ class PieceReader {
     done_ = std::ranges::copy(numeral_, blank_out(done_, cell.data())).out;
   }
 
-  // Gives `last`.
+  // Gives `last`. One byte is the usual case.
   static char* blank_out(char* first, const char* last) {
-    if (last - first == 1) {
-      *first = ' ';
-    } else {
-      std::memset(first, ' ', last - first);
-    }
-    return first + (last - first);
+    if (last - first != 1) return std::fill_n(first, last - first, ' ');
+    *first = ' ';
+    return first + 1;
   }
 
   void pass_cell(std::size_t column) {
     const std::string_view cell = cursor_.next_cell();
     if (column >= layout_.margin && column < layout_.widest) {
-      const bool is_value =
-          !cell.empty() && (is_digit(cell[0]) || cell[0] == '-' || cell[0] == '+' || cell[0] == '.');
+      const bool is_value = !cell.empty() && (is_digit(cell[0]) || holds("-+.", cell[0]));
       if (!is_value) note(hint_in(cell), cell);
       if (column != (layout_.spans[0].first == layout_.margin ? layout_.spans[0].second : layout_.margin))
         return;
@@ -160,8 +160,8 @@ class PieceReader {
       if (!is_value && rows >= 2 && numbered_rows_ == rows) note(Hint::OddLabel, cell);
       numbered_rows_ += is_value;
     } else if (!cell.empty() && (column < layout_.margin || !layout_.has_remarks || has_digit(cell))) {
-      for (++column; cursor_.has_cell(); ++column) cursor_.next_cell();
-      throw ragged(column);
+      const std::size_t expected = layout_.width - (column < layout_.margin ? layout_.margin : 0);
+      throw ragged(column + 1 + Row(cursor_).length, expected);
     }
   }
 
@@ -175,7 +175,7 @@ class PieceReader {
     Hint hint = std::exchange(hint_, Hint::None);
     if (hint == Hint::OddLabel && has_gap_) hint = Hint::None;
     Suspect& first = own_.suspect;
-    if (hint == Hint::None && first.hint == Hint::Total) throw total_row(suspect(), options_, false);
+    if (hint == Hint::None && first.hint == Hint::Total) throw total_row(suspect(), options_);
     if (hint == Hint::None || first.hint == Hint::None) first = {hint, label_, cursor_.line(), own_.rows};
     first.hint = std::max(first.hint, hint);
   }
@@ -185,50 +185,44 @@ class PieceReader {
     const std::uint64_t rows = own_.suspect.hint > Hint::OddLabel ? own_.suspect.rows_before : own_.rows;
     if (cursor_.rest().data() > layout_.notes) return stop_before(before().rows + rows, options_);
     if (layout_.preamble == 0 || line() > layout_.preamble + 4) return "";
-    return str::format(" If the table begins below line {1}, set {0}skip_lines={1}.", options_.prefix(),
-                       layout_.preamble);
+    return options_.message(" If the table begins below line {2}, set {1}skip_lines={2}.", layout_.preamble);
   }
 
   std::string remedy_for(std::string_view cell, std::size_t column) const {
-    const std::string& prefix = options_.prefix();
     if (kind_of(cell) == CellKind::Number) {
-      return str::format(
-          "The decimal mark here is '{0}'. Write all numbers alike, or set {1}decimal and {1}thousands.",
-          marks_.decimal, prefix);
+      return options_.message(
+          "The decimal mark here is '{2}'. Write all numbers alike, or set {1}decimal and {1}thousands.",
+          marks_.decimal);
     }
     const CellKind usual = layout_.typical.kind(column);
-    if (options_.choice.empty() && usual != CellKind::Number &&
-        has_digit(cell) + (usual == CellKind::Word) > 0 && before().rows + own_.rows == 0) {
-      return str::format(
-          "To leave dates or labels aside, set {0}column, {0}columns or {0}column_indices.{1}", prefix,
-          layout_.names.empty() ? "" : str::format(" The columns are {}.", listed_names(layout_.names)));
+    if (options_.choice.empty() &&
+        (usual == CellKind::Word || (usual == CellKind::DataLike && has_digit(cell)))) {
+      return options_.message(
+          "To leave dates or labels aside, set {1}column, {1}columns or {1}column_indices.{2}",
+          layout_.names.empty() ? "" : " The columns are " + listed_names(layout_.names) + ".");
     }
-    const std::string other_way = way_round();
-    if (has_digit(cell) || (!other_way.empty() && !cell.empty() && layout_.width > 1))
-      return "Correct it." + other_way;
-    return advice_on_gaps(prefix) + (cell.empty() ? "" : other_way);
+    // A word at the start of a last row may label a summary, and one below settings may be a name.
+    const bool is_label = column == layout_.margin || cursor_.rest().data() <= layout_.notes;
+    const std::string other_way = is_label && !cell.empty() ? way_round() : "";
+    if (has_digit(cell)) return "Correct it." + other_way;
+    if (other_way.empty()) return advice_on_gaps(options_.choice.prefix);
+    return options_.message("{2} If it is a gap, set {1}missing=nan or {1}missing=skip.",
+                            other_way.substr(1));
   }
 
   Problem bad_cell(std::string_view cell, std::size_t column) const {
-    const std::string place =
-        layout_.width > 1 || !layout_.names.empty() ? " in " + describe(layout_, column) : "";
-    const std::string fault =
-        cell.empty() ? "an empty cell" + place : str::quote(cell) + place + ", which is not a number";
-    return invalid(options_.field(), str::format("In '{}', line {} has {}. {}", options_.field(), line(),
-                                                 fault, remedy_for(cell, column)));
+    return options_.refusal("In '{0}', line {2} has {3} in {4}, which is not a number. {5}", line(),
+                            cell.empty() ? "an empty cell" : str::quote(cell), describe(layout_, column),
+                            remedy_for(cell, column));
   }
 
-  Problem ragged(std::size_t cells) const {
-    const char separator = cursor_.separator();
-    const bool split_numbers = cells > layout_.width && (separator == ',' || separator == spaces);
-    return invalid(
-        options_.field(),
-        str::format("The rows of '{}' are ragged: line {} has {} cell{}, but line {} has {}. Give every row "
-                    "the same number of cells{}.{}",
-                    options_.field(), line(), cells, cells == 1 ? "" : "s", layout_.width_line,
-                    layout_.width - layout_.margin,
-                    split_numbers ? ", and put quotes around those that hold the separator" : "",
-                    way_round()));
+  Problem ragged(std::size_t cells, std::size_t expected) const {
+    const bool split_numbers = cells > expected && holds(", ", cursor_.separator());
+    return options_.refusal(
+        "The rows of '{0}' are ragged: line {2} has {3} cell{4}, but line {5} has {6}. Give every row the "
+        "same number of cells{7}.{8}",
+        line(), cells, cells == 1 ? "" : "s", layout_.width_line, expected,
+        split_numbers ? ", and put quotes around those that hold the separator" : "", way_round());
   }
 
   const TableOptions& options_;
@@ -266,26 +260,38 @@ Tally read_pieces(Block& block, const Layout& layout, const TableOptions& option
   return tally.get();
 }
 
+// Whether the first column of a row holds about the sum or the mean of those above it.
+bool sums_up(std::span<const double> values, std::size_t width, std::size_t row) {
+  double sum = 0;
+  double count = 0;
+  for (std::size_t above = 0; above < row * width; above += width) {
+    sum += std::isnan(values[above]) ? 0 : values[above];
+    count += !std::isnan(values[above]);
+  }
+  const auto is_near = [&](double other) {
+    return std::abs(values[row * width] - other) <= std::abs(other) / 200;
+  };
+  return count > 1 && (is_near(sum) || (count > 2 && is_near(sum / count) &&
+                                        values[row * width] != values[(row - 1) * width]));
+}
+
 // An odd label, such as "localhost" under addresses, makes a total only of a row that adds up.
 void judge_last_rows(const Tally& tally, Table& table, const TableOptions& options, Budget& budget) {
   constexpr std::uint64_t most_summary_rows = 12;
   const Suspect& row = tally.suspect;
   const std::uint64_t suspects = tally.rows - row.rows_before;
-  if (row.hint == Hint::Total) throw total_row(row, options, true);
-  if (row.hint == Hint::None || row.rows_before == 0 || suspects > most_summary_rows ||
-      tally.rows == options.rows)
+  const std::string advice = stop_before(row.rows_before, options);
+  if (row.hint == Hint::Total) throw total_row(row, options, advice);
+  if (row.hint == Hint::None || advice.empty() || suspects > most_summary_rows || tally.rows == options.rows)
     return;
-  if (row.hint == Hint::OddLabel && !row.label.empty()) {
-    const Array values = to_array(table.numerals, DType::Float64, options.field(), budget);
+  const auto adds_up = [&] {
+    const Array values = to_array(table.numerals, DType::Float64, options.choice.file, budget);
     const std::uint64_t rows = tally.rows - tally.gaps.dropped_rows;
-    if (!sums_up(values.block->as<double>(), values.count() / rows, rows - suspects)) {
-      return table.warnings.push_back(describe(row, options) +
-                                      ", unlike the rows above it, but was read as data.");
-    }
-  }
-  Problem problem = total_row(row, options, true);
-  problem.detail += str::format(" If it is data, set {}rows={}.", options.prefix(), tally.rows);
-  throw std::move(problem);
+    return sums_up(values.block->as<double>(), values.count() / rows, rows - suspects);
+  };
+  if (row.hint == Hint::SummaryWord || adds_up())
+    throw total_row(row, options, advice + options.message(" If it is data, set {1}rows={2}.", tally.rows));
+  table.warnings.push_back(describe(row, options) + ", unlike the rows above it, but was read as data.");
 }
 
 }  // namespace
@@ -299,21 +305,18 @@ Table read_table(Text text, const TableOptions& options, Budget& budget) {
   const std::size_t width = layout.picks.empty() ? layout.spans[0].second - first : layout.picks.size();
   const std::uint64_t rows = tally.rows - tally.gaps.dropped_rows;
   const bool is_one_row = tally.rows == 1 && rows == 1 && width > 1 && !options.choice.is_list;
-  if (const auto column = tally.gaps.column_of_only(tally.rows);
-      column && !(is_one_row && layout.names.empty())) {
-    throw invalid(
-        options.field(),
-        str::format(
-            "In '{0}', {1} has no number at all. Choose the others with {2}columns or {2}column_indices.",
-            options.field(), table::describe(layout, *column), options.prefix()));
+  const std::optional<std::size_t> only_gaps = tally.gaps.column_of_only(tally.rows);
+  if (only_gaps && !(is_one_row && layout.names.empty())) {
+    throw options.refusal(
+        "In '{0}', {2} has no number at all. Choose the others with {1}columns or {1}column_indices.",
+        table::describe(layout, *only_gaps));
   }
 
   const bool is_vector = is_one_row || (width == 1 && !options.choice.is_list);
   Table read{{is_vector ? Shape{rows * width} : Shape{rows, width},
               tally.all_integers && options.missing != Missing::Nan, text.block}};
-  for (std::size_t index = 0; index < width && !layout.names.empty(); ++index)
-    read.numerals.columns.push_back(
-        layout.name_of(layout.picks.empty() ? first + index : layout.picks[index]));
+  for (std::size_t at = 0; at < width && !layout.names.empty(); ++at)
+    read.numerals.columns.push_back(layout.name_of(layout.picks.empty() ? first + at : layout.picks[at]));
   if (is_vector && width == 1 && !layout.name_of(first).empty()) read.origin.column = layout.name_of(first);
   read.origin.skipped_lines = tally.lines - rows + (tally.rows < options.rows ? layout.lines_below : 0);
   read.origin.is_one_row = is_one_row;

@@ -4,6 +4,7 @@
 #include "formats/columns.hpp"
 #include "formats/gaps.hpp"
 #include "formats/text.hpp"
+#include "system/str.hpp"
 
 namespace clserve {
 
@@ -16,8 +17,17 @@ struct TableOptions {
   char decimal = 0;
   char thousands = 0;
 
-  const std::string& field() const { return choice.file; }
-  const std::string& prefix() const { return choice.prefix; }
+  // In a message, {0} is the file's field, {1} the prefix of the fields beside it, and {2} the first value.
+  template <class... Values>
+  using Pattern = fmt::format_string<const std::string&, const std::string&, const Values&...>;
+  template <class... Values>
+  std::string message(Pattern<Values...> pattern, const Values&... values) const {
+    return str::format(pattern, choice.file, choice.prefix, values...);
+  }
+  template <class... Values>
+  Problem refusal(Pattern<Values...> pattern, const Values&... values) const {
+    return invalid(choice.file, message(pattern, values...));
+  }
 };
 
 struct Table {
