@@ -2,11 +2,13 @@
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 #include "checks.hpp"
 #include "formats/elements.hpp"
 #include "formats/npy.hpp"
 #include "formats/numerals.hpp"
+#include "formats/pieces.hpp"
 #include "formats/writer.hpp"
 #include "operands/operand.hpp"
 #include "server/decode/decoder.hpp"
@@ -40,6 +42,7 @@ void check_rounding(const Numerals& numerals, const Array& array) {
 struct Put {
   std::optional<Array> array;
   std::string refusal;
+  std::string remarks;  // what is said of a text beside its numbers
 
   std::string content() const { return array ? written(view_of(*array), Format::Npy) : "refused"; }
 };
@@ -60,7 +63,10 @@ Put put(Budget& budget, std::string_view query, std::string_view body, Feed how 
     const Array array = materialize(bind_operand(spec, natural_dtype(spec), budget), budget);
     expect(array.block->size() == bytes_of(array.dtype, array.shape), "the block fits the shape");
     if (const auto* numerals = std::get_if<Numerals>(&spec.content)) check_rounding(*numerals, array);
-    return {array};
+    const TextOrigin origin = spec.text.value_or(TextOrigin());
+    return {array, "",
+            str::format("{} lines, {} gaps. {}", origin.skipped_lines, origin.missing.value_or(0),
+                        str::join(spec.warnings))};
   } catch (const Problem& problem) {
     return {std::nullopt, refusal_body(problem)};
   }
@@ -97,6 +103,18 @@ std::string check_file(std::string_view query, std::string_view body) {
   expect_same(whole.content() + whole.refusal, cut.content() + cut.refusal, "the pieces make no difference");
   if (whole.array) check_reading_back(*whole.array);
   return whole.content();
+}
+
+void check_threads(std::string_view query, std::string_view body) {
+  CheckedBudget budget;
+  const auto outcome = [&] {
+    const Put read = put(budget, query, body);
+    return read.content() + read.refusal + read.remarks;
+  };
+  const std::string whole = outcome();
+  const Piecing usual = std::exchange(piecing, {4, 2 + body.size() % 4});
+  expect_same(outcome(), whole, "threads make no difference");
+  piecing = usual;
 }
 
 // What numpy.load gives, element by element.
@@ -136,13 +154,14 @@ void check_mended_npy(std::string_view query, std::string_view file) {
   } catch (const Problem&) {
     return;
   }
-  const std::uint64_t bytes = bytes_of(header.dtype, header.shape);
+  const std::uint64_t bytes = header.value_bytes();
   if (bytes > most_bytes) return;
   std::string values(file);
   while (values.size() < bytes) values += static_cast<char>(values.size() % 251);
   values.resize(bytes);
   const std::string read = check_file(query, head + values);
-  if (query.empty()) expect(read == plainly_loaded(header, values), "the values are NumPy's");
+  if (query.empty() && header.record_bytes == 0)
+    expect(read == plainly_loaded(header, values), "the values are NumPy's");
 }
 
 }  // namespace
@@ -156,6 +175,7 @@ void npy_target(std::string_view input) {
 void text_target(std::string_view input) {
   const std::string_view query = take_until(input, '\n');
   const std::string read = check_file(query, input);
+  check_threads(query, input);
   const bool utf16 = input.starts_with('\xFF') || input.starts_with('\xFE');
   if (utf16 || input.starts_with(npy_magic) || query.find("raw") != query.npos) return;
 
