@@ -1,11 +1,12 @@
-"""Times reading arrays through PUT: CSV beside numpy.loadtxt, and every format at ten times the size.
+"""Times reading arrays through PUT: CSV beside NumPy and pandas, and every format at ten times the size.
 
-/usr/bin/python3 tests/bench/formats.py [--megabytes 100]
+python3 tests/bench/formats.py [--megabytes 100] [--only pandas]
 """
 
 import argparse
 import functools
 import json
+import re
 import sys
 import tempfile
 import time
@@ -74,6 +75,32 @@ def against_loadtxt(daemon, folder, size):
         )
 
 
+def against_pandas(daemon, folder, size):
+    import pandas as pd  # only this part needs it
+
+    names = [f"probe{column}" for column in range(8)]
+    whole = lines("2024-05-01T12:00:00" + ",{:.4f}" * 8, RNG.normal(0, 100, (BLOCK_ROWS, 8)))
+    gaps = re.sub(r",[^,\n]*00(?=[,\n])", ",", whole)  # one cell in a hundred
+    cases = {
+        "eight beside dates": (whole, names, ""),
+        "with gaps": (gaps, names, "&missing=nan"),
+        "with gaps, reversed": (gaps, names[::-1], "&missing=nan"),
+    }
+    print(f"\n{'pandas ' + pd.__version__:<26}{'MB':>6}{'clserve s':>11}{'read_csv s':>11}{'speed-up':>10}")
+    for name, (block, chosen, query) in cases.items():
+        content = ",".join(["time", *names]).encode() + b"\n" + filled(block, size)
+        path = folder / "table.csv"
+        path.write_bytes(content)
+        ours = time_put(daemon, content, "?columns=" + ",".join(chosen) + query)
+        load = functools.partial(pd.read_csv, path, usecols=chosen)
+        theirs = fastest(load)
+        np.testing.assert_array_equal(daemon.get("/v1/arrays/bench?format=npy").array(), load()[chosen])
+        print(
+            f"{name:<26}{len(content) / 1e6:>6.0f}{ours:>11.3f}{theirs:>11.3f}{theirs / ours:>10.1f}",
+            flush=True,
+        )
+
+
 def scaling(daemon, size):
     floats = RNG.normal(0, 100, (2000, 4))
     table = lines(",".join(["{:.6f}"] * 4), floats)
@@ -100,14 +127,16 @@ def scaling(daemon, size):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=int, default=100)
-    parser.add_argument("--only", choices=["loadtxt", "scaling"])
+    parser.add_argument("--only", choices=["loadtxt", "pandas", "scaling"])
     options = parser.parse_args()
     size = options.megabytes * 10**6
     print(f"NumPy {np.__version__}")
     with tempfile.TemporaryDirectory() as folder, Daemon(cache_dir=folder) as daemon:
-        if options.only != "scaling":
+        if options.only in (None, "loadtxt"):
             against_loadtxt(daemon, Path(folder), size)
-        if options.only != "loadtxt":
+        if options.only in (None, "pandas"):
+            against_pandas(daemon, Path(folder), size)
+        if options.only in (None, "scaling"):
             scaling(daemon, size)
 
 
