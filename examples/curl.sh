@@ -24,6 +24,12 @@ api '/v1/jobs?format=csv' -F op=argmax -F a.array=example-volts
 api '/v1/jobs?format=csv' -F op=max -F a.array=example-volts
 api /v1/arrays/example-volts -X DELETE
 
+echo "# Keep two columns of a log that has gaps, and use one by its name"
+printf 'time,temp,rain\n09:00,20.5,0\n09:01,,0.2\n09:02,21.5,NA\n' >"$work/log.csv"
+api '/v1/arrays/example_day?columns=temp,rain&missing=nan' -T "$work/log.csv"
+api '/v1/jobs?format=csv' -F op=eval -F 'expr=nanmean(example_day["temp"])'
+api /v1/arrays/example_day -X DELETE
+
 echo "# Queue a job, wait for it, and read a slice of its output"
 job=$(api /v1/jobs -H 'Prefer: respond-async' -D - -o /dev/null \
   -d '{"op":"vector_add","a":{"generate":"range","n":1000000},"b":0.5}' | sed -n 's/^Location: //p' | tr -d '\r')

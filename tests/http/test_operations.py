@@ -110,7 +110,7 @@ def test_the_curl_and_numpy_examples(start):
 
     tour = subprocess.check_output([ROOT / "examples/curl.sh"], env=env, text=True).splitlines()
     assert '"data":[11,22,33]' in tour[1]
-    assert [line for line in tour if line[0] not in "#{"] == ["0.6", "2", "0.3"]
+    assert [line for line in tour if line[0] not in "#{"] == ["0.6", "2", "0.3", "21.0"]
     assert '"data":[999998.5,999999.5]' in tour[-1]
 
     printed = subprocess.check_output([sys.executable, ROOT / "examples/numpy_client.py"], env=env, text=True)
