@@ -30,7 +30,8 @@ std::string written(const ArrayView& view, Format format) {
 void check_rounding(const Numerals& numerals, const Array& array) {
   if (array.dtype != DType::Float32 && array.dtype != DType::Float64) return;
   std::size_t index = 0;
-  for (const std::string& numeral : split_numerals(numerals)) {
+  for (std::string numeral : split_numerals(numerals)) {
+    if (numeral == gap_numeral) numeral = "nan";
     const bool wide = array.dtype == DType::Float64;
     const double ours = wide ? array.block->as<double>()[index++] : array.block->as<float>()[index++];
     const double right = wide ? std::strtod(numeral.c_str(), nullptr) : std::strtof(numeral.c_str(), nullptr);
