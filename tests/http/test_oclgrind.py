@@ -54,8 +54,9 @@ def simulator(folder, pose, optimised=True):
         "OCLGRIND_COMPUTE_UNITS": 8,
         "OCLGRIND_NUM_THREADS": 1,
         # Optimised, an integer sum's carry comes from comparing vectors, and Oclgrind 21.10 makes it 255.
-        # It also crashes on the note that its compiler leaves where it inlines a `restrict` parameter.
-        "OCLGRIND_BUILD_OPTIONS": "-Drestrict=" if optimised else "-cl-opt-disable",
+        # It also crashes on the note that its compiler leaves where it inlines a `restrict` parameter
+        # or a returned struct.
+        "OCLGRIND_BUILD_OPTIONS": "-Drestrict=" if optimised else "-cl-opt-disable -Dalways_inline=",
         "OCLGRIND_MAX_ERRORS": 5,
         "OCLGRIND_LOG": findings,
     }
