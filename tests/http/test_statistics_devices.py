@@ -42,7 +42,8 @@ def test_hostile_float64_slices(daemon):
     ],
 )
 def test_hostile_slices_on_simulated_gpus(start, pose, dtype, functions):
-    check_jobs(start(*DIRECT, env=posing(pose)), 12 * len(functions), functions, [dtype])
+    daemon = start(*DIRECT, "--timeout", 300, env=posing(pose))  # PoCL takes seconds to compile these
+    check_jobs(daemon, 12 * len(functions), functions, [dtype])
 
 
 @pytest.mark.slow
