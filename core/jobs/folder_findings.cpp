@@ -38,6 +38,16 @@ void examine_arrays(const std::string& root, std::vector<Finding>& findings) {
 
 void add_folder_findings(const std::string& root, Diagnosis& diagnosis) {
   if (root.empty()) return;
+  if (::access(root.c_str(), W_OK | X_OK) != 0) {
+    if (errno == ENOENT) {
+      return diagnosis.findings.push_back(
+          {Finding::Level::Warning, str::format("The data folder {} does not exist.", root),
+           "A daemon makes it when it starts. If it should hold arrays, check the path."});
+    }
+    diagnosis.findings.push_back({Finding::Level::Warning, disk_problem("write in", root).detail,
+                                  "This user can start no daemon on it. To do without one, leave out "
+                                  "--data-dir, or make CLSERVE_DATA_DIR empty."});
+  }
   try {
     disk::has_format_version(root);
     examine_arrays(root, diagnosis.findings);

@@ -29,8 +29,8 @@ def folder(tmp_path):
     shutil.rmtree(tmp_path / "data")
 
 
-def run_once(*arguments):
-    command = [BINARY, *arguments, "--port", "0", "--cache-dir", SHARED_CACHE]
+def run_once(*arguments, launcher=()):
+    command = [*launcher, BINARY, *arguments, "--port", "0", "--cache-dir", SHARED_CACHE]
     return subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
 
 
@@ -252,6 +252,22 @@ def test_a_second_daemon_and_another_format_are_refused(start, folder):
     assert "Not a directory" in run_once("--data-dir", folder / "arrays/x.npy").stderr
 
 
+def test_the_doctor_checks_a_backup_and_notices_a_wrong_path(start, folder, tmp_path):
+    def diagnosis(path, launcher=()):
+        return run_once("doctor", "--data-dir", path, launcher=launcher).stdout
+
+    daemon = start("--data-dir", folder)
+    daemon.put("x", b"t,v\n1,2\n3,4\n").ok(201)
+    backup = tmp_path / "backup"
+    assert "does not exist" in diagnosis(backup) and not backup.exists()
+    subprocess.run(["cp", "-a", f"{folder}/.", backup], check=True)
+    mount = 'mount --bind -o ro "$0" "$0"; exec "$@"'
+    read_only = ("unshare", "--map-root-user", "--mount", "sh", "-ec", mount, backup)
+    printed = " ".join(diagnosis(backup, read_only).split())
+    assert "holds 1 array" in printed and "Read-only file system" in printed
+    assert info(start("--data-dir", backup), "x") == info(daemon, "x")
+
+
 def test_a_folder_of_format_1_opens(start, folder):
     """As docs/data-folder.md describes it. The digest is XXH64's."""
     text = "{'descr': '<i2', 'fortran_order': False, 'shape': (1, 2), }"
@@ -347,9 +363,10 @@ def test_four_gibibytes_in_a_control_group_of_one(folder):
     mean = Fraction(int(counts @ quarters), 4 * 2**30)
     variance = Fraction(int(counts @ quarters**2), 16 * 2**30) - mean**2
     middle = np.searchsorted(counts.cumsum(), [2**29, 2**29 + 1])
+    flags = ("--device", "cpu", "--timeout", "300")
     with (
         capped_launcher() as launcher,
-        Daemon("--data-dir", folder, "--device", "cpu", cache_dir=SHARED_CACHE, launcher=launcher) as daemon,
+        Daemon("--data-dir", folder, *flags, cache_dir=SHARED_CACHE, launcher=launcher) as daemon,
     ):
         assert f"memory_limit_bytes {512 * MIB}\n".encode() in daemon.get("/metrics").body
         body = (np.float32(part + index / 4).tobytes() for index in range(1024))
