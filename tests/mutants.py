@@ -21,6 +21,7 @@ EXACT_CPU = "test_exactness.py::test_sums_and_means_are_exact"
 EXACT_GPU = "test_exactness.py::test_sums_and_means_are_exact_in_a_gpus_shape"
 RACES_GPU = "test_oclgrind.py::test_every_kernel_in_its_default_shape[gpu]"
 RACES_CPU = "test_oclgrind.py::test_every_kernel_in_its_default_shape[cpu]"
+RACES_BY_AXIS = "test_oclgrind.py::test_the_kernels_of_statistics[gpu]"
 ON_BITS = "test_functions.py::test_exact_functions_give_the_same_bits_on_lesser_devices[mali-g610-float64]"
 CASTS = "test_functions.py::test_casts_are_the_same_on_the_bits"
 INTEGERS = "test_functions.py::test_exact_functions_give_numpy_s_bits[int8]"
@@ -62,7 +63,7 @@ def in_statistics(test, file, *changes):
 
 
 LOADER = "core/lower/loader.cpp"
-BY_AXIS = "kernels/skeletons/by_axis.cl"
+BY_AXIS, COUNT, PICK = (f"kernels/skeletons/{name}.cl" for name in ("by_axis", "count", "pick"))
 EXACT, WALK, REDUCE, BINS = (
     "core/model/float_format.cpp",
     "kernels/skeletons/walk.cl",
@@ -142,6 +143,25 @@ MUTANTS = [
     ),
     *in_statistics(
         PIECES_IN_DOUBLES, BY_AXIS, ("each piece has its own origin", "(HAS_EARLIER(&layout)) {", "(0) {")
+    ),
+    *in_statistics(
+        SLICES_32,
+        COUNT,
+        ("counting trusts a guess at a bin's edge", "0.5f - bins->slack", "1"),
+        ("counting leaves the last edge out", "<= counters->reach", "< counters->reach"),
+        ("counting puts an edge in the bin below", "left / 2] <= rank", "left / 2] < rank"),
+    ),
+    *in_statistics(
+        RACES_BY_AXIS,
+        COUNT,
+        ("counting starts before all is clear", "= 0;\n      SYNCHRONIZE();", "= 0;"),
+        ("counting hands in before all have done", "SYNCHRONIZE();\n      for", "for"),
+    ),
+    *in_statistics(
+        SLICES_32,
+        PICK,
+        ("picking takes no equal element for the next", "next = max(next, low);", ""),
+        ("picking counts rows past the end", " & step->present[k]", ""),
     ),
 ]
 
