@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
-from harness import ROOT, Daemon, multipart
+from harness import SHARED_CACHE, Daemon, multipart
 from judges import (
     FLOATS,
     awkward_length,
@@ -174,7 +174,7 @@ def main():
     began = time.monotonic()
     counts, differences = Counter(), []
     with multiprocessing.Pool(options.processes) as pool, contextlib.ExitStack() as stack:
-        cache = ROOT / "build/test-cache"
+        cache = SHARED_CACHE
         daemons = [stack.enter_context(Daemon(cache_dir=cache)) for _ in range(options.daemons)]
         devices = []
         for wanted in options.device or [daemons[0].device()["id"]]:

@@ -24,7 +24,7 @@ import judges
 import numpy as np
 from drivers import DIRECT, POSES, posing
 from exactness import around_a_tie, as_floats
-from harness import DTYPES, ROOT, Daemon, multipart
+from harness import DTYPES, SHARED_CACHE, Daemon, multipart
 from slice_judges import REDUCTIONS, NoAnswer, exact_dot
 
 FUNCTIONS = [name for name in REDUCTIONS if name != "histogram_bin_edges"]
@@ -253,9 +253,7 @@ def main():
     flags, env = (DIRECT, posing(options.pose)) if options.pose else ((), {})
     with multiprocessing.Pool(options.processes) as pool, contextlib.ExitStack() as stack:
         daemons = [
-            stack.enter_context(
-                Daemon(*flags, "--timeout", 300, cache_dir=ROOT / "build/test-cache", env=env)
-            )
+            stack.enter_context(Daemon(*flags, "--timeout", 300, cache_dir=SHARED_CACHE, env=env))
             for _ in range(options.daemons)
         ]
         devices = []

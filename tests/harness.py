@@ -15,6 +15,11 @@ import numpy as np
 
 ROOT = Path(__file__).resolve().parent.parent
 BINARY = Path(os.environ.get("TEST_BINARY", ROOT / "build/release/clserve"))
+# Kept between daemons and runs, so that each program is compiled once. Tests of the cache bring their own.
+SHARED_CACHE = ROOT / "build/test-cache"
+# Without its own cache, PoCL compiles even a saved program again at its first launch in each size.
+POCL_CACHE = {"POCL_CACHE_DIR": SHARED_CACHE / "pocl"}
+NO_POCL_CACHE = {"POCL_CACHE_DIR": None}
 DTYPES = [
     *("int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"),
     *("float16", "float32", "float64"),
@@ -118,7 +123,8 @@ class Daemon:
         self.token = token
         self.check = check
         self._log = tempfile.NamedTemporaryFile(suffix=".log")  # noqa: SIM115 - lives as long as the daemon
-        environment = {**os.environ, "CLSERVE_PORT": "0", "CLSERVE_CACHE_DIR": cache_dir, **(env or {})}
+        caches = {"CLSERVE_CACHE_DIR": cache_dir, **(POCL_CACHE if cache_dir == SHARED_CACHE else {})}
+        environment = {**os.environ, "CLSERVE_PORT": "0", **caches, **(env or {})}
         self.process = subprocess.Popen(
             [*launcher, binary, *map(str, flags)],
             env={name: str(value) for name, value in environment.items() if value is not None},

@@ -24,7 +24,7 @@ from pathlib import Path
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-from harness import ROOT, Daemon, multipart, npy  # noqa: E402
+from harness import SHARED_CACHE, Daemon, multipart, npy  # noqa: E402
 
 SMALL_JOB = {"op": "vector_add", "a": [1, 2, 3], "b": [10, 20, 30]}
 
@@ -177,7 +177,7 @@ def main():
         parser.error(f"{unknown.pop()} is none of {', '.join(parts)}")
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     for name in options.parts or parts:
-        with tempfile.TemporaryDirectory() as folder, Daemon(cache_dir=ROOT / "build/test-cache") as daemon:
+        with tempfile.TemporaryDirectory() as folder, Daemon(cache_dir=SHARED_CACHE) as daemon:
             parts[name](daemon, Path(folder), options)
 
 

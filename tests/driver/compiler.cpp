@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 #include <mutex>
 #include <sstream>
 #include <vector>
@@ -124,7 +125,10 @@ cl_int build_program(cl_program program, cl_uint count, const cl_device_id* devi
   const std::lock_guard lock(compiler_mutex);
   const std::string source = source_of(program);
   if (source.find("TEST_COMPILER_CRASH") != std::string::npos) std::abort();
-  if (source.find("TEST_COMPILER_HANG") != std::string::npos) hang();
+  if (source.find("TEST_COMPILER_HANG") != std::string::npos) {
+    const std::ofstream sign(setting("OCL_TEST_COMPILER_HANGS"));
+    hang();
+  }
 
   std::string options = given ? given : "";
   if (has_fault("options-end-at-quotes")) read_like_rusticl(options);

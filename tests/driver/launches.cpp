@@ -127,7 +127,8 @@ cl_int enqueue_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensio
   if (status != CL_SUCCESS || !event) return status;
   const std::lock_guard lock(launches_mutex);
   if (local && group == number_setting("OCL_TEST_FAIL_LOCAL")) failed_events.insert(*event);
-  scripted_times[*event] = group * (std::exchange(has_just_waited, false) ? 1 : 10);
+  const bool is_in_a_row = !std::exchange(has_just_waited, false);
+  scripted_times[*event] = group * (is_in_a_row && has_fault("slow-in-a-row") ? 10 : 1);
   return status;
 }
 

@@ -2,16 +2,16 @@ import contextlib
 
 import pytest
 from contract import check_response
-from harness import ROOT, Daemon
-
-# Kept between runs, so that each program is compiled once. Tests of the cache bring their own folder.
-SHARED_CACHE = ROOT / "build/test-cache"
+from harness import POCL_CACHE, SHARED_CACHE, Daemon
 
 
 @pytest.fixture(scope="session")
 def daemon():
-    """One daemon with default settings, for tests that leave it as they found it."""
-    with Daemon(cache_dir=SHARED_CACHE, check=check_response) as running:
+    """One daemon with default settings, for tests that leave it as they found it.
+
+    It builds most of the programs and saves none, since PoCL would compile each again for that.
+    """
+    with Daemon(cache_dir="/dev/null", env=POCL_CACHE, check=check_response) as running:
         yield running
 
 

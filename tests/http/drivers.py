@@ -41,9 +41,8 @@ FAULTS = {
     "define-needs-space",  # after -D, which is all that the specification promises
     "refuse-binaries",
     "one-compiler-lock",  # as on PoCL, a program's release and a first launch in each size wait for builds
-    # Only launches take time: as many nanoseconds as a group has work-items, and ten times that for all but
-    # the first after a wait.
-    "scripted-clock",
+    "scripted-clock",  # only launches take time: as many nanoseconds as a group has work-items
+    "slow-in-a-row",  # by that clock, all but the first launch after a wait take ten times as long
     "wild-clock",  # event times are noise
 }
 SETTINGS = {
@@ -52,6 +51,7 @@ SETTINGS = {
     "memory",  # a posed device's, in bytes; its largest buffer is a quarter
     "memory_taken",  # by other programs, unknown to clserve
     "kernel_work_group",  # the largest that a posed device's kernels take, whatever the device allows
+    "compiler_hangs",  # a file that appears once it does
     "dropping",  # a file that says how many more launches run; later ones are lost, and reported complete
     "exclusive",  # a file to lock, so that only one process at a time gets a context
     "refuse_local",  # a launch with this work-group size is refused

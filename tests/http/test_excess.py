@@ -5,7 +5,6 @@ import json
 import floods
 import numpy as np
 import pytest
-from conftest import SHARED_CACHE
 from contract import check_response
 from excess import (
     EXCESSES,
@@ -21,7 +20,7 @@ from excess import (
     fill,
     part,
 )
-from harness import Daemon, File, wait_until
+from harness import SHARED_CACHE, Daemon, File, wait_until
 from wire import NO_DEVICE, metrics
 
 # What the sockets' buffers may swallow while the answer is on its way.

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from contract import check_response
 from drivers import DIRECT, posing
-from harness import ROOT, Daemon, stages_of
+from harness import SHARED_CACHE, Daemon, stages_of
 from judges import any_bits, assert_same_bits
 from numpy_judge import as_output, judge
 
@@ -84,9 +84,7 @@ LARGE = {
 
 @pytest.fixture(scope="module")
 def tiny():
-    with Daemon(
-        *DIRECT, cache_dir=ROOT / "build/test-cache", env=posing("minimal"), check=check_response
-    ) as daemon:
+    with Daemon(*DIRECT, cache_dir=SHARED_CACHE, env=posing("minimal"), check=check_response) as daemon:
         assert daemon.device()["global_memory"] < min(array.nbytes for array in LARGE.values())
         for name, array in LARGE.items():
             daemon.put(name, array)

@@ -7,8 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import SHARED_CACHE
-from harness import BINARY, wait_until
+from harness import BINARY, SHARED_CACHE, wait_until
 from wire import NO_DEVICE, SMALL_JOB, connect, head, read_response
 
 

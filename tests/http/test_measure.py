@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 from drivers import DIRECT, posing
-from harness import ROOT, wait_until
+from harness import POCL_CACHE, SHARED_CACHE, wait_until
 from tuning_files import write_winners
 
 OPS = ["vector_add", "sum", "mean", "min", "max", "argmin", "argmax"]
@@ -14,13 +14,13 @@ ADD = {"op": "vector_add", "a": [1, 2, 3], "b": [10, 20, 30], "dtype": "float32"
 
 
 @pytest.fixture
-def cache(tmp_path):
+def cache(tmp_path, monkeypatch):
     """A cache folder with no tuning in it, which shares the other tests' programs."""
-    shared = ROOT / "build/test-cache"
-    (shared / "programs").mkdir(parents=True, exist_ok=True)
+    monkeypatch.setenv("POCL_CACHE_DIR", str(POCL_CACHE["POCL_CACHE_DIR"]))
+    (SHARED_CACHE / "programs").mkdir(parents=True, exist_ok=True)
     folder = tmp_path / "cache"
     folder.mkdir()
-    (folder / "programs").symlink_to(shared / "programs")
+    (folder / "programs").symlink_to(SHARED_CACHE / "programs")
     return folder
 
 
@@ -82,7 +82,7 @@ def test_benchmark_fits_itself_and_its_peak_to_the_driver(start, cache, flags, m
 @pytest.mark.pocl
 def test_benchmark_reports_the_times_that_the_device_gave(start, cache):
     """Even a whole trip that is quicker than a launch alone."""
-    env = posing("discrete", ["scripted-clock"], memory=64 << 20)
+    env = posing("discrete", ["scripted-clock", "slow-in-a-row"], memory=64 << 20)
     daemon = start(*DIRECT, cache_dir=cache, env=env)
     (local,) = daemon.run(op="sum", a=[1], dtype="float32")["profile"]["local"]
     rows = daemon.run(op="benchmark", max_n=1024, seconds=0.1)["report"]["sizes"]
@@ -124,7 +124,8 @@ def test_a_winner_outlasts_a_restart_but_not_its_driver(start, cache):
     daemon = with_driver("1.0")
     kernel = daemon.run(op="tune", dtype="uint32", seconds=0.001)["report"]["kernels"][OPS.index("sum")]
     # The sample is a quarter of the device's memory, which makes two pieces.
-    assert (kernel["best"], kernel["best_us"], kernel["default_us"]) == (shape, 2 / 100, 2 * default[0] / 100)
+    assert kernel["best"] == shape
+    assert (kernel["best_us"], kernel["default_us"]) == (2 / 1000, 2 * default[0] / 1000)
     assert (kernel["tried"], kernel["refused"]) == (2, 0)
     assert local_of_sum(daemon) == local_of_sum(with_driver("1.0")) == [1] != default
     assert local_of_sum(with_driver("1.1")) == default

@@ -11,7 +11,7 @@ import subprocess
 import pytest
 from disks import as_seen_by, fill_disk, on_small_disks
 from floods import PRINTS_CONTROL_BYTES
-from harness import wait_until
+from harness import NO_POCL_CACHE, wait_until
 from wire import NO_DEVICE, SMALL_JOB, connect, head, paused, receive
 
 LARGE_JOB = {"op": "vector_add", "a": {"generate": "fill", "n": 20_000, "value": 1}, "b": 1}
@@ -43,7 +43,7 @@ def test_a_full_cache_disk_fails_no_job_and_is_used_again_once_it_has_room(start
 
 @pytest.mark.pocl
 def test_a_worker_moves_when_the_disk_that_it_compiles_on_fills_up(start, tmp_path):
-    daemon = start(env={"TMPDIR": tmp_path}, launcher=on_small_disks(tmp_path, size="40m"))
+    daemon = start(env=NO_POCL_CACHE | {"TMPDIR": tmp_path}, launcher=on_small_disks(tmp_path, size="40m"))
     assert list(as_seen_by(daemon, tmp_path).glob("clserve-worker-*"))
     fill_disk(daemon, tmp_path)
     wait_until(lambda: daemon.device()["restarts"] == 1)
@@ -54,7 +54,9 @@ def test_a_worker_moves_when_the_disk_that_it_compiles_on_fills_up(start, tmp_pa
 @pytest.mark.pocl
 @pytest.mark.parametrize("harm", ['rm -r "$0"', 'rm -r "$0/pocl"', 'mount --bind -o ro "$0" "$0"'])
 def test_a_worker_whose_folder_is_lost_is_replaced(start, tmp_path, harm):
-    daemon = start(env={"TMPDIR": tmp_path}, launcher=("unshare", "--map-root-user", "--mount"))
+    daemon = start(
+        env=NO_POCL_CACHE | {"TMPDIR": tmp_path}, launcher=("unshare", "--map-root-user", "--mount")
+    )
     assert_builds(daemon, 1)
     beside_daemon = [
         "nsenter",

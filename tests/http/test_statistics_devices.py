@@ -6,7 +6,7 @@ import pytest
 from contract import check_response
 from drivers import DIRECT, POSES, posing
 from exactness_by_axis import FUNCTIONS, ROUNDING
-from harness import DTYPES, ROOT, Daemon
+from harness import DTYPES, SHARED_CACHE, Daemon
 from judges import assert_same_bits
 from numpy_judge import as_output, judge
 from statistics_checks import ask, check, readings
@@ -78,9 +78,7 @@ LARGE = {"tall": readings((400_001, 3), with_nans=True), "wide": readings((3, 40
 
 @pytest.fixture(scope="module")
 def tiny():
-    with Daemon(
-        *DIRECT, cache_dir=ROOT / "build/test-cache", env=posing("minimal"), check=check_response
-    ) as daemon:
+    with Daemon(*DIRECT, cache_dir=SHARED_CACHE, env=posing("minimal"), check=check_response) as daemon:
         assert daemon.device()["global_memory"] < min(array.nbytes for array in LARGE.values())
         for name, array in LARGE.items():
             daemon.put(name, array)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from contract import check_response
 from drivers import DIRECT, posing
-from harness import ROOT, Daemon, wait_until
+from harness import SHARED_CACHE, Daemon, wait_until
 
 MIB = 2**20
 COPY = (
@@ -23,7 +23,7 @@ POKE = "kernel void poke(global uchar* x, int at) { x[at] += 1; }"
 def each_kind(request):
     """The machine's own device, one behind a bus, and one that shares the host's memory and is OpenCL 1.1."""
     flags, env = ((), {}) if request.param == "default" else (DIRECT, posing(request.param))
-    with Daemon(*flags, cache_dir=ROOT / "build/test-cache", env=env, check=check_response) as daemon:
+    with Daemon(*flags, cache_dir=SHARED_CACHE, env=env, check=check_response) as daemon:
         yield daemon
 
 

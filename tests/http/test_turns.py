@@ -2,7 +2,7 @@
 
 import pytest
 from drivers import COMPILER_HANG, DIRECT, posing
-from harness import wait_until
+from harness import NO_POCL_CACHE, wait_until
 from unruly import unruly
 from wire import SMALL_JOB, paused, status_of
 
@@ -62,11 +62,11 @@ def test_a_repeat_that_others_pass_gives_the_result_of_one_launch(warm):
     assert warm.get("/v1/arrays/last").ok()["data"] == job["outputs"]["x"]["data"]
 
 
-def test_others_pass_a_job_whose_new_size_waits_for_a_slow_build(start):
-    daemon = start(*DIRECT, env=posing(faults=["one-compiler-lock"]))
+def test_others_pass_a_job_whose_new_size_waits_for_a_slow_build(start, tmp_path):
+    daemon = start(*DIRECT, env=posing(faults=["one-compiler-lock"], compiler_hangs=tmp_path / "hangs"))
     assert_small_jobs_run(daemon)
     stuck = daemon.submit(op="kernel", source=f"kernel void f() {{}} // {COMPILER_HANG}")
-    wait_until(lambda: status_of(daemon, stuck) == "running")
+    wait_until((tmp_path / "hangs").exists)
     behind = daemon.submit(**unruly(timeout=2) | {"global": 2, "local": 2})
     assert daemon.get(f"/v1/jobs/{behind}?wait=2.5").ok()["status"] == "queued"
     assert_small_jobs_run(daemon)
@@ -95,7 +95,7 @@ def test_built_ins_pass_a_compile_at_a_launch(start, tmp_path):
         f'#!/bin/sh\nwhile [ -e {hold} ]; do touch {held}; sleep 0.05; done\nexec /usr/bin/ld "$@"'
     )
     linker.chmod(0o755)
-    daemon = start(env={"COMPILER_PATH": tmp_path})
+    daemon = start(env=NO_POCL_CACHE | {"COMPILER_PATH": tmp_path})
     assert_small_jobs_run(daemon)
     hold.touch()
     compiling = daemon.submit(**unruly(), rebuild=True)

@@ -2,7 +2,7 @@
 
 import pytest
 from comparison import REDUCTIONS
-from harness import DTYPES, ROOT, Daemon
+from harness import DTYPES, SHARED_CACHE, Daemon
 from spaced_defines import check_spaced_defines
 from tools import conda, need_packages, run, unpacked
 
@@ -28,9 +28,7 @@ def current_pocl():
 @pytest.fixture(scope="module", params=[rusticl, intel, current_pocl])
 def daemon(request):
     name, library, env = request.param()
-    with Daemon(
-        "--opencl-library", library, "--timeout", 300, cache_dir=ROOT / "build/test-cache", env=env
-    ) as running:
+    with Daemon("--opencl-library", library, "--timeout", 300, cache_dir=SHARED_CACHE, env=env) as running:
         assert name in " ".join(running.device()["platform"].values())
         yield running
 
@@ -69,6 +67,6 @@ def test_clover_gives_way_to_rusticl(tmp_path):
         "LP_CL": 1,
         "GALLIUM_PIPE_SEARCH_DIR": library.parent / "gallium-pipe",
     }
-    with Daemon(cache_dir=ROOT / "build/test-cache", env=env) as daemon:
+    with Daemon(cache_dir=SHARED_CACHE, env=env) as daemon:
         assert [each["platform"]["name"] for each in daemon.get("/v1/devices").ok()["devices"]] == ["rusticl"]
         assert "not also through Clover" in daemon.get("/v1/doctor").body.decode()

@@ -9,7 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 
 import pytest
-from harness import BINARY, ROOT
+from harness import BINARY, ROOT, SHARED_CACHE
 from tools import need_packages, run
 
 LIBRARIES = Path("/usr/lib", sysconfig.get_config_var("MULTIARCH"))
@@ -48,8 +48,8 @@ class Machine:
         self.mounts += ["--ro-bind", "/sys/devices/system", "/sys/devices/system"]  # PoCL sizes memory by it
         for name in ("bin", "lib", "lib64"):
             self.mounts += ["--symlink", f"usr/{name}", f"/{name}"]
-        self.mounts += ["--bind", ROOT / "build/test-cache", "/cache", "--ro-bind", BINARY, "/clserve"]
-        (ROOT / "build/test-cache").mkdir(exist_ok=True)
+        self.mounts += ["--bind", SHARED_CACHE, "/cache", "--ro-bind", BINARY, "/clserve"]
+        SHARED_CACHE.mkdir(exist_ok=True)
 
     def add(self, path, content="", mode=0o644):
         """A file with this text, these bytes, or the content of this Path."""

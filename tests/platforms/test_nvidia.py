@@ -2,7 +2,7 @@
 
 import pytest
 from comparison import REDUCTIONS
-from harness import DTYPES, ROOT, Daemon
+from harness import DTYPES, SHARED_CACHE, Daemon
 
 pytestmark = pytest.mark.nvidia
 
@@ -13,7 +13,7 @@ def daemon(tmp_path_factory):
     vendors = tmp_path_factory.mktemp("vendors")
     (vendors / "pocl.icd").write_text("libpocl.so.2\n")
     env = {"OPENCL_VENDOR_PATH": vendors, "OCL_ICD_VENDORS": None, "OCL_ICD_FILENAMES": None}
-    with Daemon(cache_dir=ROOT / "build/test-cache", env=env) as running:
+    with Daemon(cache_dir=SHARED_CACHE, env=env) as running:
         yield running
 
 
