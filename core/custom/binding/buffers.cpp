@@ -7,7 +7,7 @@ namespace clserve::user_kernel {
 namespace {
 
 // Generators write to buffers, not to images.
-Operand image_content(const JobBuffer& buffer, Operand start, Budget& budget) {
+Operand image_content(const JobBuffer& buffer, const Operand& start, Budget& budget) {
   Array array = materialize(start, budget);
   if (buffer.lacks_alpha()) array = with_alpha(array, budget);
   return {start.field, array.dtype, array.shape, array.block, start.lasting && !buffer.lacks_alpha()};
@@ -31,7 +31,7 @@ Plan plan_with(const Program& program, const std::vector<JobBuffer>& buffers, co
   for (const JobBuffer& buffer : buffers) {
     if (buffer.bytes() > 0 && (buffer.data || (options.over_ones && buffer.is_output))) {
       Operand start = start_of(buffer, options.over_ones, budget);
-      if (buffer.image) start = image_content(buffer, std::move(start), budget);
+      if (buffer.image) start = image_content(buffer, start, budget);
       add_to_plan(plan, start, 0, start.count(), device);
     } else {
       plan.add(Buffer{.bytes = buffer.bytes()});

@@ -78,7 +78,7 @@ std::shared_ptr<Block> run_layout_probe(const Layouts& layouts, const Program& p
   const std::string opening =
       program.source + " \n\n__kernel void clserve_layout(__global unsigned* clserve_out) {\n";
   Plan plan{.untrusted = true};
-  const std::shared_ptr<Block> block = Block::create(session.budget(), answers * sizeof(std::uint32_t));
+  std::shared_ptr<Block> block = Block::create(session.budget(), answers * sizeof(std::uint32_t));
   const BufferArgument out =
       plan.add(Buffer{.bytes = block->size(), .destination = {{block}}, .field = "args"});
   plan.launches.push_back({plan.add(Program{opening + layout_probe(layouts), program.options, true}),
