@@ -36,7 +36,7 @@ def test_a_mali_gives_the_same_bits_without_fp64(start):
 
 @pytest.mark.parametrize("local", [6, 1000])
 def test_any_local_fits_a_gpus_local_memory(start, local):
-    daemon = start(*DIRECT, env=posing("mali-g610"))
+    daemon = start(*DIRECT, "--timeout", 300, env=posing("mali-g610"))
     check_some(daemon, ["sum"], "float64", 20, 300_000, local=local)
     check_some(daemon, ["argmin"], "int8", 20, 300_000, local=local)
 

@@ -75,7 +75,7 @@ def test_others_pass_a_job_whose_new_size_waits_for_a_slow_build(start, tmp_path
 
 
 def test_nothing_waits_for_a_program_that_is_dropped_during_a_slow_build(start, tmp_path):
-    daemon = start(*DIRECT, cache_dir=tmp_path, env=posing(faults=["one-compiler-lock"]))
+    daemon = start(*DIRECT, "--timeout", 300, cache_dir=tmp_path, env=posing(faults=["one-compiler-lock"]))
     repeating = daemon.submit(**slow_kernel(20_000_000, repeat=10_000))
     wait_until(lambda: progress_of(daemon, repeating) > 0)
     stuck = daemon.submit(op="kernel", source=f"kernel void f() {{}} // {COMPILER_HANG}")
