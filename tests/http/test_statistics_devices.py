@@ -78,7 +78,8 @@ LARGE = {"tall": readings((400_001, 3), with_nans=True), "wide": readings((3, 40
 
 @pytest.fixture(scope="module")
 def tiny():
-    with Daemon(*DIRECT, cache_dir=SHARED_CACHE, env=posing("minimal"), check=check_response) as daemon:
+    flags = (*DIRECT, "--timeout", 300)
+    with Daemon(*flags, cache_dir=SHARED_CACHE, env=posing("minimal"), check=check_response) as daemon:
         assert daemon.device()["global_memory"] < min(array.nbytes for array in LARGE.values())
         for name, array in LARGE.items():
             daemon.put(name, array)
