@@ -276,6 +276,7 @@ def main():
                 counts += counted
                 differences += differing
                 print(*differing, sep="\n", end="\n" * bool(differing), flush=True)
+            print(f"{counts['cases']:,} cases so far; {len(differences)} jobs differ", file=sys.stderr)
 
     for name, count in sorted(counts.items()):
         print(f"{count:15,}  {name}")
