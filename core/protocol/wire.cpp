@@ -170,6 +170,7 @@ class Reader {
 template <class Message>
 Encoded encode_message(const Message& message) {
   Writer writer;
+  writer.encoded.bytes.reserve(32 << 10);  // enough for a small job
   writer(message);
   return std::move(writer.encoded);
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 #include "custom/compiling/options.hpp"
 #include "custom/compiling/source.hpp"
@@ -205,11 +206,10 @@ Source join_headers(const KernelRequest& request) {
                   "`source` is empty. Send the kernel's OpenCL C, with curl as -F source=@file.cl.");
   Source source = Joiner(request).join();
   // A comment that a header leaves open changes what the text after it means.
-  if (const auto line = line_of_include(source.text)) {
+  if (const auto line = source.text == request.source ? std::nullopt : line_of_include(source.text)) {
     throw invalid("headers", str::format("{} became an #include only once the headers were joined. Close the "
                                          "comment that a header leaves open.",
                                          to_string(source.lines[*line])));
-#include <utility>
   }
   return source;
 }

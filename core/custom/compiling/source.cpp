@@ -19,6 +19,7 @@ class SourceReader {
 
   // Gives \n at the end.
   char next() {
+    if (is_at_plain_letter()) return take(1, rest_[0]);
     char letter = next_unjoined();
     while (letter == '\\' && skip_line_end()) letter = next_unjoined();
     return letter;
@@ -26,6 +27,7 @@ class SourceReader {
 
   // Moves past `text` if that comes next.
   bool skip(std::string_view text) {
+    if (peek() != text[0]) return false;
     SourceReader ahead = *this;
     for (const char letter : text) {
       if (ahead.next() != letter) return false;
@@ -63,7 +65,10 @@ class SourceReader {
   }
 
  private:
-  char peek() const { return SourceReader(*this).next(); }
+  bool is_at_plain_letter() const {
+    return !done() && rest_[0] != '?' && rest_[0] != '\\' && rest_[0] != '\r';
+  }
+  char peek() const { return is_at_plain_letter() ? rest_[0] : SourceReader(*this).next(); }
 
   char take(std::size_t length, char meaning) {
     rest_.remove_prefix(length);
