@@ -11,15 +11,6 @@
 namespace clserve {
 namespace {
 
-// Its time depends only on the length of `offered`.
-bool equal_in_constant_time(std::string_view offered, std::string_view secret) {
-  volatile std::size_t difference = offered.size() ^ secret.size();
-  for (std::size_t i = 0; i < offered.size(); ++i) {
-    difference = difference | static_cast<unsigned char>(offered[i] ^ secret[i % secret.size()]);
-  }
-  return difference == 0;
-}
-
 bool is_ip_address(const std::string& name) {
   in6_addr address{};
   if (!name.starts_with('[')) return ::inet_pton(AF_INET, name.c_str(), &address) == 1;
@@ -34,11 +25,6 @@ bool is_same_site(const std::string& origin, const std::string& host) {
 }
 
 }  // namespace
-
-bool is_token(std::string_view text) {
-  return !text.empty() &&
-         std::ranges::all_of(text, [](char letter) { return letter > ' ' && letter <= '~'; });
-}
 
 std::string host_name_of(std::string_view host) {
   const std::size_t before_port = host.find_last_not_of("0123456789");
@@ -62,8 +48,8 @@ std::optional<std::string> normal_origin(std::string_view text) {
   return origin;
 }
 
-Access::Access(const Settings& settings, const std::string& token)
-    : token_(token), hosts_(settings.allowed_hosts), origins_(settings.allowed_origins) {
+Access::Access(const Settings& settings, const Keyring& keyring)
+    : keyring_(keyring), hosts_(settings.allowed_hosts), origins_(settings.allowed_origins) {
   const std::string full = str::lowercase(machine_name());
   const std::string first = full.substr(0, full.find('.'));
   hosts_.insert(hosts_.end(), {"localhost", full, first, first + ".local"});
@@ -79,7 +65,7 @@ void Access::check_site(const http::Request& request) const {
                               str::quote(origin)));
   }
   // Any site can point a name of its own at this machine, but it cannot know the token.
-  if (!token_.empty() || host.empty()) return;
+  if (keyring_.asks_for_token() || host.empty()) return;
   const std::string name = host_name_of(host);
   if (is_ip_address(name) || std::ranges::count(hosts_, name) > 0) return;
   throw Problem(Code::Forbidden,
@@ -88,8 +74,8 @@ void Access::check_site(const http::Request& request) const {
                             str::quote(name)));
 }
 
-void Access::check_token(const http::Request& request) const {
-  if (token_.empty()) return;
+Client Access::identify(const http::Request& request) const {
+  if (!keyring_.asks_for_token()) return {};
   constexpr std::string_view scheme = "bearer ";
   const std::string credentials = request.header("Authorization");
   if (!str::lowercase(credentials).starts_with(scheme)) {
@@ -97,11 +83,11 @@ void Access::check_token(const http::Request& request) const {
                   "This daemon needs its token. Send the header 'Authorization: Bearer TOKEN'. "
                   "If none was set, the daemon's log shows the one that it made.");
   }
-  if (!equal_in_constant_time(str::trim(std::string_view(credentials).substr(scheme.size())), token_)) {
-    throw Problem(Code::Unauthorized,
-                  "The token is wrong. Send the one that the daemon was started with, or the "
-                  "one that its log shows.");
-  }
+  if (auto client = keyring_.holder_of(str::trim(std::string_view(credentials).substr(scheme.size()))))
+    return std::move(*client);
+  throw Problem(Code::Unauthorized,
+                "The token is wrong, or has been revoked. Send one that the daemon was given, or the one "
+                "that its log shows.");
 }
 
 bool Access::is_preflight(const http::Request& request) const {

@@ -6,12 +6,10 @@
 #include <vector>
 
 #include "server/http/message.hpp"
+#include "server/keyring.hpp"
 #include "server/settings.hpp"
 
 namespace clserve {
-
-// Whether the text can travel in an Authorization header.
-bool is_token(std::string_view text);
 
 // A Host without its port, in lower case.
 std::string host_name_of(std::string_view host);
@@ -21,13 +19,12 @@ std::optional<std::string> normal_origin(std::string_view text);
 
 class Access {
  public:
-  // With an empty token, none is asked for.
-  Access(const Settings& settings, const std::string& token);
+  Access(const Settings& settings, const Keyring& keyring);
 
   // Throws forbidden for a foreign Origin or Host.
   void check_site(const http::Request& request) const;
-  // Throws unauthorized.
-  void check_token(const http::Request& request) const;
+  // Throws unauthorized. Where no token is asked for, everyone is admin.
+  Client identify(const http::Request& request) const;
 
   // Whether a browser is asking what a page of an allowed origin may send.
   bool is_preflight(const http::Request& request) const;
@@ -37,7 +34,7 @@ class Access {
  private:
   const std::string* allowed_origin(const http::Request& request) const;
 
-  std::string token_;
+  const Keyring& keyring_;
   std::vector<std::string> hosts_;
   std::vector<std::string> origins_;
 };

@@ -61,21 +61,33 @@ http::Response wrong_method(const http::Request& request, std::vector<std::strin
 }
 
 // The query is left out, since a client may have put a secret there.
-void log_request(const http::Request& request, const http::Response& response, Seconds took) {
+void log_request(const http::Request& request, const std::optional<Client>& client,
+                 const http::Response& response, Seconds took) {
   const log::Level level = response.status == 500 ? log::Level::Error : log::Level::Info;
   if (!log::enabled(level)) return;
   const auto shown = [](std::string_view text) {
     return text.empty() ? "-" : text.substr(0, longest_logged_path);
   };
-  log::write(level, str::trim(str::format("{} {} {} {} {:.3f}ms {}", request.peer, shown(request.method),
-                                          shown(request.path), response.status, took.count() * 1000,
-                                          response.remark)));
+  std::string line(
+      str::trim(str::format("{} {} {} {} {:.3f}ms {}", request.peer, shown(request.method),
+                            shown(request.path), response.status, took.count() * 1000, response.remark)));
+  if (client && !client->label.empty()) line += " by " + str::quote(client->label);
+  log::write(level, line);
+}
+
+void check_role(Role role, const Route& route) {
+  if (role == Role::Admin || std::ranges::count(route.roles, role) > 0) return;
+  std::vector<std::string> roles{"admin"};
+  for (const Role other : route.roles) roles.emplace_back(name_of(other));
+  throw Problem(Code::Forbidden,
+                str::format("{} {} needs a token of the role {}, and this one's is {}.", route.method,
+                            route.pattern, str::join(roles, " or "), name_of(role)));
 }
 
 }  // namespace
 
-Api::Api(Service& service, const Settings& settings, const std::string& token, Metrics& metrics)
-    : service_(service), settings_(settings), metrics_(metrics), access_(settings, token) {
+Api::Api(Service& service, const Settings& settings, const Keyring& keyring, Metrics& metrics)
+    : service_(service), settings_(settings), metrics_(metrics), access_(settings, keyring) {
   for (const Routes& routes : {job_routes(), array_routes(), device_routes(), op_routes(), program_routes(),
                                status_routes(), dashboard_routes()}) {
     routes_.insert(routes_.end(), routes.begin(), routes.end());
@@ -84,9 +96,10 @@ Api::Api(Service& service, const Settings& settings, const std::string& token, M
 
 http::Response Api::answer(http::Request& request) const {
   const Match found = match(request);
+  std::optional<Client> client;
   http::Response response;
   try {
-    response = dispatch(request, found);
+    response = dispatch(request, found, client);
   } catch (const std::exception&) {
     response = problem_response(current_problem());
   }
@@ -99,7 +112,7 @@ http::Response Api::answer(http::Request& request) const {
   // Only our own words become labels, so their number is bounded.
   metrics_.count_request(found.route ? found.route->method : "other",
                          found.route ? found.route->pattern : "other", response.status, took);
-  log_request(request, response, took);
+  log_request(request, client, response, took);
   return response;
 }
 
@@ -115,16 +128,22 @@ Api::Match Api::match(const http::Request& request) const {
   return found;
 }
 
-http::Response Api::dispatch(http::Request& request, const Match& match) const {
+http::Response Api::dispatch(http::Request& request, const Match& match,
+                             std::optional<Client>& client) const {
   if (request.fault) return problem_response(*request.fault);
   access_.check_site(request);
   if (access_.is_preflight(request)) return {.status = 204};
-  if (!match.route || !match.route->open) access_.check_token(request);
+  const std::function<void()> authorize = [&] {
+    if (match.route && match.route->open) return;
+    client = access_.identify(request);
+    if (match.route) check_role(client->role, *match.route);
+  };
+  authorize();
 
   if (!match.route && match.other_methods.empty()) throw no_such_path(request.path);
   if (!match.route) return wrong_method(request, match.other_methods);
   check_query(request.query, *match.route);
-  return match.route->answer({request, match.arguments, service_, settings_, metrics_});
+  return match.route->answer({request, match.arguments, client, authorize, service_, settings_, metrics_});
 }
 
 Problem Api::no_such_path(const std::string& path) const {

@@ -9,7 +9,7 @@ namespace clserve {
 // Every request's way: access, its route, a problem if anything fails, the log and the metrics.
 class Api {
  public:
-  Api(Service& service, const Settings& settings, const std::string& token, Metrics& metrics);
+  Api(Service& service, const Settings& settings, const Keyring& keyring, Metrics& metrics);
 
   http::Response answer(http::Request& request) const;
 
@@ -21,7 +21,7 @@ class Api {
   };
 
   Match match(const http::Request& request) const;
-  http::Response dispatch(http::Request& request, const Match& match) const;
+  http::Response dispatch(http::Request& request, const Match& match, std::optional<Client>& client) const;
   Problem no_such_path(const std::string& path) const;
 
   Service& service_;

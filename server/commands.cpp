@@ -47,6 +47,16 @@ void announce(const Settings& settings, const http::Listener& listener, const To
   });
 }
 
+void answer_hangup(Keyring& keyring, const std::string& file) {
+  if (file.empty())
+    return log::info("Going on after SIGHUP. Settings are read only at the start; SIGTERM stops the daemon.");
+  try {
+    log::info(str::format("After SIGHUP, {} holds {} token(s).", file, keyring.read_file_again()));
+  } catch (const std::exception&) {
+    log::error("After SIGHUP, the old tokens still hold. " + current_problem().detail);
+  }
+}
+
 const char* verdict(const Diagnosis& diagnosis) {
   if (diagnosis.ok) return "OpenCL works: a kernel ran.";
   return diagnosis.kernel_ran ? "OpenCL works, but --device matches no device."
@@ -61,6 +71,7 @@ int serve(const Settings& settings) {
   const std::uint64_t descriptors = raise_descriptor_limit();
   const http::Listener listener(settings.host, settings.port);
   const Token token = choose_token(settings, listener);
+  const auto keyring = std::make_shared<Keyring>(token.text, settings.tokens);
 
   Metrics metrics;
   ServiceOptions options = service_options(settings);
@@ -68,12 +79,14 @@ int serve(const Settings& settings) {
   options.max_descriptors = descriptors;
   options.on_job_end = [&metrics](const JobState& job) { metrics.count_job(job); };
   Service service(std::move(options));
-  const Api api(service, settings, token.text, metrics);
+  const Api api(service, settings, *keyring, metrics);
   http::Server server(
       listener, [&api](http::Request& request) { return api.answer(request); }, settings.max_body,
       settings.client_timeout, std::bind_front(&Service::provide_for_connections, &service));
 
-  signals.begin_serving();
+  signals.begin_serving([keyring, file = settings.tokens] { answer_hangup(*keyring, file); });
+  if (!settings.tokens.empty())
+    keyring->read_file_again();  // a SIGHUP may have come while the driver started
   announce(settings, listener, token);
   std::thread acceptor([&server] { server.run(); });
   signals.wait_for_stop();

@@ -8,21 +8,9 @@
 
 #include "model/disk_file.hpp"
 #include "system/descriptor.hpp"
-#include "system/log.hpp"
 #include "system/thread.hpp"
 
 namespace clserve {
-namespace {
-
-int await_stop_signal(const sigset_t& signals) {
-  for (int number = 0;;) {
-    sigwait(&signals, &number);
-    if (number != SIGHUP) return number;
-    log::info("Going on after SIGHUP. Settings are read only at the start; SIGTERM stops the daemon.");
-  }
-}
-
-}  // namespace
 
 void prepare_daemon_process() {
   // Or an array could get the number of standard error, and the log be written into it.
@@ -52,11 +40,24 @@ Signals::Signals() {
   for (const int number : {SIGTERM, SIGINT, SIGHUP}) sigaddset(&signals, number);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   spawn_thread([signals, shared = shared_] {
-    await_stop_signal(signals);
+    shared->await_stop_signal(signals);
     if (!shared->serving) std::_Exit(0);  // there is nothing to finish, and a driver may take long to start
     shared->asked.set_value();
-    std::_Exit(128 + await_stop_signal(signals));
+    std::_Exit(128 + shared->await_stop_signal(signals));
   });
+}
+
+void Signals::begin_serving(std::function<void()> on_hangup) {
+  shared_->on_hangup = std::move(on_hangup);
+  shared_->serving = true;
+}
+
+int Signals::Shared::await_stop_signal(const sigset_t& signals) const {
+  for (int number = 0;;) {
+    sigwait(&signals, &number);
+    if (number != SIGHUP) return number;
+    if (serving) on_hangup();
+  }
 }
 
 }  // namespace clserve

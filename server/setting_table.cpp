@@ -137,6 +137,8 @@ const std::vector<Setting>& setting_table() {
        into(&Settings::data_dir, as_folder)},
       {"token", "TOKEN", "", "The bearer token that clients must send", into(&Settings::token, as_token)},
       {"token_file", "FILE", "", "A file that holds the token", into(&Settings::token_file, as_path)},
+      {"tokens", "FILE", "", "Lines of ROLE TOKEN [LABEL]; read again on SIGHUP",
+       into(&Settings::tokens, as_path)},
       {"no_auth", "", "", "Ask for no token, even on the network", into(&Settings::no_auth, as_switch),
        Switch},
       {"allow_host", "NAME", "", "A further Host name to answer to; repeatable",

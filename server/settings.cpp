@@ -180,6 +180,8 @@ Invocation read_invocation(int argc, const char* const* argv) {
   apply_source(from_environment(), settings);
   apply_source(flags, settings);
   if (settings.max_body == 0) settings.max_body = default_max_body(settings);
+  if (settings.no_auth && !settings.tokens.empty())
+    throw invalid("", "--tokens and --no-auth exclude each other. Set only one.");
   if (!doctor->parsed()) return {Command::Serve, settings};
   return {as_json->count() > 0 ? Command::DoctorAsJson : Command::Doctor, settings};
 }

@@ -17,6 +17,7 @@ struct Settings {
   std::string data_dir;
   std::string token;
   std::string token_file;
+  std::string tokens;
   bool no_auth = false;
   std::vector<std::string> allowed_hosts;
   std::vector<std::string> allowed_origins;

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "server/access.hpp"
+#include "server/keyring.hpp"
 #include "server/machine.hpp"
 #include "system/files.hpp"
 #include "system/str.hpp"
@@ -44,6 +44,7 @@ std::string kept_token() {
 Token choose_token(const Settings& settings, const http::Listener& listener) {
   if (!settings.token.empty()) return {settings.token};
   if (!settings.token_file.empty()) return {read_token(settings.token_file)};
+  if (!settings.tokens.empty()) return {};
   // On Android every app can reach loopback.
   if (listener.is_loopback() && !is_android()) return {};
   if (!settings.no_auth) return {kept_token(), true};

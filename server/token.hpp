@@ -8,11 +8,11 @@
 namespace clserve {
 
 struct Token {
-  std::string text;   // empty if none is needed
+  std::string text;   // empty if there is none
   bool made = false;  // by the daemon, so its user has yet to learn it
 };
 
-// The token that is set; or, where one is needed, the one that the daemon makes and keeps.
+// The admin's token that is set; or, where one is needed, the one that the daemon makes and keeps.
 Token choose_token(const Settings& settings, const http::Listener& listener);
 
 }  // namespace clserve

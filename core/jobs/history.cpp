@@ -56,10 +56,14 @@ void History::forget(const std::string& id) {
   dispose(removed);
 }
 
-std::shared_ptr<Job> History::find(const std::string& id) const {
+std::shared_ptr<Job> History::look_for(const std::string& id) const {
   const std::lock_guard lock(mutex_);
   const auto found = by_id_.find(id);
-  if (found != by_id_.end()) return found->second->job;
+  return found == by_id_.end() ? nullptr : found->second->job;
+}
+
+std::shared_ptr<Job> History::find(const std::string& id) const {
+  if (std::shared_ptr<Job> job = look_for(id)) return job;
   throw Problem(
       Code::NotFound,
       str::format("There is no job {}. The daemon remembers the last {} since it started, and for a "

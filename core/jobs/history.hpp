@@ -29,6 +29,8 @@ class History final : public Budget::Evictor {
   void note_fetched(const Job& job);
   void forget(const std::string& id);
 
+  // Null if there is none.
+  std::shared_ptr<Job> look_for(const std::string& id) const;
   // Throws not_found.
   std::shared_ptr<Job> find(const std::string& id) const;
   // The newest job with a lower number, if there is one.

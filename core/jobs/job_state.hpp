@@ -28,6 +28,7 @@ struct JobState {
   std::string id;
   std::string op;
   std::string label;
+  std::uint64_t caller = 0;  // the token that may fetch it without being admin's
   std::vector<Expression> expressions;
   std::string kernel;  // a user's, once its name is known
   JobStatus status = JobStatus::Queued;
@@ -51,6 +52,7 @@ struct JobState {
   bool gave_way = false;                   // outputs or long texts were dropped for memory
   std::optional<Problem> error;            // if failed or cancelled
   std::string printed_before_failing;
+  bool is_redacted = false;
 
   bool ended() const { return status != JobStatus::Queued && status != JobStatus::Running; }
 };

@@ -115,6 +115,13 @@ JobState Service::job(const std::string& id, Seconds patience) const {
   return state;
 }
 
+std::optional<std::uint64_t> Service::caller_of(const std::string& id) const {
+  std::optional<std::uint64_t> caller;
+  if (const std::shared_ptr<Job> job = parts_->history.look_for(id))
+    job->inspect([&](const JobState& state) { caller = state.caller; });
+  return caller;
+}
+
 void Service::cancel_job(const std::string& id) { parts_->runner.cancel(*parts_->history.find(id)); }
 
 void Service::remove_job(const std::string& id) {

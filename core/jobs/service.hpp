@@ -72,6 +72,8 @@ class Service {
   void each_job(const std::function<bool(const JobState&)>& look) const;
   // Waits at most `patience` for the job to end. One that has ended then counts as fetched.
   JobState job(const std::string& id, Seconds patience = {}) const;
+  // Nothing if there is no such job.
+  std::optional<std::uint64_t> caller_of(const std::string& id) const;
   // Does nothing to a job that has ended.
   void cancel_job(const std::string& id);
   // Cancels a job that has not ended; forgets one that has.

@@ -67,6 +67,8 @@ struct Problem : std::exception {
   std::string opencl_error;
   std::string build_log;
   std::vector<Diagnostic> diagnostics;
+  std::string
+      public_detail;  // for a client that may not see the job's definition, if there is anything to tell
 };
 
 inline Problem invalid(std::string_view field, std::string detail) {

@@ -75,6 +75,12 @@ void write_kernel(Json& json, const KernelInfo& kernel) {
   json.field("local_memory", kernel.local_memory);
 }
 
+void write_verdict(Json& json, const Verification& verification) {
+  json.field("passed", verification.mismatches == 0);
+  json.field("compared", verification.compared);
+  json.field("mismatches", verification.mismatches);
+}
+
 void write_outcome(Json& json, const JobState& job, const Outcome& outcome, Detail detail) {
   const auto write_outputs = [&] {
     for (const Output& output : outcome.outputs) {
@@ -95,9 +101,7 @@ void write_outcome(Json& json, const JobState& job, const Outcome& outcome, Deta
   }
   if (outcome.reproducible) json.field("reproducible", *outcome.reproducible);
   if (job.gave_way) json.field("gone", true);
-  if (const auto& verification = outcome.verification) {
-    json.field("verification", [&] { write_verification(json, *verification, detail); });
-  }
+  write_verification_of(json, job, detail);
   if (!std::holds_alternative<std::monostate>(outcome.report)) {
     json.field("report", [&] { write_report(json, outcome.report, detail); });
   }
@@ -109,9 +113,7 @@ std::string job_url(const JobState& job) { return "/v1/jobs/" + job.id; }
 
 void write_verification(Json& json, const Verification& verification, Detail detail) {
   const auto ratio = [](double value) { return std::isfinite(value) ? std::optional(value) : std::nullopt; };
-  json.field("passed", verification.mismatches == 0);
-  json.field("compared", verification.compared);
-  json.field("mismatches", verification.mismatches);
+  write_verdict(json, verification);
   json.field("max_abs_err", verification.max_abs_err);
   json.field("mean_abs_err", verification.mean_abs_err);
   if (const auto& speed = verification.speed) {
@@ -125,6 +127,15 @@ void write_verification(Json& json, const Verification& verification, Detail det
     json.field("index", mismatch.index);
     json.key("expected").element(mismatch.dtype, mismatch.expected.data());
     json.key("actual").element(mismatch.dtype, mismatch.actual.data());
+  });
+}
+
+// With an output, even its error would tell the expected value.
+void write_verification_of(Json& json, const JobState& job, Detail detail) {
+  if (!job.outcome || !job.outcome->verification) return;
+  const Verification& verification = *job.outcome->verification;
+  json.field("verification", [&] {
+    job.is_redacted ? write_verdict(json, verification) : write_verification(json, verification, detail);
   });
 }
 

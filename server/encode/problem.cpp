@@ -31,8 +31,7 @@ void write_problem(Json& json, const Problem& problem, const JobState* job, Deta
     write_diagnostics(json, problem.diagnostics);
   if (!job) return;
   json.field_unless_empty("stdout", job->printed_before_failing);
-  if (problem.code == Code::Mismatch && job->outcome && job->outcome->verification)
-    json.field("verification", [&] { write_verification(json, *job->outcome->verification, detail); });
+  if (problem.code == Code::Mismatch) write_verification_of(json, *job, detail);
 }
 
 http::Response problem_response(const Problem& problem, const JobState* job) {

@@ -47,6 +47,7 @@ void write_kernel_profile(Json& json, const KernelProfile& kernel, std::optional
   json.field("peak_fraction", fraction);
   if (kernel.gflops) json.field("gflops", *kernel.gflops);
   if (!kernel.steps.empty()) return write_steps(json, kernel.steps);
+  if (kernel.global.empty()) return;
   json.field("global", kernel.global);
   json.field("local", kernel.local.empty() ? std::nullopt : std::optional(kernel.local));
 }

@@ -62,6 +62,7 @@ ArraySpec receive_array(const Call& call, const std::optional<StoredArray>& pres
                        request.query, form_typed, length);
   http::check_may_change(request, present ? std::optional(present->version) : std::nullopt);
   const DecodingTurn turn(request.read_body([&](std::string_view bytes) { decoder.append(bytes); }));
+  call.authorize();
   ArraySpec spec = decoder.finish(request.method == "POST" && present && has_wide_rows(present->array));
   if (call.service.will_store(name)) {
     spec.warnings.push_back(
@@ -145,8 +146,8 @@ http::Response delete_array(const Call& call) {
 
 Routes array_routes() {
   return {
-      {"GET", "/v1/arrays", list_arrays},
-      {"GET", "/v1/arrays/{name}", get_array, {"format", "offset", "count"}},
+      {"GET", "/v1/arrays", list_arrays, {}, {Role::Read}},
+      {"GET", "/v1/arrays/{name}", get_array, {"format", "offset", "count"}, {Role::Read}},
       // The decoder knows the query's fields.
       {.method = "PUT", .pattern = "/v1/arrays/{name}", .answer = put_array, .takes_any_query = true},
       {.method = "POST", .pattern = "/v1/arrays/{name}", .answer = append_to_array, .takes_any_query = true},

@@ -27,8 +27,8 @@ http::Response get_diagnosis(const Call& call) { return diagnosis_response(call.
 
 Routes device_routes() {
   return {
-      {"GET", "/v1/devices", list_devices},
-      {"GET", "/v1/devices/{id}", get_device},
+      {"GET", "/v1/devices", list_devices, {}, {Role::Read}},
+      {"GET", "/v1/devices/{id}", get_device, {}, {Role::Read}},
       {"GET", "/v1/doctor", get_diagnosis},
   };
 }

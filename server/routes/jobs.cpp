@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "jobs/redaction.hpp"
 #include "ops/op_table.hpp"
 #include "server/decode/decoder.hpp"
 #include "server/encode/encode.hpp"
@@ -102,6 +103,7 @@ std::pair<Request, Arrival> receive_job(const Call& call) {
   }
   const Arrival arrival{request.began, Clock::now()};
   const DecodingTurn turn(length);
+  call.authorize();
   return {decoder.finish(), arrival};
 }
 
@@ -208,11 +210,28 @@ http::Response list_jobs(const Call& call) {
       if (left == 0) return;
       call.service.each_job([&](const JobState& job) {
         if (!statuses.contains(job.status) || (label && job.label != *label)) return true;
-        json.value([&] { write_job(json, job, Detail::Brief); });
+        json.value([&] {
+          call.by_admin() ? write_job(json, job, Detail::Brief)
+                          : write_job(json, redacted(job), Detail::Brief);
+        });
         return --left > 0;
       });
     });
   });
+}
+
+// Another's job must look like one that does not exist.
+const std::string& own_job_id(const Call& call) {
+  const std::string& id = call.arguments[0];
+  if (call.by_admin() || call.service.caller_of(id) == call.caller()) return id;
+  throw Problem(Code::NotFound,
+                str::format("There is no job {} among this token's latest calls.", str::quote(id)));
+}
+
+JobState fetch_job(const Call& call, Seconds patience = {}) {
+  JobState job = call.service.job(own_job_id(call), patience);
+  call.authorize();
+  return call.by_admin() ? std::move(job) : redacted(std::move(job));
 }
 
 http::Response get_job(const Call& call) {
@@ -223,8 +242,7 @@ http::Response get_job(const Call& call) {
                   str::format("'wait' must be a number of seconds from 0 to 60, not {}.", str::quote(wait)));
   }
   const Waiter waiter(Waiter::In::Poll);
-  const JobState job =
-      call.service.job(call.arguments[0], Seconds(waiter.may_wait() ? std::min(*seconds, longest_wait) : 0));
+  const JobState job = fetch_job(call, Seconds(waiter.may_wait() ? std::min(*seconds, longest_wait) : 0));
   http::Response response = job_response(job);
   if (job.ended()) response.headers.emplace_back("Server-Timing", server_timing(job));
   return response;
@@ -234,7 +252,8 @@ http::Response delete_job(const Call& call) {
   const std::optional<std::string> only = call.parameter("only");
   if (only && only != "cancel")
     throw invalid("only", str::format("'only' can only be cancel, not {}.", str::quote(*only)));
-  only ? call.service.cancel_job(call.arguments[0]) : call.service.remove_job(call.arguments[0]);
+  const std::string& id = own_job_id(call);
+  only ? call.service.cancel_job(id) : call.service.remove_job(id);
   return {.status = 204};
 }
 
@@ -247,7 +266,7 @@ Problem why_no_outputs(const JobState& job) {
 }
 
 http::Response get_output(const Call& call) {
-  const JobState job = call.service.job(call.arguments[0]);
+  const JobState job = fetch_job(call);
   if (job.status != JobStatus::Done) return problem_response(why_no_outputs(job), &job);
   std::vector<std::string> names;
   for (const Output& output : job.outcome->outputs) {
@@ -265,10 +284,10 @@ http::Response get_output(const Call& call) {
 Routes job_routes() {
   return {
       {"POST", "/v1/jobs", post_job, {"format"}},
-      {"GET", "/v1/jobs", list_jobs, {"limit", "status", "label"}},
-      {"GET", "/v1/jobs/{id}", get_job, {"wait"}},
-      {"DELETE", "/v1/jobs/{id}", delete_job, {"only"}},
-      {"GET", "/v1/jobs/{id}/outputs/{name}", get_output, {"format", "offset", "count"}},
+      {"GET", "/v1/jobs", list_jobs, {"limit", "status", "label"}, {Role::Read}},
+      {"GET", "/v1/jobs/{id}", get_job, {"wait"}, {Role::Call}},
+      {"DELETE", "/v1/jobs/{id}", delete_job, {"only"}, {Role::Call}},
+      {"GET", "/v1/jobs/{id}/outputs/{name}", get_output, {"format", "offset", "count"}, {Role::Call}},
   };
 }
 

@@ -33,6 +33,6 @@ http::Response list_ops(const Call&) {
 
 }  // namespace
 
-Routes op_routes() { return {{"GET", "/v1/ops", list_ops}}; }
+Routes op_routes() { return {{"GET", "/v1/ops", list_ops, {}, {Role::Read}}}; }
 
 }  // namespace clserve

@@ -2,6 +2,7 @@
 
 #include "jobs/service.hpp"
 #include "server/http/message.hpp"
+#include "server/keyring.hpp"
 #include "server/metrics.hpp"
 #include "server/settings.hpp"
 
@@ -10,10 +11,16 @@ namespace clserve {
 // A request that has found its route, and all that a route may use.
 struct Call {
   http::Request& request;
-  std::vector<std::string> arguments;  // what the pattern's {placeholders} matched
+  std::vector<std::string> arguments;   // what the pattern's {placeholders} matched
+  const std::optional<Client>& client;  // nothing on an open route
+  // Checks the token again, after a wait in which it may have been revoked.
+  const std::function<void()>& authorize;
   Service& service;
   const Settings& settings;
   const Metrics& metrics;
+
+  bool by_admin() const { return client && client->is_admin(); }
+  std::uint64_t caller() const { return client ? client->id : 0; }
 
   // Query parameters. Both throw invalid for a repeated or ill-formed one.
   std::optional<std::string> parameter(const std::string& name) const;
@@ -25,6 +32,7 @@ struct Route {
   std::string pattern;  // "/v1/jobs/{id}"
   std::function<http::Response(const Call&)> answer;
   std::vector<std::string> parameters;  // of the query; any other is refused
+  std::vector<Role> roles;              // that may use it, beside admin
   bool takes_any_query = false;
   bool open = false;     // needs no token
   bool is_page = false;  // a file of the dashboard, rather than a part of the API

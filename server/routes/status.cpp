@@ -33,8 +33,8 @@ Routes status_routes() {
   return {
       {.method = "GET", .pattern = "/healthz", .answer = get_health, .open = true},
       {.method = "GET", .pattern = "/readyz", .answer = get_readiness, .open = true},
-      {"GET", "/metrics", get_metrics},
-      {"GET", "/openapi.json", get_openapi},
+      {"GET", "/metrics", get_metrics, {}, {Role::Read}},
+      {"GET", "/openapi.json", get_openapi, {}, {Role::Read, Role::Call}},
   };
 }
 
