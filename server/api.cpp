@@ -86,10 +86,15 @@ void check_role(Role role, const Route& route) {
 
 }  // namespace
 
-Api::Api(Service& service, const Settings& settings, const Keyring& keyring, Metrics& metrics)
-    : service_(service), settings_(settings), metrics_(metrics), access_(settings, keyring) {
-  for (const Routes& routes : {job_routes(), array_routes(), device_routes(), op_routes(), program_routes(),
-                               status_routes(), dashboard_routes()}) {
+Api::Api(Service& service, const Settings& settings, const Keyring& keyring, Metrics& metrics,
+         FunctionStore& functions)
+    : service_(service),
+      settings_(settings),
+      metrics_(metrics),
+      functions_(functions),
+      access_(settings, keyring) {
+  for (const Routes& routes : {job_routes(), array_routes(), function_routes(), device_routes(), op_routes(),
+                               program_routes(), status_routes(), dashboard_routes()}) {
     routes_.insert(routes_.end(), routes.begin(), routes.end());
   }
 }
@@ -143,7 +148,8 @@ http::Response Api::dispatch(http::Request& request, const Match& match,
   if (!match.route && match.other_methods.empty()) throw no_such_path(request.path);
   if (!match.route) return wrong_method(request, match.other_methods);
   check_query(request.query, *match.route);
-  return match.route->answer({request, match.arguments, client, authorize, service_, settings_, metrics_});
+  return match.route->answer(
+      {request, match.arguments, client, authorize, service_, settings_, metrics_, functions_});
 }
 
 Problem Api::no_such_path(const std::string& path) const {

@@ -9,7 +9,8 @@ namespace clserve {
 // Every request's way: access, its route, a problem if anything fails, the log and the metrics.
 class Api {
  public:
-  Api(Service& service, const Settings& settings, const Keyring& keyring, Metrics& metrics);
+  Api(Service& service, const Settings& settings, const Keyring& keyring, Metrics& metrics,
+      FunctionStore& functions);
 
   http::Response answer(http::Request& request) const;
 
@@ -27,6 +28,7 @@ class Api {
   Service& service_;
   const Settings& settings_;
   Metrics& metrics_;
+  FunctionStore& functions_;
   Access access_;
   Routes routes_;
   const std::string instance_ = instance_id();  // made now, while a descriptor is sure to be free

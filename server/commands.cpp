@@ -79,7 +79,8 @@ int serve(const Settings& settings) {
   options.max_descriptors = descriptors;
   options.on_job_end = [&metrics](const JobState& job) { metrics.count_job(job); };
   Service service(std::move(options));
-  const Api api(service, settings, *keyring, metrics);
+  FunctionStore functions;
+  const Api api(service, settings, *keyring, metrics, functions);
   http::Server server(
       listener, [&api](http::Request& request) { return api.answer(request); }, settings.max_body,
       settings.client_timeout, std::bind_front(&Service::provide_for_connections, &service));

@@ -12,6 +12,8 @@ std::string family_header(std::string_view name, std::string_view help, std::str
   return str::format("# HELP clserve_{0} {1}\n# TYPE clserve_{0} {2}\n", name, help, type);
 }
 
+std::string call_labels(const std::string& function) { return str::format(R"(function="{}",)", function); }
+
 }  // namespace
 
 void Metrics::Histogram::observe(Seconds took) {
@@ -20,9 +22,13 @@ void Metrics::Histogram::observe(Seconds took) {
 }
 
 void Metrics::count_job(const JobState& job) {
+  if (job.is_trial) return;
+  const std::string status = str::format(R"(status="{}")", name_of(job.status));
   const std::string op = str::format(R"(op="{}")", job.op);
   const std::lock_guard lock(mutex_);
-  ++jobs_[str::format(R"({},status="{}")", op, name_of(job.status))];
+  ++jobs_[op + ',' + status];
+  ++device_jobs_[str::format(R"(device="{}",{})", job.device, status)];
+  if (job.contract) ++calls_[call_labels(job.contract->function) + status];
   if (job.error && job.status == JobStatus::Failed)
     ++job_failures_[str::format(R"({},code="{}")", op, facts_of(job.error->code).name)];
   if (const std::optional<bool> passed = job.outcome ? job.outcome->passed() : std::nullopt)
@@ -33,6 +39,17 @@ void Metrics::count_job(const JobState& job) {
   if (!job.program) return;
   ++(job.program == ProgramOrigin::Built ? cache_misses_
                                          : cache_hits_[str::format(R"(tier="{}")", name_of(*job.program))]);
+}
+
+void Metrics::count_refused_call(const std::string& function) {
+  const std::lock_guard lock(mutex_);
+  ++calls_[call_labels(function) + R"(status="refused")"];
+}
+
+void Metrics::forget_function(const std::string& function) {
+  const std::string labels = call_labels(function);
+  const std::lock_guard lock(mutex_);
+  std::erase_if(calls_, [&](const auto& sample) { return sample.first.starts_with(labels); });
 }
 
 void Metrics::count_request(std::string_view method, std::string_view route, int status, Seconds took) {
@@ -47,6 +64,8 @@ std::string Metrics::render(Service& service) const {
   std::string text = render_state(service);
   const std::lock_guard lock(mutex_);
   text += family("jobs_total", "Jobs that have ended.", jobs_);
+  text += family("device_jobs_total", "Jobs that have ended, by their device.", device_jobs_);
+  text += family("function_calls_total", "Calls that have ended, or were refused.", calls_);
   text += family("job_failures_total", "Jobs that have failed, by their problem's code.", job_failures_);
   text += family("verifications_total", "Jobs whose outputs were checked.", checks_);
   text += family("job_duration_seconds", "From a job's first byte to its end.", job_seconds_);
@@ -65,11 +84,14 @@ std::string Metrics::render_state(Service& service) {
   Samples up;
   Samples queued;
   Samples restarts;
+  std::string busy =
+      family_header("device_busy_seconds_total", "Time in which a job had the device.", "counter");
   for (const DeviceStatus& device : service.devices()) {
     const std::string label = str::format(R"(device="{}")", device.id);
     up[label] = device.state != DeviceState::Failed;
     queued[label] = device.queued;
     restarts[label] = device.restarts;
+    busy += str::format("clserve_device_busy_seconds_total{{{}}} {}\n", label, device.busy_time.count());
   }
   const std::map<std::string, StoredArray> arrays = service.arrays().all();
   std::uint64_t array_bytes = 0;
@@ -77,7 +99,7 @@ std::string Metrics::render_state(Service& service) {
 
   const auto single = [](std::uint64_t value) { return Samples{{"", value}}; };
   return family("build_info", "The daemon's version.", Samples{{"version=\"" CLSERVE_VERSION "\"", 1}}) +
-         family("device_up", "0 if the device has failed.", up) +
+         family("device_up", "0 if the device has failed.", up) + busy +
          family("queue_depth", "Jobs that wait for the device.", queued) +
          family("worker_restarts_total", "Restarts of the device's process.", restarts) +
          family("memory_used_bytes", "Arrays, uploads under way and kept results.",

@@ -9,11 +9,15 @@
 
 namespace clserve {
 
-// What /metrics shows, in Prometheus's text format. No text of a user or a driver becomes a label.
+// What /metrics shows, in Prometheus's text format. Of users' and drivers' text, only functions' names become
+// labels.
 class Metrics {
  public:
   void count_job(const JobState& job);
   void count_request(std::string_view method, std::string_view route, int status, Seconds took);
+
+  void count_refused_call(const std::string& function);
+  void forget_function(const std::string& function);
 
   std::string render(Service& service) const;
 
@@ -36,6 +40,8 @@ class Metrics {
 
   mutable std::mutex mutex_;
   Samples jobs_;
+  Samples device_jobs_;
+  Samples calls_;
   Samples job_failures_;
   Samples checks_;
   Samples requests_;

@@ -233,6 +233,16 @@ class Daemon:
         """A stored array's content."""
         return self.get(f"/v1/arrays/{name}?format=npy").array()
 
+    def define(self, name, headers=None, /, **definition):
+        """Saves a function."""
+        return self.request("PUT", f"/v1/functions/{name}", json.dumps(definition).encode(), headers)
+
+    def call(self, name, inputs, query="", headers=None):
+        """Calls a function: with a form if an input is a NumPy array or a File, and else with JSON."""
+        is_form = any(isinstance(value, (np.ndarray, File)) for value in inputs.values())
+        body, content_type = multipart(inputs) if is_form else (json.dumps(inputs).encode(), {})
+        return self.request("POST", f"/v1/functions/{name}{query}", body, {**content_type, **(headers or {})})
+
     def device(self):
         """The default device."""
         return next(device for device in self.get("/v1/devices").ok()["devices"] if device["default"])

@@ -57,10 +57,15 @@ void warn_of_unused_arguments(Session& session, const KernelRequest& kernel, con
   }
 }
 
+void warn_of_idle_defines(Session& session, const KernelJob& job) {
+  for (std::string& warning : defines_without_effect(job.kernel(), job.source))
+    session.warn(std::move(warning));
+}
+
 Outcome run_once(Session& session, const KernelJob& job) {
   Variant variant(session, job, {});
   variant.bind(job.kernel().launch.local);
-  warn_of_unused_arguments(session, job.kernel(), variant);
+  if (!job.kernel().prepared) warn_of_unused_arguments(session, job.kernel(), variant);
   Outcome outcome = variant.run(job.request.repeat.value_or(0));
   outcome.verification = variant.verify(outcome.outputs);
   if (outcome.unmet) session.warn(outcome.unmet->detail);
@@ -81,7 +86,7 @@ Outcome only_build(Session& session, const KernelJob& job) {
 Outcome run_job(Session& session, const KernelJob& job) {
   const Request& request = job.request;
   const KernelRequest& kernel = job.kernel();
-  for (std::string& warning : defines_without_effect(kernel, job.source)) session.warn(std::move(warning));
+  if (!kernel.prepared) warn_of_idle_defines(session, job);
   Outcome outcome = kernel.build_only ? only_build(session, job)
                     : kernel.sweep    ? run_sweep(session, job)
                                       : run_once(session, job);
@@ -95,20 +100,27 @@ Outcome run_job(Session& session, const KernelJob& job) {
   return outcome;
 }
 
+// Leaves the request without the source.
+Source take_source(KernelRequest& kernel) {
+  Source source = join_headers(kernel);
+  build_options(kernel.options, {});
+  std::string().swap(kernel.source);
+  kernel.headers.clear();
+  return source;
+}
+
 KernelJob checked_job(Request request, const DeviceFacts& device) {
   if (!request.kernel) throw invalid("source", "The op 'kernel' needs `source`, the OpenCL C to build.");
   KernelRequest& kernel = *request.kernel;
-  Source source = join_headers(kernel);
-  build_options(kernel.options, {});
+  auto source =
+      kernel.prepared ? kernel.prepared->source : std::make_shared<const Source>(take_source(kernel));
   move_store_to_output(request);
   check_outputs(request);
   const LaunchSpec& launch = kernel.launch;
   if (kernel.sweep) check_sweep(*kernel.sweep, launch.local);
-  if (kernel.sweep) check_swept_source(*kernel.sweep, source);
+  if (kernel.sweep) check_swept_source(*kernel.sweep, *source);
   if (!launch.global.known.empty())
     fit_to_device({launch.global.known, launch.local.known, launch.offset.known}, launch.round_up, device);
-  std::string().swap(kernel.source);
-  kernel.headers.clear();
   return {std::move(request), std::move(source)};
 }
 
@@ -116,6 +128,19 @@ KernelJob checked_job(Request request, const DeviceFacts& device) {
 }  // namespace clserve::user_kernel
 
 namespace clserve {
+
+void prepare_kernel(KernelRequest& kernel) {
+  kernel.prepared = std::make_shared<user_kernel::Prepared>(user_kernel::take_source(kernel));
+}
+
+std::vector<Output> rehearse_kernel(Request request, Session& session) {
+  const user_kernel::KernelJob job = user_kernel::checked_job(std::move(request), session.device());
+  user_kernel::warn_of_idle_defines(session, job);
+  user_kernel::Variant variant(session, job, {});
+  variant.bind(job.kernel().launch.local);
+  user_kernel::warn_of_unused_arguments(session, job.kernel(), variant);
+  return variant.rehearse();
+}
 
 Task bind_kernel(Request request, const DeviceFacts& device, Budget& /*budget*/) {
   return {{}, [job = user_kernel::checked_job(std::move(request), device)](Session& session) {

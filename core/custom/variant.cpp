@@ -6,6 +6,7 @@
 #include "custom/steps/runner.hpp"
 #include "formats/convert.hpp"
 #include "ops/compare.hpp"
+#include "ops/conditions.hpp"
 #include "ops/device_runner.hpp"
 #include "system/str.hpp"
 
@@ -30,7 +31,9 @@ Variant::Variant(Session& session, const KernelJob& job, std::vector<Define> def
     : session_(session),
       request_(job.request),
       kernel_(job.kernel()),
-      built_(session, kernel_, job.source, std::move(defines)) {}
+      built_(session, kernel_, job.source, std::move(defines)) {
+  check_conditions(request_, session_, std::bind_front(&Built::plan_requirement, &built_));
+}
 
 Extent Variant::bind(const Sizes& local) {
   Binding& bound = binding_.emplace(built_, local);
@@ -53,6 +56,19 @@ Extent Variant::bind(const Sizes& local) {
   for (const ArgumentSpec& argument : kernel_.args.specs) expect(argument);
   bound.buffers.erase(bound.buffers.begin() + launched, bound.buffers.end());
   return geometry_.local;
+}
+
+std::vector<Output> Variant::rehearse() {
+  if (binding().has_narrowed_groups) {
+    session_.warn(
+        "Without `local`, each work-group on this device has one work-item, so that no new length needs a "
+        "compile. For long arrays that is slow: have the kernel check its bounds, and set `round_up`.");
+  }
+  std::vector<Output> outputs;
+  for (const JobBuffer& buffer : binding().buffers) {
+    if (buffer.is_output) outputs.push_back({buffer.spec->name, {buffer.dtype, buffer.shape}});
+  }
+  return outputs;
 }
 
 bool Variant::passes(const ArgumentSpec& argument) const {
@@ -92,6 +108,7 @@ void Variant::expect(const ArgumentSpec& output) {
   });
   check_expected_shape(value.shape, buffer.shape, expression.field);
   computation.want(output.name, value, "");
+  if (request_.is_trial) return;
   const Array expected = DeviceRunner({.is_whole_job = false}, session_).compute(computation).at(0).array;
   expected_.push_back({output.name, convert(expected, buffer.dtype, expression.field, budget)});
 }

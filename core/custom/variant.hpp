@@ -8,7 +8,8 @@ namespace clserve::user_kernel {
 // A request whose source has been joined with its headers.
 struct KernelJob {
   Request request;
-  Source source;
+  std::shared_ptr<const Source> joined;
+  const Source& source = *joined;
 
   const KernelRequest& kernel() const {
     return request.kernel.value();
@@ -23,6 +24,8 @@ class Variant {
   // Checks all that can be before a launch. Gives the work-group size of a job without steps.
   Extent bind(const Sizes& local);
   Outcome run(std::uint32_t repeat);
+  // Once it is bound: what `run` would give, without content.
+  std::vector<Output> rehearse();
   // Whether a kernel takes it.
   bool passes(const ArgumentSpec& argument) const;
 

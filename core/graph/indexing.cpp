@@ -131,8 +131,9 @@ Value indexed(const Value& x, const Value& index, Builder builder) {
   const std::vector<Value> items = several && !several->is_list ? several->items : std::vector{index};
   const Tensor view = builder.graph.view(array, selection_for(array.shape, items, builder.graph));
   const bool is_one_column = x.columns && x.columns->size() == 1;
-  const bool picks_rows = array.shape.size() > 1 ? index.get<Value::Slice>() || index.get<Number>()
-                                                 : index.get<Value::Slice>() && is_one_column;
+  const bool picks_rows = array.shape.size() > 1
+                              ? index.get<Value::Slice>() || index.get<Number>() || index.whole
+                              : index.get<Value::Slice>() && is_one_column;
   return {view, picks_rows ? x.columns : nullptr};
 }
 

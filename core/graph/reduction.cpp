@@ -15,7 +15,8 @@ constexpr std::int64_t most_ddof = std::int64_t{1} << 44;
 std::int64_t whole_parameter(const Value& value, const std::string& name, std::string_view what) {
   const Number* number = value.get<Number>();
   const double* real = std::get_if<double>(number);
-  if (number && !std::holds_alternative<bool>(*number) && (!real || std::fmod(*real, 1) == 0))
+  if (value.whole ||
+      (number && !std::holds_alternative<bool>(*number) && (!real || std::fmod(*real, 1) == 0)))
     return as_whole(value);
   throw invalid(name, str::format("{} must be {}, not {}.", name, what,
                                   real ? str::format("{}", *real) : std::string(kind_of(value))));
@@ -153,7 +154,7 @@ class ReductionCall {
     Reduction edges{&edges_reducer};
     std::vector<Tensor> parameters;
     const char* wanted = "a whole number, or a list of edges";
-    if (bins.get<Tensor>() || bins.get<Value::Items>()) {
+    if ((bins.get<Tensor>() && !bins.whole) || bins.get<Value::Items>()) {
       parameters = {as_tensor(bins, builder_)};
       if (parameters[0].shape.size() != 1) throw invalid("bins", str::format("bins must be {}.", wanted));
       edges.results = parameters[0].shape[0];

@@ -58,7 +58,15 @@ Tensor as_tensor(const Value& value, Type type, Builder builder) {
                 : builder.graph.cast(as_tensor(value, builder), type);
 }
 
+Number element_value(const Array& array, std::uint64_t index) {
+  const std::uint64_t bits = read_element(array.dtype, array.block->data(), index);
+  if (is_float(array.dtype)) return real_of(array.dtype, bits);
+  return is_signed(array.dtype) ? Integer(static_cast<std::int64_t>(sign_extended(array.dtype, bits)))
+                                : Integer(bits);
+}
+
 std::int64_t as_whole(const Value& value) {
+  if (value.whole) return as_whole({Number(*value.whole)});
   const Number* number = value.get<Number>();
   if (value.get<Tensor>()) {
     throw invalid("",

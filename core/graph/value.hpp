@@ -24,6 +24,7 @@ struct Value {
   };
   std::variant<None, Number, Tensor, Ellipsis, Slice, std::string, Items> content;
   std::shared_ptr<const Columns> columns;  // of a table, or of some of its rows
+  std::optional<Integer> whole;            // of a lone integer that the job gave, which can then be an index
 
   template <class T>
   const T* get() const {
@@ -48,6 +49,8 @@ Tensor as_tensor(const Value& value, Type type, Builder builder);
 // An index or a length. One that 64 bits cannot hold becomes the nearest that they can.
 std::int64_t as_whole(const Value& value);
 bool as_truth(const Value& value, std::string_view name);
+
+Number element_value(const Array& array, std::uint64_t index);
 
 // "a tuple"
 std::string_view kind_of(const Value& value);

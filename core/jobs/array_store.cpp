@@ -25,11 +25,11 @@ bool is_damaged(const StoredArray& stored) { return stored.file && stored.file->
 
 }  // namespace
 
-void check_array_name(std::string_view name, std::string_view field) {
+void check_array_name(std::string_view name, std::string_view field, std::string_view what) {
   if (disk::is_array_name(name)) return;
-  throw invalid(field, str::format("{} cannot name an array. Use 1 to 64 letters, digits, '_', '.' and '-', "
+  throw invalid(field, str::format("{} cannot name {}. Use 1 to 64 letters, digits, '_', '.' and '-', "
                                    "and do not start with '.' or '-'.",
-                                   str::quote(name)));
+                                   str::quote(name), what));
 }
 
 Array StoredArray::head() const {

@@ -13,8 +13,8 @@
 
 namespace clserve {
 
-// Throws invalid unless `name` can name a stored array.
-void check_array_name(std::string_view name, std::string_view field);
+// Throws invalid unless `name` can name a stored array, or a function.
+void check_array_name(std::string_view name, std::string_view field, std::string_view what = "an array");
 
 // One version of a named array.
 struct StoredArray {

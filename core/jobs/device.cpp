@@ -37,6 +37,7 @@ DeviceStatus Device::status() const {
   trusted.supervisor.describe(status);
   DeviceStatus of_guest;
   guest.supervisor.describe(of_guest);
+  status.busy_time = trusted.run_line.busy_time();
   status.restarts += of_guest.restarts;
   if (status.state == DeviceState::Ready && unfinished_jobs > 0) status.state = DeviceState::Busy;
   return status;

@@ -21,6 +21,7 @@ struct DeviceStatus {
   DeviceState state = DeviceState::Idle;
   std::uint64_t queued = 0;
   std::uint64_t restarts = 0;
+  Seconds busy_time{};
   std::vector<StartupStage> startup;  // empty until it has started
   std::string failure;                // why it is failed
   std::optional<double> peak_gbs;

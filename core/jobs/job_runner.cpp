@@ -157,6 +157,9 @@ void JobRunner::stop() {
 std::unique_ptr<JobRunner::Accepted> JobRunner::accept(Request request, Arrival arrival, bool async) {
   const auto job = std::make_shared<Job>(JobState{.op = request.op,
                                                   .label = request.label,
+                                                  .caller = request.caller,
+                                                  .contract = request.contract,
+                                                  .is_trial = request.is_trial,
                                                   .inline_limit = request.inline_limit,
                                                   .arrived = arrival.began});
   auto claim = std::make_unique<StoreOrder::Claim>(order_, job->number(), request);
@@ -170,12 +173,14 @@ std::unique_ptr<JobRunner::Accepted> JobRunner::accept(Request request, Arrival 
   if (request.kernel) job->name_kernel(request.kernel->launch.kernel);
   job->update([&](JobState& state) {
     state.expressions = request.expressions;
+    for (Expression& expression : state.expressions) expression.syntax.reset();
     state.reads = claim->reads();
     state.writes = claim->writes();
   });
   for (const ArraySpec* spec : arrays_in(request)) {
     for (const std::string& warning : spec->warnings) job->warn(warning);
   }
+  if (request.contract) job->update([](JobState& state) { state.public_warnings = state.warnings; });
 
   accepted->job = job;
   accepted->claim = std::move(claim);

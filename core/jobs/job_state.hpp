@@ -28,7 +28,9 @@ struct JobState {
   std::string id;
   std::string op;
   std::string label;
-  std::uint64_t caller = 0;  // the token that may fetch it without being admin's
+  std::uint64_t caller = 0;                  // the token that may fetch it without being admin's
+  std::shared_ptr<const Contract> contract;  // of a function
+  bool is_trial = false;
   std::vector<Expression> expressions;
   std::string kernel;  // a user's, once its name is known
   JobStatus status = JobStatus::Queued;
@@ -41,6 +43,7 @@ struct JobState {
   std::set<std::string> reads;   // stored arrays
   std::set<std::string> writes;  // those that it is to store; once it has ended, those that it has stored
   std::vector<std::string> warnings;
+  std::vector<std::string> public_warnings;  // those of them that are about a call's own inputs
 
   Time arrived;               // stages count from here
   Clock::duration total{};    // once it has ended

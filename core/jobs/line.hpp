@@ -6,6 +6,8 @@
 #include <list>
 #include <mutex>
 
+#include "system/clock.hpp"
+
 namespace clserve {
 
 // A queue for something that serves one job at a time. The turn belongs to the first place in it.
@@ -38,10 +40,14 @@ class Line {
   void wake(std::uint64_t job);
   void wake_all();
   std::size_t length() const;
+  // For which some job has had the turn, up to now.
+  Seconds busy_time() const;
 
  private:
   mutable std::mutex mutex_;
   std::list<Waiter> waiters_;
+  Time busy_since_;
+  Clock::duration busy_before_{};
 };
 
 }  // namespace clserve

@@ -1,5 +1,7 @@
 #include "jobs/redaction.hpp"
 
+#include <algorithm>
+
 #include "system/str.hpp"
 
 namespace clserve {
@@ -24,10 +26,13 @@ JobState redacted(JobState job) {
   job.expressions.clear();
   job.kernel.clear();
   // In an expression, a stored array goes by its own name.
-  std::erase_if(job.inputs, [&](const Input& input) { return job.reads.contains(input.name); });
+  std::erase_if(job.inputs, [&](const Input& input) {
+    return job.contract ? std::ranges::count(job.contract->inputs, input.name, &Port::name) == 0
+                        : job.reads.contains(input.name);
+  });
   job.reads.clear();
   job.writes.clear();
-  job.warnings.clear();
+  job.warnings = job.public_warnings;
   job.printed_before_failing.clear();
   if (job.outcome) job.outcome = std::make_shared<const Outcome>(redacted(*job.outcome));
   if (job.error) job.error = redacted(*job.error);

@@ -124,6 +124,8 @@ std::optional<std::uint64_t> Service::caller_of(const std::string& id) const {
 
 void Service::cancel_job(const std::string& id) { parts_->runner.cancel(*parts_->history.find(id)); }
 
+void Service::forget_job(const std::string& id) { parts_->history.forget(id); }
+
 void Service::remove_job(const std::string& id) {
   const std::shared_ptr<Job> job = parts_->history.find(id);
   if (job->ended()) {

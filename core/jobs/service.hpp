@@ -78,6 +78,8 @@ class Service {
   void cancel_job(const std::string& id);
   // Cancels a job that has not ended; forgets one that has.
   void remove_job(const std::string& id);
+  // For one that has ended, and may be forgotten already.
+  void forget_job(const std::string& id);
 
  private:
   struct Parts;

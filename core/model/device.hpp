@@ -50,6 +50,11 @@ struct DeviceFacts {
   std::uint64_t max_image_height = 0;
 };
 
+// Which compiles a kernel again for each work-group size.
+inline bool is_pocl_cpu(const DeviceFacts& device) {
+  return device.type == DeviceType::Cpu && device.platform.name == "Portable Computing Language";
+}
+
 inline bool supports(const DeviceFacts& device, DType dtype) { return size_of(dtype) < 8 || device.int64; }
 
 }  // namespace clserve

@@ -13,6 +13,11 @@
 
 namespace clserve {
 
+struct Syntax;
+namespace user_kernel {
+class Prepared;
+}
+
 // Work-items by dimension, one to three; empty if not given.
 using Extent = std::vector<std::uint64_t>;
 
@@ -20,6 +25,7 @@ using Extent = std::vector<std::uint64_t>;
 struct Formula {
   std::string field;
   std::string text;
+  std::shared_ptr<const Syntax> syntax;  // of a function's, if it parses
 };
 
 // One size or several.
@@ -133,6 +139,10 @@ struct KernelRequest {
   std::optional<Formula> flops;
   bool build_only = false;
   std::set<std::string> names;  // that its formulas, expressions and swaps mention
+
+  // Of a function:
+  std::shared_ptr<user_kernel::Prepared> prepared;  // in place of `source` and `headers`
+  std::map<std::string, std::uint64_t> lengths;     // that its shapes name, in this call
 };
 
 }  // namespace clserve

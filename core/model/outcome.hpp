@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "model/array_spec.hpp"
+#include "model/contract.hpp"
 #include "model/program.hpp"
 #include "model/reports.hpp"
 
@@ -87,6 +87,8 @@ struct Outcome {
   std::optional<std::vector<KernelInfo>> kernels;  // with `build_only`
   bool has_until = false;
   std::optional<Problem> unmet;  // of the first loop that ran out of rounds
+
+  std::vector<Port> described;  // a function's outputs, as its trial found them
 
   // Nothing if the job had no check. A sweep with no right candidate has failed one.
   std::optional<bool> passed() const {

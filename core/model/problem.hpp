@@ -67,12 +67,16 @@ struct Problem : std::exception {
   std::string opencl_error;
   std::string build_log;
   std::vector<Diagnostic> diagnostics;
-  std::string
-      public_detail;  // for a client that may not see the job's definition, if there is anything to tell
+  std::string public_detail;  // what a client that may not see the job's definition is told, if anything
 };
 
 inline Problem invalid(std::string_view field, std::string detail) {
   return {Code::Invalid, std::move(detail), std::string(field)};
+}
+
+// Whether other data might not have had it, as it is neither the driver's nor the machine's.
+inline bool is_of_values(const Problem& problem) {
+  return problem.code == Code::Overflow || (problem.code == Code::Invalid && problem.opencl_error.empty());
 }
 
 // The problem, with its detail as a diagnostic at that place of an expression.

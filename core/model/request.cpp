@@ -19,6 +19,7 @@ std::vector<ArraySpec*> arrays_in(Request& request) {
 }
 
 std::set<std::string> names_stored_by(const Request& request) {
+  if (request.is_trial) return {};
   std::set<std::string> names{request.store};
   for (const Expression& expression : request.expressions) names.insert(expression.store);
   if (request.kernel) {

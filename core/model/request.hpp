@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "model/kernel_request.hpp"
+#include "model/contract.hpp"
 
 namespace clserve {
 
@@ -21,6 +21,7 @@ struct Expression {
   std::string field;
   std::string text;
   std::string store;
+  std::shared_ptr<const Syntax> syntax;
 
   bool is_output() const { return !name.starts_with('_'); }
 };
@@ -47,6 +48,11 @@ struct Request {
   std::optional<KernelRequest> kernel;
   std::optional<std::uint64_t> max_n;
   std::optional<double> seconds;  // for `tune` or `benchmark` to spend; the most that a kernel job may take
+
+  // Of a function:
+  std::shared_ptr<const Contract> contract;
+  bool is_trial = false;     // of its definition, before that is saved
+  std::uint64_t caller = 0;  // the token that may fetch the job without being admin's
 
   std::shared_ptr<const Budget::Lease> room;  // for its fields and strings, as long as the job keeps them
 };

@@ -63,7 +63,7 @@ Transport Device::transport() const {
 
 bool Device::compiles_lazily() const {
   static const bool remote = environment("POCL_DEVICES") == "remote";
-  return facts.type == DeviceType::Cpu && facts.platform.name == "Portable Computing Language" && !remote;
+  return is_pocl_cpu(facts) && !remote;
 }
 
 MemHandle Device::create_buffer(cl_mem_flags flags, std::uint64_t bytes, void* host) const {

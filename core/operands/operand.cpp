@@ -21,6 +21,12 @@ DType natural_dtype(const ArraySpec& spec) {
   return numerals->all_integers ? DType::Int64 : DType::Float64;
 }
 
+Shape shape_as_sent(const ArraySpec& spec) {
+  if (const auto* numerals = std::get_if<Numerals>(&spec.content)) return numerals->shape;
+  if (const auto* array = std::get_if<Array>(&spec.content)) return array->shape;
+  return {std::get<Generator>(spec.content).n};
+}
+
 const Columns& columns_of(const ArraySpec& spec) {
   static const Columns none;
   if (const auto* array = std::get_if<Array>(&spec.content)) return array->columns;

@@ -31,6 +31,7 @@ std::optional<DType> own_dtype(const ArraySpec& spec);
 // The dtype that the array takes when nothing else has a say.
 DType natural_dtype(const ArraySpec& spec);
 
+Shape shape_as_sent(const ArraySpec& spec);
 const Columns& columns_of(const ArraySpec& spec);
 
 // Converts to `dtype`; throws invalid, naming the element that does not fit.

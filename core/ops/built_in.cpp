@@ -1,6 +1,7 @@
 #include "ops/built_in.hpp"
 
 #include "lower/sources.hpp"
+#include "ops/conditions.hpp"
 #include "ops/device_runner.hpp"
 #include "ops/host_loops.hpp"
 #include "ops/requests.hpp"
@@ -71,9 +72,7 @@ Outcome run_computation(const Op& op, const Computation& computation, const Choi
   return outcome;
 }
 
-}  // namespace
-
-Task bind_built_in(const Op& op, const Request& request, const DeviceFacts& device, Budget& budget) {
+Task bind_computation(const Op& op, const Request& request, const DeviceFacts& device, Budget& budget) {
   const Choices choices{
       {local_for(request, device), request.repeat.value_or(0), request.verify},
       request.keep,
@@ -86,6 +85,22 @@ Task bind_built_in(const Op& op, const Request& request, const DeviceFacts& devi
             Outcome outcome = run_computation(op, *computation, choices, session);
             if (is_named) outcome.form = Outcome::Form::Outputs;
             return outcome;
+          }};
+}
+
+}  // namespace
+
+Task bind_built_in(const Op& op, const Request& request, const DeviceFacts& device, Budget& budget) {
+  if (!request.contract || request.contract->conditions.empty())
+    return bind_computation(op, request, device, budget);
+  // The expressions may rely on the conditions even for their shapes.
+  return {{}, [&op, request](Session& session) {
+            check_conditions(request, session, [&](const Formula& condition) {
+              return computation_of_condition(request, condition, session.device(), session.budget());
+            });
+            const Task task = bind_computation(op, request, session.device(), session.budget());
+            for (const Input& input : task.inputs) session.record(input);
+            return task.run(session);
           }};
 }
 

@@ -73,9 +73,7 @@ class Computer {
     try {
       result.block = runs_on_device(graph_, id) ? run(pass, purpose_of(id)) : run_on_host(pass, budget);
     } catch (const Problem& problem) {
-      const bool is_of_values =
-          problem.code == Code::Overflow || (problem.code == Code::Invalid && problem.opencl_error.empty());
-      throw is_of_values ? graph_.with_origin(problem, id) : problem;
+      throw is_of_values(problem) ? graph_.with_origin(problem, id) : problem;
     }
     for (const Graph::Requirement& requirement : graph_.requirements()) {
       if (requirement.pass == id && result.block->data()[0] == 0)

@@ -5,6 +5,7 @@
 #include "formats/numerals.hpp"
 #include "graph/expression.hpp"
 #include "graph/tokens.hpp"
+#include "ops/conditions.hpp"
 #include "ops/requests.hpp"
 #include "system/str.hpp"
 
@@ -24,7 +25,11 @@ Value value_of_array(Computation& computation, const NamedArray& array, const Re
     const Tensor input =
         add_input(computation, array, request.dtype.value_or(natural_dtype(spec)), request, device, budget);
     const Columns& columns = columns_of(spec);
-    return {input, columns.empty() ? nullptr : std::make_shared<const Columns>(columns)};
+    Value value{input, columns.empty() ? nullptr : std::make_shared<const Columns>(columns)};
+    if (input.shape.empty() && !spec.stored && own_dtype(spec) && !is_float(natural_dtype(spec)))
+      value.whole =
+          integer_of(element_value(materialize(bind_operand(spec, natural_dtype(spec), budget), budget), 0));
+    return value;
   } catch (Problem& problem) {
     if (problem.field.empty()) problem.field = spec.field;
     if (!spec.stored || !spec.stored->place) throw;
@@ -36,13 +41,22 @@ Value value_of_array(Computation& computation, const NamedArray& array, const Re
 // Named expressions may use each other in any order.
 class Sorter {
  public:
-  Sorter(const std::vector<Expression>& expressions, const std::vector<Syntax>& syntaxes)
-      : expressions_(expressions), syntaxes_(syntaxes), states_(expressions.size()) {
+  explicit Sorter(const std::vector<Expression>& expressions)
+      : expressions_(expressions), states_(expressions.size()) {
     for (std::size_t i = 0; i < expressions.size(); ++i) index_of_[expressions[i].name] = i;
   }
 
   std::vector<std::size_t> sorted() {
     for (std::size_t i = 0; i < states_.size(); ++i) visit(i);
+    return std::move(order_);
+  }
+
+  // Only those that another expression needs.
+  std::vector<std::size_t> sorted_for(const Syntax& user) {
+    for (const Syntax::Part& part : user.parts) {
+      if (part.kind == Syntax::Part::Kind::Name && index_of_.contains(part.name))
+        visit(index_of_.at(part.name));
+    }
     return std::move(order_);
   }
 
@@ -52,7 +66,7 @@ class Sorter {
   void visit(std::size_t index) {
     if (states_[index] == State::Done) return;
     states_[index] = State::Open;
-    for (const Syntax::Part& part : syntaxes_[index].parts) {
+    for (const Syntax::Part& part : expressions_[index].syntax->parts) {
       const auto used = part.kind == Syntax::Part::Kind::Name ? index_of_.find(part.name) : index_of_.end();
       if (used == index_of_.end()) continue;
       if (states_[used->second] == State::Open) throw circle(index, part);
@@ -69,32 +83,47 @@ class Sorter {
             str::format("{0} is worked out from itself, in a circle. To replace a stored array {0}, give the "
                         R"(expression another name, and store it: "store": {{"new_{1}": "{1}"}}.)",
                         str::quote(part.name), part.name.substr(0, 60))),
-        syntaxes_[index].text, part.offset);
+        expressions_[index].text, part.offset);
   }
 
   const std::vector<Expression>& expressions_;
-  const std::vector<Syntax>& syntaxes_;
   std::map<std::string, std::size_t> index_of_;
   std::vector<State> states_;
   std::vector<std::size_t> order_;
 };
 
-}  // namespace
-
-Computation computation_of_expressions(const Request& request, const DeviceFacts& device, Budget& budget) {
-  const std::vector<Expression>& expressions = request.expressions;
-  std::vector<Syntax> syntaxes;
-  syntaxes.reserve(expressions.size());
-  for (const Expression& expression : expressions) syntaxes.push_back(parse(expression.text));
-
-  Computation computation{Graph(device, request.verify)};
-  const Builder builder{computation.graph, budget};
+// The request's arrays, and these of its expressions.
+Scope scope_of(Computation& computation, const Request& request, const std::vector<std::size_t>& order,
+               const DeviceFacts& device, Budget& budget) {
   Scope scope;
   for (const NamedArray& array : request.arrays)
     scope[array.name] = value_of_array(computation, array, request, device, budget);
-  for (const std::size_t index : Sorter(expressions, syntaxes).sorted())
-    scope[expressions[index].name] = evaluate(syntaxes[index], expressions[index].field, scope, builder);
+  for (const std::size_t index : order) {
+    const Expression& expression = request.expressions[index];
+    scope[expression.name] =
+        evaluate(*expression.syntax, expression.field, scope, {computation.graph, budget});
+  }
+  return scope;
+}
 
+}  // namespace
+
+Computation computation_of_condition(const Request& request, const Formula& condition,
+                                     const DeviceFacts& device, Budget& budget) {
+  Computation computation{Graph(device)};
+  const Builder builder{computation.graph, budget};
+  const Scope scope = scope_of(computation, request,
+                               Sorter(request.expressions).sorted_for(*condition.syntax), device, budget);
+  want_condition(computation, evaluate(*condition.syntax, condition.field, scope, builder), condition,
+                 budget);
+  return computation;
+}
+
+Computation computation_of_expressions(const Request& request, const DeviceFacts& device, Budget& budget) {
+  const std::vector<Expression>& expressions = request.expressions;
+  Computation computation{Graph(device, request.verify)};
+  const Builder builder{computation.graph, budget};
+  const Scope scope = scope_of(computation, request, Sorter(expressions).sorted(), device, budget);
   for (const Expression& expression : expressions) {
     if (!expression.is_output()) continue;
     try {

@@ -122,6 +122,11 @@ class ArrayReader {
     } else if (Field* data = field_.find("data")) {
       allow_only({"data", "dtype", "shape", "url", "columns", "missing"}, "an array with 'data'");
       spec_.content = with_names(without_nulls(read_result(*data)));
+    } else if (field_.find("input")) {
+      throw field_.refusal(
+          str::format("'{}' is an input, which only a function's argument can be. Save the job with PUT "
+                      "/v1/functions/NAME.",
+                      field_.name()));
     } else if (field_.find("head") || (field_.find("shape") && spec_.dtype)) {
       throw field_.refusal(str::format(
           R"('{}' is a result without its 'data'; 'head' holds only the first values. Raise 'inline' in the job that )"

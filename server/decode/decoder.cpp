@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "server/decode/arrays.hpp"
+#include "server/decode/form_json.hpp"
+#include "server/decode/function.hpp"
 #include "server/decode/job.hpp"
 #include "server/decode/json.hpp"
 #include "server/decode/reading.hpp"
@@ -58,17 +60,56 @@ bool is_known_as_text(Field& field, bool has_filename) {
          std::ranges::any_of(decode::column_fields(), is_given);
 }
 
+void check_definition_size(std::uint64_t bytes) {
+  if (bytes <= decode::most_definition_bytes) return;
+  throw Problem(
+      Code::TooLarge,
+      str::format(
+          R"(A function's definition may have at most {}. Store its arrays, and name them: {{"array": "NAME"}}.)",
+          str::byte_size(decode::most_definition_bytes)));
+}
+
 }  // namespace
 
 struct JobDecoder::Body {
-  Body(Budget& budget, std::uint64_t length) : intake(budget), unread(length) {}
+  Body(Budget& budget, std::uint64_t length, Subject subject)
+      : intake(budget, subject.of), unread(length), function(subject.function) {}
 
   void end_part() {
     if (part) std::exchange(part, nullptr)->finish();
   }
 
+  void begin(Field& field, bool has_filename) {
+    part_bytes = 0;
+    part = &attach_upload(field, has_filename, unread.bytes());
+  }
+
+  void check_field_names() {
+    if (function) decode::check_input_names(job, *function->contract);
+    if (intake.of == BodyOf::Job) decode::check_field_names(job);
+  }
+
+  // Nothing if the form has no such part.
+  std::optional<Text> take_json() {
+    end_part();
+    const Field::Part* whole = json.get<Field::Part>();
+    if (!whole) return std::nullopt;
+    if (whole->upload->is_npy()) {
+      throw Problem(Code::Malformed, function ? "The call is not JSON but a .npy file. Send that as a part "
+                                                "of a form, under its input's name: curl -F x=@x.npy."
+                                              : "The job is not JSON but a .npy file. Send that as a part of "
+                                                "a form: curl -F op=sum -F a=@a.npy.");
+    }
+    Text text = json.take_text();
+    if (!str::trim(text.view()).empty()) return text;
+    if (function) return std::nullopt;
+    throw Problem(Code::Malformed,
+                  R"(The job is empty. Send JSON, such as {"op": "sum", "a": [1, 2, 3]}, or a form.)");
+  }
+
   decode::Intake intake;
   Unread unread;
+  const Request* function;
   Field job{intake};
   Field json{intake, "job"};  // a JSON body, or the part named job
   Upload* part = nullptr;     // the one that is arriving
@@ -76,14 +117,17 @@ struct JobDecoder::Body {
   bool part_is_source = false;
   bool part_is_op = false;
   std::uint64_t part_bytes = 0;
+  std::uint64_t bytes = 0;
   std::size_t parts = 0;
 };
 
-JobDecoder::JobDecoder(Budget& budget, bool multipart, std::uint64_t length) {
+JobDecoder::JobDecoder(Budget& budget, bool multipart, std::uint64_t length, Subject subject) {
+  if (subject.of == BodyOf::Definition) check_definition_size(length);
   if (!multipart) decode::check_text_size(length);
   budget.check_room(length);
-  body_ = std::make_unique<Body>(budget, length);
-  if (!multipart) begin_part("job", "");
+  body_ = std::make_unique<Body>(budget, length, subject);
+  body_->part_is_text = !multipart;
+  if (!multipart) body_->begin(body_->json, false);
 }
 
 JobDecoder::~JobDecoder() = default;
@@ -95,22 +139,27 @@ void JobDecoder::begin_part(const std::string& name, const std::string& filename
         Code::TooLarge,
         str::format("A form may have at most {} parts. Send numbers as a list or a file.", most_parts));
   }
+  if (body_->function) {  // whose inputs may have any name
+    Field& input = field_named(body_->job, name);
+    body_->part_is_text = is_known_as_text(input, !filename.empty());
+    return body_->begin(input, !filename.empty());
+  }
   Field& named = name == "job" ? body_->json : field_named(body_->job, name);
   Field& field = name == "headers" && !filename.empty() ? named.member(filename) : named;
   body_->part_is_text = name == "job" || name == "headers" || is_known_as_text(field, !filename.empty());
   body_->part_is_source = name == "source";
   body_->part_is_op = name == "op";
-  body_->part_bytes = 0;
-  body_->part = &attach_upload(field, !filename.empty(), body_->unread.bytes());
+  body_->begin(field, !filename.empty());
 }
 
 void JobDecoder::append(std::string_view bytes) {
   if (!body_->part) throw Problem(Code::Malformed, "The form has content before its first part.");
   body_->unread.arrived(bytes.size());
+  if (body_->intake.of == BodyOf::Definition) check_definition_size(body_->bytes += bytes.size());
   // A long part may take others' room, which a job that is bound to be refused should not.
   const bool was_short = body_->part_bytes <= Block::largest_small;
   if ((body_->part_bytes += bytes.size()) > Block::largest_small && was_short && !body_->part_is_op)
-    decode::check_field_names(body_->job);
+    body_->check_field_names();
   body_->part->append(bytes);
   const std::uint64_t size = body_->part->plain_size();
   if (body_->part_is_text) decode::check_text_size(size);
@@ -120,21 +169,16 @@ void JobDecoder::append(std::string_view bytes) {
 }
 
 Request JobDecoder::finish() {
-  body_->end_part();
-  if (const Field::Part* json = body_->json.get<Field::Part>()) {
-    if (json->upload->is_npy()) {
-      throw Problem(
-          Code::Malformed,
-          "The job is not JSON but a .npy file. Send that as a part of a form: curl -F op=sum -F a=@a.npy.");
-    }
-    const Text text = body_->json.take_text();
-    if (str::trim(text.view()).empty()) {
-      throw Problem(Code::Malformed,
-                    R"(The job is empty. Send JSON, such as {"op": "sum", "a": [1, 2, 3]}, or a form.)");
-    }
-    decode::read_json(text.view(), body_->job);
-  }
+  if (const std::optional<Text> text = body_->take_json()) decode::read_json(text->view(), body_->job);
+  if (body_->function) return decode::read_call(body_->job.object(R"({"x": [1, 2, 3]})"), *body_->function);
   return decode::read_job(body_->job.object(R"({"op": "sum", "a": [1, 2, 3]})"));
+}
+
+std::string JobDecoder::finish_as_json() {
+  const std::optional<Text> text = body_->take_json();
+  if (text && body_->job.members().empty()) return std::string(str::trim(text->view()));
+  if (text) decode::read_json(text->view(), body_->job, decode::Lists::OfFields);
+  return decode::form_as_json(body_->job);
 }
 
 struct ArrayDecoder::Body {

@@ -8,22 +8,30 @@
 
 #include "jobs/array_store.hpp"
 #include "model/request.hpp"
+#include "server/decode/body_of.hpp"
 
 namespace clserve {
 
 // The most JSON or text that one request may hold.
 inline constexpr std::uint64_t most_text_bytes = std::uint64_t{256} << 20;
 
-// Takes the body of POST /v1/jobs as it arrives: JSON, or the parts of a form.
+// Takes the body of a job, a function or a call as it arrives: JSON, or the parts of a form.
 class JobDecoder {
  public:
+  struct Subject {
+    BodyOf of;
+    const Request* function;  // that is called
+  };
+
   // `length` is the body's, or 0 if unknown.
-  JobDecoder(Budget& budget, bool multipart, std::uint64_t length);
+  JobDecoder(Budget& budget, bool multipart, std::uint64_t length, Subject subject = {BodyOf::Job, nullptr});
   ~JobDecoder();
 
   void begin_part(const std::string& name, const std::string& filename);
   void append(std::string_view bytes);
   Request finish();
+  // For a definition, which is kept as text.
+  std::string finish_as_json();
 
  private:
   struct Body;

@@ -82,22 +82,13 @@ void read_named_arrays(Field& args, Request& request) {
   }
 }
 
-Syntax parse_field(const Expression& expression) {
-  try {
-    return parse(expression.text);
-  } catch (Problem& problem) {
-    problem.field = expression.field;
-    throw;
-  }
-}
-
 void add_stored_arrays(Request& request) {
   std::set<std::string> known;
   for (const Expression& expression : request.expressions) known.insert(expression.name);
   for (const NamedArray& array : request.arrays) known.insert(array.name);
   std::set<std::string> used;
   for (const Expression& expression : request.expressions) {
-    for (const Syntax::Part& part : parse_field(expression).parts) {
+    for (const Syntax::Part& part : expression.syntax->parts) {
       if (part.kind != Syntax::Part::Kind::Name || !used.insert(part.name).second ||
           known.contains(part.name) || constant_named(part.name))
         continue;
@@ -131,11 +122,24 @@ void check_array_count(const Request& request) {
 
 }  // namespace
 
+std::shared_ptr<const Syntax> parse_field(const std::string& field, const std::string& text) {
+  try {
+    return std::make_shared<const Syntax>(parse(text));
+  } catch (Problem& problem) {
+    problem.field = field;
+    throw;
+  }
+}
+
 void read_eval(Field& job, Request& request) {
   request.expressions =
       read_expressions(job.require("expr", "It is a NumPy expression, such as mean((a - b)**2)."));
   if (Field* store = job.find("store")) read_stores(*store, request.expressions);
   if (Field* args = job.find("args")) read_named_arrays(*args, request);
+  for (Expression& expression : request.expressions) {
+    expression.syntax = parse_field(expression.field, expression.text);
+    job.intake().count_kept(expression.syntax->parts.size() * sizeof(Syntax::Part));
+  }
   add_stored_arrays(request);
   check_array_count(request);
 }

@@ -117,12 +117,17 @@ Field* Field::find(std::string_view key) {
   return found == members_.end() ? nullptr : &*found;
 }
 
-std::optional<bool> Field::take_flag(std::string_view key) {
+std::optional<Field> Field::take(std::string_view key) {
   const auto found = std::ranges::find(members_, key, &Field::key_);
   if (found == members_.end()) return std::nullopt;
-  const bool flag = found->boolean();
+  std::optional<Field> taken(std::move(*found));
   members_.erase(found);
-  return flag;
+  return taken;
+}
+
+std::optional<bool> Field::take_flag(std::string_view key) {
+  std::optional<Field> flag = take(key);
+  return flag ? std::optional(flag->boolean()) : std::nullopt;
 }
 
 Text Field::take_text() {

@@ -10,6 +10,7 @@
 #include "formats/upload.hpp"
 #include "model/array_spec.hpp"
 #include "model/problem.hpp"
+#include "server/decode/body_of.hpp"
 
 namespace clserve::decode {
 
@@ -19,7 +20,10 @@ inline constexpr std::size_t most_string_bytes = 1 << 20;
 // Holds one request to its limits.
 class Intake {
  public:
-  explicit Intake(Budget& budget) : budget_(budget), kept_(std::make_shared<Budget::Lease>(budget)) {}
+  explicit Intake(Budget& budget, BodyOf body = BodyOf::Job)
+      : of(body), budget_(budget), kept_(std::make_shared<Budget::Lease>(budget)) {}
+
+  const BodyOf of;
 
   Budget& budget() const { return budget_; }
   void count_field(std::string_view path);
@@ -27,6 +31,8 @@ class Intake {
   void count_text(std::uint64_t bytes);
   // For a string that the tree keeps.
   void count_string(std::uint64_t bytes, std::string_view field);
+  // For anything else that the request keeps.
+  void count_kept(std::uint64_t bytes) { kept_->resize(kept_bytes_ += bytes); }
   // For a `missing=skip`, of which a job may have one.
   void count_skipping(const std::string& field);
   // What the fields and strings have taken from the budget.
@@ -99,7 +105,8 @@ class Field {
   bool has_own_value() { return !get<std::monostate>() && !get<Object>(); }
   std::list<Field>& members() { return members_; }
   Field* find(std::string_view key);
-  // Removes a member that is true or false, so that what reads the others need not know of it.
+  // These remove a member, so that what reads the others need not know of it.
+  std::optional<Field> take(std::string_view key);
   std::optional<bool> take_flag(std::string_view key);
 
   // Reads a part as JSON, unless it `is_plain` text; does nothing to other values.

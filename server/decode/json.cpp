@@ -47,6 +47,11 @@ Problem not_json(const Field& field, std::string_view text, std::size_t read, st
 bool lists_fields(const Field& field, std::string_view items) {
   const std::string prefix = field.prefix();
   if (field.key() == "columns" && prefix != "args.columns." && str::trim(items).starts_with('"')) return true;
+  const BodyOf body = field.intake().of;
+  if (body == BodyOf::Call) return false;
+  if (body == BodyOf::Definition &&
+      (prefix == "require." || (field.key() == "shape" && prefix != "args.shape.")))
+    return true;
   const bool is_of_struct = prefix.starts_with("args.") && prefix.find(".fields.", 5) != prefix.npos;
   return prefix == "args." || prefix.starts_with("sweep.") || prefix.starts_with("steps.") || is_of_struct;
 }

@@ -157,6 +157,7 @@ void write_text_origin(Json& json, const std::optional<TextOrigin>& origin) {
 void write_job(Json& json, const JobState& job, Detail detail) {
   json.field("id", job.id);
   json.field("op", job.op);
+  if (job.contract) json.field("function", job.contract->function);
   json.field_unless_empty("label", job.label);
   json.field_unless_empty("kernel", job.kernel);
   write_expressions(json, job.expressions);

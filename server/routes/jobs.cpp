@@ -10,6 +10,7 @@
 #include "server/parse.hpp"
 #include "server/routes/content.hpp"
 #include "server/routes/decoding_turn.hpp"
+#include "server/routes/running.hpp"
 #include "system/str.hpp"
 
 namespace clserve {
@@ -87,26 +88,6 @@ bool prefers_async(const http::Request& request) {
   return str::lowercase(request.header("Prefer")).find("respond-async") != std::string::npos;
 }
 
-std::pair<Request, Arrival> receive_job(const Call& call) {
-  http::Request& request = call.request;
-  const std::string content_type = request.header("Content-Type");
-  const bool is_form = http::is_form(content_type);
-  JobDecoder decoder(call.service.budget(), is_form, request.body_length());
-  const auto append = std::bind_front(&JobDecoder::append, &decoder);
-  std::uint64_t length = 0;
-  if (is_form) {
-    http::FormSplitter form(content_type, std::bind_front(&JobDecoder::begin_part, &decoder), append);
-    length = request.read_body(std::bind_front(&http::FormSplitter::append, &form));
-    form.finish();
-  } else {
-    length = request.read_body(append);
-  }
-  const Arrival arrival{request.began, Clock::now()};
-  const DecodingTurn turn(length);
-  call.authorize();
-  return {decoder.finish(), arrival};
-}
-
 http::Response only_output_response(const Call& call, const JobState& job) {
   const std::vector<Output>& outputs = job.outcome->outputs;
   if (!outputs.empty()) return output_response(call, job, outputs.front());
@@ -150,37 +131,25 @@ http::Response queued_job_response(const JobState& job) {
   return response;
 }
 
-JobState run_job(const Call& call, Request request, Arrival arrival) {
-  const Waiter waiter(Waiter::In::Post);
-  if (!waiter.may_wait()) {
-    throw Problem(Code::QueueFull,
-                  "Nearly every connection already waits for a job. Try again shortly, or send "
-                  "'Prefer: respond-async'.");
+JobState accept_job(const Call& call, Request request, Arrival arrival, bool async) {
+  try {
+    JobState job =
+        async ? call.service.start(std::move(request), arrival) : run_job(call, std::move(request), arrival);
+    return call.by_admin() ? std::move(job) : redacted(std::move(job));
+  } catch (const Problem& problem) {
+    if (call.by_admin()) throw;
+    throw redacted(problem);
   }
-  return call.service.run(std::move(request), arrival);
 }
 
 http::Response post_job(const Call& call) {
-  const bool async = prefers_async(call.request);
-  if (async && call.parameter("format")) {
-    throw invalid("format",
-                  "With 'Prefer: respond-async' there is no output yet. Leave out 'format' here, and add "
-                  "it to the output's 'url' once the job is done.");
-  }
-  const bool only_output = !async && requested_format(call);
-  auto [request, arrival] = receive_job(call);
-  if (request.kernel && call.settings.no_kernels) {
+  return answer_with_job(call, [&](Request& request) {
+    const Arrival arrival = receive_fields(call, {BodyOf::Job, nullptr},
+                                           [&](JobDecoder& decoder) { request = decoder.finish(); });
+    if (!request.kernel || !call.settings.no_kernels) return arrival;
     throw Problem(Code::Forbidden,
                   "This daemon runs only its built-in ops, since it was started with --no-kernels.", "op");
-  }
-  if (only_output) check_only_output(request);
-
-  const JobState job =
-      async ? call.service.start(std::move(request), arrival) : run_job(call, std::move(request), arrival);
-  http::Response response = async ? queued_job_response(job) : ended_job_response(call, job, only_output);
-  response.headers.emplace_back("Location", job_url(job));
-  response.remark = str::format("{} {} {}", job.op, job.id, response.remark);
-  return response;
+  });
 }
 
 JobStatus status_named(const std::string& name) {
@@ -280,6 +249,57 @@ http::Response get_output(const Call& call) {
 }
 
 }  // namespace
+
+Arrival receive_fields(const Call& call, JobDecoder::Subject subject,
+                       const std::function<void(JobDecoder&)>& finish) {
+  http::Request& request = call.request;
+  const std::string content_type = request.header("Content-Type");
+  const bool is_form = http::is_form(content_type);
+  JobDecoder decoder(call.service.budget(), is_form, request.body_length(), subject);
+  const auto append = std::bind_front(&JobDecoder::append, &decoder);
+  std::uint64_t length = 0;
+  if (is_form) {
+    http::FormSplitter form(content_type, std::bind_front(&JobDecoder::begin_part, &decoder), append);
+    length = request.read_body(std::bind_front(&http::FormSplitter::append, &form));
+    form.finish();
+  } else {
+    length = request.read_body(append);
+  }
+  const Arrival arrival{request.began, Clock::now()};
+  const DecodingTurn turn(length);
+  call.authorize();
+  finish(decoder);
+  return arrival;
+}
+
+JobState run_job(const Call& call, Request request, Arrival arrival) {
+  const Waiter waiter(Waiter::In::Post);
+  if (!waiter.may_wait()) {
+    throw Problem(Code::QueueFull,
+                  "Nearly every connection already waits for a job. Try again shortly, or send "
+                  "'Prefer: respond-async'.");
+  }
+  return call.service.run(std::move(request), arrival);
+}
+
+http::Response answer_with_job(const Call& call, const std::function<Arrival(Request&)>& receive) {
+  const bool async = prefers_async(call.request);
+  if (async && call.parameter("format")) {
+    throw invalid("format",
+                  "With 'Prefer: respond-async' there is no output yet. Leave out 'format' here, and add "
+                  "it to the output's 'url' once the job is done.");
+  }
+  const bool only_output = !async && requested_format(call);
+  Request request;
+  const Arrival arrival = receive(request);
+  if (only_output) check_only_output(request);
+
+  const JobState job = accept_job(call, std::move(request), arrival, async);
+  http::Response response = async ? queued_job_response(job) : ended_job_response(call, job, only_output);
+  response.headers.emplace_back("Location", job_url(job));
+  response.remark = str::format("{} {} {}", job.op, job.id, response.remark);
+  return response;
+}
 
 Routes job_routes() {
   return {

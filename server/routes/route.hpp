@@ -1,6 +1,7 @@
 #pragma once
 
 #include "jobs/service.hpp"
+#include "server/function_store.hpp"
 #include "server/http/message.hpp"
 #include "server/keyring.hpp"
 #include "server/metrics.hpp"
@@ -17,7 +18,8 @@ struct Call {
   const std::function<void()>& authorize;
   Service& service;
   const Settings& settings;
-  const Metrics& metrics;
+  Metrics& metrics;
+  FunctionStore& functions;
 
   bool by_admin() const { return client && client->is_admin(); }
   std::uint64_t caller() const { return client ? client->id : 0; }
@@ -42,6 +44,7 @@ using Routes = std::vector<Route>;
 Routes array_routes();
 Routes dashboard_routes();
 Routes device_routes();
+Routes function_routes();
 Routes job_routes();
 Routes op_routes();
 Routes program_routes();

@@ -1,5 +1,5 @@
 // What the daemon says of itself.
-#include "server/encode/json.hpp"
+#include "server/encode/function.hpp"
 #include "server/routes/route.hpp"
 #include "system/embedded.hpp"
 
@@ -23,8 +23,16 @@ http::Response get_metrics(const Call& call) {
           .body = call.metrics.render(call.service)};
 }
 
-http::Response get_openapi(const Call&) {
-  return {.content_type = "application/json", .body = std::string(openapi_files().front().content)};
+// With a path for each function, ahead of the others.
+http::Response get_openapi(const Call& call) {
+  std::string document(openapi_files().front().content);
+  if (const auto functions = call.functions.all(); !functions.empty()) {
+    Json paths;
+    for (const auto& [name, function] : functions) write_function_path(paths, *function);
+    constexpr std::string_view opening = R"("paths": {)";
+    document.insert(document.find(opening) + opening.size(), std::move(paths).into_text() + ",");
+  }
+  return {.content_type = "application/json", .body = std::move(document)};
 }
 
 }  // namespace

@@ -31,11 +31,11 @@ def report(what, ours, peer, theirs, unit):
     print(f"{what:<18} {ours:>9.1f} {unit:<5} {peer:<34} {theirs:>11.1f} {unit:<5} ratio {ours / theirs:.4g}")
 
 
-def replay(daemon, folder, fields, result):
+def replay(daemon, folder, fields, result, path="/v1/jobs"):
     """The command that sends a form over one connection, again and again, and expects this .npy back."""
     body, headers = multipart(fields)
     head = (
-        "POST /v1/jobs?format=npy HTTP/1.1\r\nHost: localhost\r\n"
+        f"POST {path}?format=npy HTTP/1.1\r\nHost: localhost\r\n"
         f"Content-Type: {headers['Content-Type']}\r\nContent-Length: {len(body)}\r\n\r\n"
     )
     folder.mkdir(exist_ok=True)

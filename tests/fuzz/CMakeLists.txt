@@ -6,18 +6,18 @@ function(add_fuzzed_part name)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC "${PROJECT_SOURCE_DIR}")
-  target_link_libraries(${name} PUBLIC clserve_custom clserve_disk clserve_measure clserve_protocol)
+  target_link_libraries(${name} PUBLIC clserve_functions clserve_disk clserve_measure clserve_protocol)
   set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endfunction()
 
 add_fuzzed_part(fuzzed_server server/decode/*.cpp server/encode/*.cpp server/http/form.cpp
                 server/http/body.cpp server/http/connection.cpp server/http/head.cpp server/machine.cpp
-                server/parse.cpp)
+                server/http/conditions.cpp server/keyring.cpp server/parse.cpp)
 # Without supervision/child.cpp, which damaged_worker.cpp stands in for.
 add_fuzzed_part(fuzzed_core core/opencl/program_file.cpp core/jobs/array_store.cpp core/jobs/bind.cpp
                 core/jobs/blame.cpp core/jobs/device.cpp core/jobs/device_lease.cpp core/jobs/job.cpp
                 core/jobs/job_session.cpp core/jobs/line.cpp core/jobs/store_order.cpp
-                core/jobs/supervision/[dsw]*.cpp core/jobs/worker_slot.cpp)
+                core/jobs/redaction.cpp core/jobs/supervision/[dsw]*.cpp core/jobs/worker_slot.cpp)
 
 file(GLOB fuzzer_sources CONFIGURE_DEPENDS *.cpp)
 add_executable(fuzzer ${fuzzer_sources})

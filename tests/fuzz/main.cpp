@@ -17,11 +17,12 @@ extern "C" const char* __asan_default_options() { return "malloc_context_size=2:
 extern "C" int LLVMFuzzerInitialize(const int* count, char*** arguments) {
   using namespace clserve::fuzz;
   const std::map<std::string_view, decltype(chosen_target)> targets{
-      {"--target=head", head_target},    {"--target=npy", npy_target},
-      {"--target=text", text_target},    {"--target=job", job_target},
-      {"--target=log", log_target},      {"--target=cache", cache_target},
-      {"--target=reply", reply_target},  {"--target=expression", expression_target},
-      {"--target=folder", folder_target}};
+      {"--target=head", head_target},     {"--target=npy", npy_target},
+      {"--target=text", text_target},     {"--target=job", job_target},
+      {"--target=log", log_target},       {"--target=cache", cache_target},
+      {"--target=reply", reply_target},   {"--target=expression", expression_target},
+      {"--target=folder", folder_target}, {"--target=function", function_target},
+      {"--target=tokens", tokens_target}};
   for (const char* argument : std::span(*arguments, *count)) {
     if (targets.contains(argument)) chosen_target = targets.at(argument);
   }

@@ -10,6 +10,8 @@ void head_target(std::string_view input);
 void npy_target(std::string_view input);
 void text_target(std::string_view input);
 void job_target(std::string_view input);
+void function_target(std::string_view input);
+void tokens_target(std::string_view input);
 void expression_target(std::string_view input);
 void log_target(std::string_view input);
 void cache_target(std::string_view input);

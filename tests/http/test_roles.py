@@ -4,21 +4,41 @@ import json
 import re
 import signal
 import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from contract import DESCRIPTION
-from harness import BINARY, wait_until
+from harness import BINARY, File, wait_until
 from wire import NO_DEVICE, SMALL_JOB, connect, head, read_response
 
 TOKENS = "# who\n\nadmin A-secret\r\nread\tR-secret  the monitor \ncall C-secret shop\ncall D-secret\n"
-OPEN = {"GET /healthz", "GET /readyz"}
+OPEN = {"GET /", "GET /healthz", "GET /readyz"}
 ROWS = {
     "read": {
-        *("GET /v1/devices", "GET /v1/devices/{id}", "GET /v1/ops", "GET /v1/arrays", "GET /v1/arrays/{name}"),
-        *("GET /v1/jobs", "GET /metrics", "GET /openapi.json"),
+        *(
+            "GET /v1/devices",
+            "GET /v1/devices/{id}",
+            "GET /v1/ops",
+            "GET /v1/arrays",
+            "GET /v1/arrays/{name}",
+        ),
+        *(
+            "GET /v1/jobs",
+            "GET /metrics",
+            "GET /openapi.json",
+            "GET /v1/functions",
+            "GET /v1/functions/{name}",
+        ),
     },
     "call": {
-        *("GET /v1/jobs/{id}", "DELETE /v1/jobs/{id}", "GET /v1/jobs/{id}/outputs/{name}", "GET /openapi.json"),
+        *(
+            "GET /v1/jobs/{id}",
+            "DELETE /v1/jobs/{id}",
+            "GET /v1/jobs/{id}/outputs/{name}",
+            "GET /openapi.json",
+        ),
+        *("GET /v1/functions", "GET /v1/functions/{name}", "POST /v1/functions/{name}"),
     },
 }
 METHODS = ("GET", "PUT", "POST", "DELETE", "PATCH")
@@ -156,3 +176,83 @@ def test_others_see_that_jobs_ran_but_not_what_they_were(start, tokens):
     for method, route in ("GET", path), ("GET", path + "/outputs/result"), ("DELETE", path):
         daemon.request(method, route, headers=bearer("C-secret")).problem(404, "not_found")
     daemon.get(path).ok()
+
+
+HUSH = {
+    "op": "kernel",
+    "source": """kernel void hush_k(global const int* hush_t, global const uint* at, global int* y) {
+        y[0] = hush_t[at[0]]; printf("hush"); }""",
+    "args": {
+        "hush_t": {"array": "hush"},
+        "at": {"input": {"dtype": "uint32", "shape": [1]}},
+        "y": {"out": 1, "store": "hush_last", "expect": {"expr": "hush_t[:1]"}},
+    },
+    "global": 1,
+    "require": ["max(at) < len(hush_t)"],
+}
+ECHO = {"op": "eval", "expr": "x + 0", "args": {"x": {"input": {"dtype": "int32"}}}}
+
+
+def test_a_caller_gets_its_results_and_nothing_else(start, tokens):
+    daemon = start("--tokens", tokens, token="A-secret")
+    daemon.put("hush", b"[7, 8]", "?dtype=int32").ok(201)
+    daemon.define("pick", **HUSH).ok(201)
+    mine, seen = bearer("C-secret"), []
+
+    def call(inputs, **headers):
+        seen.append(daemon.call("pick", inputs, headers={**mine, **headers}))
+        return seen[-1]
+
+    job = call({"at": [1]}).ok()
+    assert (job["function"], job["outputs"]["y"]["data"], job["verification"]["passed"]) == (
+        "pick",
+        [8],
+        False,
+    )
+    assert call({"at": [2]}).problem(422, "invalid")["field"] == "require.0"
+    assert "shape [1]" in call({"at": [0, 0]}).problem(422, "invalid")["detail"]
+    assert "-1" in call({"at": [-1]}).problem(422, "invalid")["detail"]
+    for indirect in {"array": "any"}, {"generate": "range", "n": 1}, File(b'{"array": "any"}'):
+        assert call({"at": indirect}).problem(403, "forbidden")["field"] == "at"
+    queued = call({"at": [0]}, Prefer="respond-async").ok(202)
+
+    for path in f"/v1/jobs/{queued['id']}?wait=60", job["outputs"]["y"]["url"]:
+        seen.append(daemon.get(path, mine))
+        seen[-1].ok()
+        daemon.get(path, bearer("D-secret")).problem(404, "not_found")
+    assert "hush" in daemon.get(f"/v1/jobs/{job['id']}").ok()["stdout"]
+    daemon.request("DELETE", f"/v1/jobs/{job['id']}", headers=bearer("D-secret")).problem(404, "not_found")
+    assert daemon.request("DELETE", f"/v1/jobs/{job['id']}", headers=mine).status == 204
+
+    daemon.delete("/v1/arrays/hush")
+    call({"at": [0]}).problem(404, "not_found")
+    seen += [daemon.get(path, mine) for path in ("/v1/functions", "/v1/functions/pick", "/openapi.json")]
+    seen.append(daemon.get("/v1/jobs", bearer("R-secret")))
+    assert [response.body for response in seen if b"hush" in response.body] == []
+
+
+def test_a_token_revoked_among_calls_fails_at_once(start, tokens):
+    daemon = start("--tokens", tokens, token="A-secret")
+    daemon.define("echo", **ECHO).ok(201)
+    revoked, statuses = threading.Event(), {"C-secret": [], "D-secret": []}
+
+    def keep_calling(token):
+        calls_since = 0
+        while calls_since < 10:
+            too_late = revoked.is_set()
+            status = daemon.call("echo", {"x": 1}, headers=bearer(token)).status
+            assert status in ({200} if token == "D-secret" else {401} if too_late else {200, 401})
+            statuses[token].append(status)
+            calls_since += too_late
+
+    with ThreadPoolExecutor() as pool:
+        callers = [pool.submit(keep_calling, token) for token in statuses]
+        try:
+            wait_until(lambda: len(statuses["C-secret"]) >= 10)
+            reload(daemon, tokens, TOKENS.replace("call C-secret shop\n", ""))
+        finally:
+            revoked.set()
+        for caller in callers:
+            caller.result()
+    assert statuses["C-secret"][0] == 200
+    assert statuses["C-secret"] == sorted(statuses["C-secret"])

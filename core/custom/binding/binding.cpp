@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "formats/numerals.hpp"
+#include "ops/conditions.hpp"
 #include "system/str.hpp"
 
 namespace clserve::user_kernel {
@@ -17,16 +19,65 @@ std::set<const ArgumentSpec*> passed_by_value(const std::vector<Call>& calls) {
   return values;
 }
 
+bool is_fixed(const Sizes& sizes, std::size_t dimensions, std::size_t axis) {
+  return sizes.formulas.empty() ||
+         (sizes.formulas.size() == dimensions && to_double(sizes.formulas[axis].text));
+}
+
+// PoCL would choose a work-group size for each length, and compile for each. This one suits all lengths.
+Extent steady_local(const LaunchSpec& spec, const Extent& global, const KernelInfo& kernel) {
+  std::uint64_t room = std::clamp<std::uint64_t>(kernel.max_work_group_size, 1, 64);
+  Extent local;
+  for (std::size_t axis = 0; axis < global.size(); ++axis) {
+    std::uint64_t size = room;
+    if (is_fixed(spec.global, global.size(), axis)) {
+      while (global[axis] % size != 0) --size;
+    } else if (!spec.round_up) {
+      size = 1;
+    }
+    local.push_back(size);
+    room /= size;
+  }
+  return local;
+}
+
 }  // namespace
 
 Built::Built(Session& job_session, const KernelRequest& job, const Source& source, std::vector<Define> chosen)
     : session(job_session),
       request(job),
       defines(std::move(chosen)),
-      compiled(compile(session, source, request.options, defines)),
-      calls(match_calls(request, compiled, session)),
-      structs(calls, compiled.program, session),
-      operands(session.budget()) {}
+      known(request.prepared ? request.prepared->analysis_for(session.device()) : nullptr),
+      shared(known ? known->compiled
+                   : std::make_shared<const Compiled>(compile(session, source, request.options, defines))),
+      calls(match_calls(request, compiled,
+                        [&](const std::vector<const KernelInfo*>& kernels) {
+                          return known ? known->signatures
+                                       : signatures_of(kernels, compiled.program, session);
+                        })),
+      structs(known ? known->structs : Structs(calls, compiled.program, session)),
+      operands(session.budget()) {
+  if (!request.prepared || known) return;
+  Analysis analysis{shared, {}, structs};
+  for (const Call& call : calls) analysis.signatures.push_back(call.signature);
+  request.prepared->keep(session.device(), std::move(analysis));
+}
+
+Computation Built::plan_requirement(const Formula& condition) {
+  Budget& budget = session.budget();
+  Computation computation{Graph(session.device())};
+  Formulas formulas(request, defines, passed_by_value(calls), budget);
+  const Value value =
+      formulas.expression(condition, {computation.graph, budget}, [&](const ArgumentSpec& array) {
+        if (!array.records.empty()) throw invalid("", "A condition cannot read structs.");
+        const JobBuffer blank{&array, given_dtype(array).value_or(DType::Float32), formulas.shape_of(array)};
+        return computation.graph.given(
+            array.data ? operands.of(*array.data, given_dtype(array).value_or(natural_dtype(*array.data)))
+                       : start_of(blank, false, budget));
+      });
+  want_condition(computation, value, condition, budget);
+  return computation;
+}
 
 Binding::Binding(Built& from, const Sizes& local)
     : built(from),
@@ -76,8 +127,14 @@ std::optional<Geometry> Binding::geometry(const Call& call, const Sizes& local) 
   if (wanted.global.empty()) wanted.global = {1};
   if (count_of(wanted.global) == 0) return std::nullopt;
   wanted.offset = formulas.sizes(spec.offset, 0, 3);
+  const KernelInfo& kernel = call.signature.kernel;
+  if (built.request.prepared && is_pocl_cpu(built.session.device()) && !spec.global.formulas.empty() &&
+      wanted.local.empty() && kernel.required_local.empty()) {
+    wanted.local = steady_local(spec, wanted.global, kernel);
+    has_narrowed_groups |= count_of(wanted.local) == 1;
+  }
   try {
-    return fit_to_kernel(std::move(wanted), spec.round_up, call.signature.kernel, built.session.device());
+    return fit_to_kernel(std::move(wanted), spec.round_up, kernel, built.session.device());
   } catch (Problem& problem) {
     problem.field.insert(0, spec.prefix);
     throw;

@@ -2,6 +2,7 @@
 
 #include "custom/binding/arguments.hpp"
 #include "custom/binding/limits.hpp"
+#include "custom/binding/prepared.hpp"
 #include "ops/computation.hpp"
 
 namespace clserve::user_kernel {
@@ -10,10 +11,15 @@ namespace clserve::user_kernel {
 struct Built {
   Built(Session& job_session, const KernelRequest& job, const Source& source, std::vector<Define> chosen);
 
+  // One of a function's, on the arguments as they are before any launch.
+  Computation plan_requirement(const Formula& condition);
+
   Session& session;
   const KernelRequest& request;
   const std::vector<Define> defines;
-  const Compiled compiled;
+  const std::shared_ptr<const Analysis> known;  // from a function's earlier calls
+  const std::shared_ptr<const Compiled> shared;
+  const Compiled& compiled = *shared;
   const std::vector<Call> calls;
   const Structs structs;
   Operands operands;
@@ -45,6 +51,7 @@ class Binding {
   Built& built;
   Formulas formulas;
   std::vector<JobBuffer> buffers;
+  bool has_narrowed_groups = false;  // to spare PoCL a compile for each length
 
  private:
   Extent local_for(const Call& call, const Sizes& local);

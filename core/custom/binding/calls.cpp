@@ -102,10 +102,11 @@ class Matcher {
     const std::string& name = parameter->name;
     if (const ArgumentSpec* own = find_argument(own_, name)) return resolved(*own, parameter);
     const std::string field = field_ + "." + name;
-    if (std::ranges::count(indices_, name) > 0)
+    const ArgumentSpec* same = find_argument(job_.args, name);
+    if (std::ranges::count(indices_, name) > 0 || (!same && job_.lengths.contains(name)))
       return &call_.indices.emplace_back(
           ArgumentSpec{.name = name, .field = field, .formulas = {{field, name}}});
-    if (const ArgumentSpec* same = find_argument(job_.args, name)) return same;
+    if (same) return same;
     const std::string_view advice = advice_for(*parameter, call_.signature.types[position]);
     throw argument_problem(kernel_, field,
                            in_steps_ ? str::format("The parameter {} has no argument. Add `args.{}` to the "
@@ -173,7 +174,7 @@ class Matcher {
 };
 
 std::vector<Call> match_only_launch(const KernelRequest& request, const Compiled& compiled,
-                                    Session& session) {
+                                    const SignaturesOf& signatures_of) {
   const std::optional<LaunchSpec>& reference = request.reference;
   const KernelInfo* judge =
       reference ? &choose_kernel(compiled.info, reference->kernel, "reference") : nullptr;
@@ -186,7 +187,7 @@ std::vector<Call> match_only_launch(const KernelRequest& request, const Compiled
                     str::quote(reference->kernel)));
   }
   if (judge) kernels.push_back(judge);
-  std::vector<Signature> signatures = signatures_of(kernels, compiled.program, session);
+  std::vector<Signature> signatures = signatures_of(kernels);
   if (judge) check_same_parameters(signatures[0], signatures[1]);
   std::vector<Call> calls(kernels.size());
   calls[0] = {&request.launch, 0, std::move(signatures[0])};
@@ -226,8 +227,9 @@ void for_each_step(const std::vector<Step>& steps, const StepVisitor& visit,
   }
 }
 
-std::vector<Call> match_calls(const KernelRequest& request, const Compiled& compiled, Session& session) {
-  if (request.steps.empty()) return match_only_launch(request, compiled, session);
+std::vector<Call> match_calls(const KernelRequest& request, const Compiled& compiled,
+                              const SignaturesOf& signatures_of) {
+  if (request.steps.empty()) return match_only_launch(request, compiled, signatures_of);
   std::vector<const KernelInfo*> kernels;
   for_each_step(request.steps, [&](const Step& step, const std::vector<std::string>& indices) {
     const auto* loop = std::get_if<Step::Loop>(&step.action);
@@ -241,7 +243,7 @@ std::vector<Call> match_calls(const KernelRequest& request, const Compiled& comp
     if (const auto* launch = std::get_if<LaunchSpec>(&step.action))
       kernels.push_back(&choose_kernel(compiled.info, launch->kernel, launch->prefix + "kernel"));
   });
-  std::vector<Signature> signatures = signatures_of(kernels, compiled.program, session);
+  std::vector<Signature> signatures = signatures_of(kernels);
   std::vector<Call> calls;
   calls.reserve(signatures.size());
   for_each_step(request.steps, [&](const Step& step, const std::vector<std::string>& indices) {

@@ -26,15 +26,18 @@ struct Call {
   std::uint32_t step = 0;
   Signature signature;
   std::vector<std::pair<const ArgumentSpec*, Role>> arguments;  // in the order of the parameters
-  std::list<ArgumentSpec> indices;                              // loops' indices among them
+  std::list<ArgumentSpec> indices;                              // loops' indices and named lengths among them
 
   Passing passing(std::size_t position) const;
   std::vector<Passing> passings() const;
 };
 
+using SignaturesOf = std::function<std::vector<Signature>(const std::vector<const KernelInfo*>&)>;
+
 // A job's launches in order, or its only one and then its reference. Throws invalid for a kernel that is
 // absent, and with its signature for an argument that is missing, extra or of the wrong kind.
-std::vector<Call> match_calls(const KernelRequest& request, const Compiled& compiled, Session& session);
+std::vector<Call> match_calls(const KernelRequest& request, const Compiled& compiled,
+                              const SignaturesOf& signatures_of);
 
 // Visits a loop before its steps. `indices` are those of the loops around the step.
 using StepVisitor = std::function<void(const Step& step, const std::vector<std::string>& indices)>;

@@ -31,19 +31,6 @@ Number define_value(const std::string& name, std::string_view text) {
                       name, str::quote(text)));
 }
 
-Number element_value(const Array& array, std::uint64_t index) {
-  const std::uint64_t bits = read_element(array.dtype, array.block->data(), index);
-  if (is_float(array.dtype)) return real_of(array.dtype, bits);
-  return is_signed(array.dtype) ? Integer(static_cast<std::int64_t>(sign_extended(array.dtype, bits)))
-                                : Integer(bits);
-}
-
-Shape shape_as_sent(const ArraySpec& spec) {
-  if (const auto* numerals = std::get_if<Numerals>(&spec.content)) return numerals->shape;
-  if (const auto* array = std::get_if<Array>(&spec.content)) return array->shape;
-  return {std::get<Generator>(spec.content).n};
-}
-
 std::vector<Value> values_in(const ArraySpec& spec, Budget& budget) {
   std::vector<Value> values;
   if (const auto* numerals = std::get_if<Numerals>(&spec.content)) {
@@ -186,6 +173,7 @@ bool Formulas::is_buffer(const ArgumentSpec& argument) {
 }
 
 const Syntax& Formulas::syntax_of(const Formula& formula) {
+  if (formula.syntax) return *formula.syntax;
   try {
     if (!syntaxes_.contains(&formula)) syntaxes_[&formula] = parse(formula.text);
     return syntaxes_.at(&formula);
@@ -247,13 +235,17 @@ Formulas::Meaning Formulas::look_up(const std::string& name) {
   const ArgumentSpec* argument = find_argument(request_.args, name);
   const auto index = std::ranges::find(indices_, name, &Index::name);
   std::vector<std::string> kinds;
-  if (argument) kinds.emplace_back("an argument");
+  // A function's argument of the same name only spells the length out.
+  const auto named = request_.lengths.find(name);
+  const bool is_length = named != request_.lengths.end();
+  if (argument || is_length) kinds.emplace_back(is_length ? "a length" : "an argument");
   if (defines_.contains(name)) kinds.emplace_back("a define");
   if (index != indices_.end()) kinds.emplace_back("a loop's index");
   if (name == "local" && !local_.empty()) kinds.emplace_back("the work-group size");
   if (kinds.size() > 1)
     throw invalid(
         "", str::format("{} is both {}. Rename one of them.", str::quote(name), str::join(kinds, " and ")));
+  if (is_length) return {{Number(Integer(named->second))}};
   if (argument) return meaning_of(*argument);
   if (defines_.contains(name)) return {{define_value(name, defines_.at(name))}};
   if (index != indices_.end())

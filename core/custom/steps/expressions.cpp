@@ -1,5 +1,6 @@
 #include "custom/steps/expressions.hpp"
 
+#include "ops/conditions.hpp"
 #include "system/str.hpp"
 
 namespace clserve::user_kernel {
@@ -37,17 +38,7 @@ Computation plan_condition(Binding& binding, const Formula& expression,
                            const Binding::ContentOf& content_of) {
   Computation computation{Graph(binding.built.session.device())};
   const Tensor value = binding.add_expression(computation.graph, expression, content_of);
-  if (!computation.graph.type(value).condition)
-    throw invalid(expression.field,
-                  str::format("`{}` must be a condition, such as max(abs(u - v)) < 1e-4 or done[0] != 0.",
-                              expression.field));
-  if (count_of(value.shape) != 1) {
-    throw invalid(
-        expression.field,
-        str::format("`{}` must be one condition, but it has the shape {}. Put it in all(...) or any(...).",
-                    expression.field, clserve::to_string(value.shape)));
-  }
-  want_only(computation, value, expression);
+  want_condition(computation, {value}, expression, binding.built.session.budget());
   return computation;
 }
 

@@ -111,8 +111,9 @@ class ArgumentReader {
 
   void read_plain() {
     const bool has_content =
-        field_.has_own_value() || std::ranges::any_of(Names{"generate", "array", "data", "head", "fields"},
-                                                      [&](auto key) { return field_.find(key); });
+        field_.has_own_value() ||
+        std::ranges::any_of(Names{"generate", "array", "data", "head", "fields", "input"},
+                            [&](auto key) { return field_.find(key); });
     if (!has_content) field_.allow_only(argument_fields(), "an argument");
     for (const std::string_view key : {"store", "expect", "rtol", "atol"}) {
       if (const Field* extra = field_.find(key)) {

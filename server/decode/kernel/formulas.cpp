@@ -83,10 +83,13 @@ Formula FormulaReader::expression(Field& field) {
 std::string FormulaReader::name(Field& field) { return *names_.insert(field.nonempty_string()).first; }
 
 Formula FormulaReader::noted(const Field& field, std::string text) {
-  for (const Syntax::Part& part : parts_of(text)) {
+  Syntax syntax{text, parts_of(text)};
+  for (const Syntax::Part& part : syntax.parts) {
     if (part.kind == Syntax::Part::Kind::Name) names_.insert(part.name);
   }
-  return {field.name(), std::move(text)};
+  if (syntax.parts.empty() || field.intake().of != BodyOf::Definition) return {field.name(), std::move(text)};
+  field.intake().count_kept(syntax.parts.size() * sizeof(Syntax::Part));
+  return {field.name(), std::move(text), std::make_shared<const Syntax>(std::move(syntax))};
 }
 
 Sizes FormulaReader::sizes(Field& field, std::uint64_t least, std::size_t most_items) {
