@@ -3,19 +3,9 @@
 #include <functional>
 #include <mutex>
 
-#include "server/decode/function.hpp"
+#include "server/function_file.hpp"
 
 namespace clserve {
-
-// It never changes, so a call that has begun is not affected by a PUT or a DELETE.
-struct SavedFunction {
-  std::string json;  // the definition, as it was sent
-  decode::Definition definition;
-  std::vector<Port> outputs;
-  std::string version;  // which no other content gets, in any run
-
-  const Contract& contract() const { return *definition.job.contract; }
-};
 
 // The functions that users have saved. Safe for any thread.
 class FunctionStore {
