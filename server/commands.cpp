@@ -79,7 +79,7 @@ int serve(const Settings& settings) {
   options.max_descriptors = descriptors;
   options.on_job_end = [&metrics](const JobState& job) { metrics.count_job(job); };
   Service service(std::move(options));
-  FunctionStore functions;
+  FunctionStore functions(service.budget(), service.folder());
   const Api api(service, settings, *keyring, metrics, functions);
   http::Server server(
       listener, [&api](http::Request& request) { return api.answer(request); }, settings.max_body,
@@ -104,6 +104,7 @@ int doctor(const Settings& settings, bool as_json) {
   if (settings.log_level != log::Level::Debug) log::set_level(log::Level::Off);
   Diagnosis diagnosis = Service(service_options(settings)).diagnose();
   add_folder_findings(settings.data_dir, diagnosis);
+  FunctionStore::add_findings(settings.data_dir, diagnosis);
   if (as_json) {
     const http::Response json = diagnosis_response(diagnosis);
     const auto print = [](std::string_view text) {

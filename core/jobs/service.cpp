@@ -56,6 +56,8 @@ Budget& Service::budget() { return parts_->budget; }
 
 ArrayStore& Service::arrays() { return parts_->arrays; }
 
+const disk::Folder* Service::folder() const { return parts_->folder.get(); }
+
 bool Service::will_store(const std::string& name) const { return parts_->order.will_store(name); }
 
 bool Service::provide_for_connections(std::uint64_t count) {

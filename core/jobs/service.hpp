@@ -48,6 +48,8 @@ class Service {
 
   Budget& budget();
   ArrayStore& arrays();
+  // Null without a data folder.
+  const disk::Folder* folder() const;
   // Whether a job that has not ended will store this name.
   bool will_store(const std::string& name) const;
 

@@ -21,7 +21,11 @@ http::Response get_device(const Call& call) {
                                             str::quote(call.arguments[0])));
 }
 
-http::Response get_diagnosis(const Call& call) { return diagnosis_response(call.service.diagnose()); }
+http::Response get_diagnosis(const Call& call) {
+  Diagnosis diagnosis = call.service.diagnose();
+  FunctionStore::add_findings(call.settings.data_dir, diagnosis);
+  return diagnosis_response(diagnosis);
+}
 
 }  // namespace
 

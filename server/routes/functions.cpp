@@ -1,4 +1,5 @@
 #include "functions/inputs.hpp"
+#include "jobs/redaction.hpp"
 #include "server/encode/encode.hpp"
 #include "server/encode/function.hpp"
 #include "server/http/conditions.hpp"
@@ -16,6 +17,16 @@ FunctionStore::Precondition function_precondition(const Call& call) {
 void write_function_for(const Call& call, Json& json, const SavedFunction& function) {
   write_function(json, function);
   if (call.by_admin()) json.key("definition").literal(function.json);
+}
+
+// What is wrong with a damaged file may quote it.
+FunctionStore::Pointer find_function(const Call& call) {
+  try {
+    return call.functions.find(call.arguments[0]);
+  } catch (const Problem& problem) {
+    if (call.by_admin() || problem.code == Code::NotFound) throw;
+    throw redacted(problem);
+  }
 }
 
 // The job is no call, so it is not remembered.
@@ -77,7 +88,7 @@ void check_inputs_were_sent(Request& job) {
 }
 
 http::Response call_function(const Call& call) {
-  const FunctionStore::Pointer function = call.functions.find(call.arguments[0]);
+  const FunctionStore::Pointer function = find_function(call);
   try {
     http::check_may_change(call.request, function->version);
     return answer_with_job(call, [&](Request& job) {
@@ -101,7 +112,7 @@ http::Response list_functions(const Call& call) {
 }
 
 http::Response get_function(const Call& call) {
-  const FunctionStore::Pointer function = call.functions.find(call.arguments[0]);
+  const FunctionStore::Pointer function = find_function(call);
   return http::tagged_response(call.request, {function->version, call.by_admin() ? "" : "public"}, [&] {
     return json_response([&](Json& json) { write_function_for(call, json, *function); });
   });
