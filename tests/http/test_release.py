@@ -7,6 +7,7 @@ import shutil
 import struct
 import subprocess
 from pathlib import Path
+from urllib.parse import unquote
 
 import numpy as np
 import pytest
@@ -25,6 +26,12 @@ SCALE = {
 }
 
 
+def pointed_at(node, reference):
+    for step in unquote(reference).split("/")[1:]:
+        node = node[int(step) if isinstance(node, list) else step.replace("~1", "/")]
+    return node
+
+
 def names_in(description, node, path=(), followed=()):
     """Each route, parameter, status, header, media type, field and word of a description, by its path."""
     if isinstance(node, list):
@@ -32,8 +39,7 @@ def names_in(description, node, path=(), followed=()):
     if not isinstance(node, dict):
         return set()
     if reference := node.get("$ref"):
-        _, _, kind, name = reference.split("/")
-        target = {} if followed.count(reference) > 1 else description["components"][kind][name]
+        target = {} if followed.count(reference) > 1 else pointed_at(description, reference)
         return names_in(description, target, path, (*followed, reference))
     if "in" in node and "name" in node:
         path = (*path, node["name"])
