@@ -128,8 +128,8 @@ class Trial {
 }  // namespace
 
 Task bind_trial(Request definition) {
-  return {{}, [definition = std::move(definition)](Session& session) {
-            return Outcome{.described = Trial(definition, session).run()};
+  return {{}, [tried = std::move(definition)](Session& session) {
+            return Outcome{.described = Trial(tried, session).run()};
           }};
 }
 

@@ -28,6 +28,11 @@ void write_reference(Json& json, std::string_view to) {
   json.field("$ref", str::format("#/components/{}", to));
 }
 
+// Some tools lose what stands beside a reference.
+void write_base(Json& json, std::string_view schema) {
+  json.key("allOf").list([&] { json.value([&] { write_reference(json, schema); }); });
+}
+
 // Of a number, or of lists that are nested by the shape from this axis on.
 void write_data_schema(Json& json, const Port& port, std::size_t axis = 0) {
   if (axis < port.shape.size()) {
@@ -38,7 +43,7 @@ void write_data_schema(Json& json, const Port& port, std::size_t axis = 0) {
     }
     return json.field("items", [&] { write_data_schema(json, port, axis + 1); });
   }
-  is_float(port.dtype) ? write_reference(json, "schemas/Number") : json.field("type", "integer");
+  is_float(port.dtype) ? write_base(json, "schemas/Number") : json.field("type", "integer");
   for (const auto& [key, bits] : {std::pair{"minimum", port.min}, {"maximum", port.max}}) {
     if (bits && std::isfinite(nearest_double(port.dtype, *bits)))
       write_number_if_any(json, key, port.dtype, bits);
@@ -91,11 +96,11 @@ void write_call_body(Json& json, const std::vector<Port>& inputs) {
 void write_ended_call_schema(Json& json, const SavedFunction& function) {
   const auto write_outputs = [&] {
     write_object_schema(json, function.outputs, [&](const Port& output) {
-      write_reference(json, "schemas/Output");
+      write_base(json, "schemas/Output");
       json.field("properties", [&] { json.field("data", [&] { write_data_schema(json, output); }); });
     });
   };
-  write_reference(json, "schemas/Job");
+  write_base(json, "schemas/Job");
   const std::vector<Expression>& expressions = function.definition.job.expressions;
   if (!expressions.empty() && expressions.front().name.empty()) return write_outputs();  // `result`
   json.field("properties", [&] { json.field("outputs", write_outputs); });

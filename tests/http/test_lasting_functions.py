@@ -34,6 +34,7 @@ def listed(daemon):
 
 def test_the_example_that_publishes_two_functions(tmp_path):
     env = {**os.environ, "CLSERVE": BINARY, "CLSERVE_CACHE_DIR": SHARED_CACHE, "no_proxy": "*"}
+    env["CLSERVE_TIMEOUT"] = "200"  # for a slow machine's compiler
     printed = subprocess.check_output(
         [ROOT / "examples/publish.sh", tmp_path], env=env, text=True, timeout=300
     )

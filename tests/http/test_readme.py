@@ -29,7 +29,9 @@ def shell(command, folder, daemon=None):
     return subprocess.check_output(["sh", "-c", command], cwd=folder, env=env, text=True)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/expressions.md", "docs/statistics.md", "docs/functions.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/expressions.md", "docs/statistics.md", "docs/functions.md"]
+)
 def test_each_example_prints_what_is_shown(start, tmp_path, page):
     daemon = start()
     (tmp_path / "examples").symlink_to(ROOT / "examples")

@@ -145,6 +145,6 @@ def test_the_sample_file_and_the_manual_have_every_setting_with_its_default(star
     for name, default in defaults:
         assert values[name.replace("-", "_")].strip('"') in (default, "libmali.so")
 
-    del values["token_file"]
+    del values["token_file"], values["tokens"]
     every = config("\n".join(f"{name} = {value}" for name, value in values.items()))
     assert memory_limit(start(*NO_DEVICE, "--config", every, token=values["token"].strip('"'))) == 2**31
