@@ -29,18 +29,28 @@ def shell(command, folder, daemon=None):
     return subprocess.check_output(["sh", "-c", command], cwd=folder, env=env, text=True)
 
 
-@pytest.mark.parametrize(
-    "page", ["README.md", "docs/expressions.md", "docs/statistics.md", "docs/functions.md"]
-)
-def test_each_example_prints_what_is_shown(start, tmp_path, page):
-    daemon = start()
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    session = block_of(page, "console")
+def check_examples(page, daemon, folder):
+    (folder / "examples").symlink_to(ROOT / "examples")
+    session = "".join(re.findall(r"```console\n(.*?)```", (ROOT / page).read_text(), re.DOTALL))
     examples = re.findall(r"^\$ (.*)\n((?:[^$\n].*\n)*)", session, re.MULTILINE)
-    assert len(examples) == session.count("$ curl") > 0
+    assert len(examples) == session.count(" curl ") > 0
     for command, shown in examples:
-        printed = shell(command, tmp_path, daemon)
+        printed = shell(command, folder, daemon)
         assert re.fullmatch(".*".join(map(re.escape, shown.split("…"))), printed), (command, printed)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/expressions.md", "docs/statistics.md", "docs/functions.md", "docs/tutorials/data.md"])
+def test_each_example_prints_what_is_shown(start, tmp_path, page):
+    check_examples(page, start(), tmp_path)
+
+
+@pytest.mark.parametrize("page", ["docs/tutorials/board.md", "docs/tutorials/service.md"])
+def test_each_example_with_a_token_prints_what_is_shown(start, tmp_path, monkeypatch, page):
+    roles = {"TOKEN": "admin", "ADMIN": "admin", "APP": "call", "MONITOR": "read"}
+    for name in roles:
+        monkeypatch.setenv(name, name * 8)
+    (tmp_path / "tokens").write_text("".join(f"{role} {name * 8}\n" for name, role in roles.items()))
+    check_examples(page, start("--tokens", tmp_path / "tokens", "--data-dir", tmp_path / "data"), tmp_path)
 
 
 def exact_statistics(channel):
