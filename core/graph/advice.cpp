@@ -63,6 +63,8 @@ std::string_view in_place_of(std::string_view function) {
       {"inner", "dot(x, y)"},
       {"vdot", "dot(reshape(x, -1), reshape(y, -1))"},
       {"matmul", "dot(x, y), if y is a vector"},
+      {"cov", "sum((x - mean(x)) * (y - mean(y))) / (x.size - 1), for two vectors"},
+      {"corrcoef", "mean((x - mean(x)) * (y - mean(y))) / (std(x) * std(y)), for two vectors"},
       {"bincount", "histogram(x, bins=N, range=(0, N))"},
   };
   return look_up(table, function);

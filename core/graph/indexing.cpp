@@ -42,7 +42,8 @@ void refuse_as_index(const Value& item, const Graph& graph) {
     throw invalid(
         "",
         "An array cannot be indexed by a condition, since the result's length would depend on the data. "
-        "Use where: sum(a[a > 0]) is sum(where(a > 0, a, 0)), and their count is sum(a > 0).");
+        "Use where: sum(a[a > 0]) is sum(where(a > 0, a, 0)), and their count is sum(a > 0). "
+        "For other statistics, use their nan forms: median(a[a > 0]) is nanmedian(where(a > 0, a, nan)).");
   }
   if ((array && !array->shape.empty()) || item.get<Value::Items>())
     throw invalid(
@@ -103,7 +104,7 @@ Value named_column(const Tensor& table, const Columns* columns, const std::strin
     throw invalid(
         "",
         "This array has no named columns: only a table that was read under a header has, and its rows. "
-        "Pick one by its number, as in x[:, 2].");
+        "Pick one by its number, as in x[..., 2].");
   }
   const std::vector<std::size_t> matches = columns_named(*columns, header_name(name));
   if (matches.empty())
@@ -168,8 +169,10 @@ Value reshape(std::span<const Value> arguments, Builder builder) {
   const bool is_settled = !open || count_of(shape) > 0;
   if (open && is_settled) shape[*open] = count / count_of(shape);
   if (is_settled && count_of(shape) == count) return {builder.graph.reshape(array, shape)};
-  throw invalid("", str::format("The array has {} elements, which do not make the shape ({}).", count,
-                                str::join(written)));
+  throw invalid(
+      "",
+      str::format("The array has {} elements, which do not make the shape ({}).{}", count, str::join(written),
+                  open ? " To leave out a last, short block, slice first: x[:len(x) // 60 * 60]." : ""));
 }
 
 Value length(std::span<const Value> arguments, Builder builder) {

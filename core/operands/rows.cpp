@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
+#include <set>
 
 #include "formats/elements.hpp"
 #include "operands/operand.hpp"
@@ -94,6 +95,14 @@ BlockPtr in_order_of(const Columns& wanted, const Array& rows, Budget& budget) {
   return ordered;
 }
 
+std::string doubt_about_order(const Columns& wanted, const Columns& given) {
+  if (given.size() < 2) return {};
+  if (wanted.empty())
+    return str::format("The array's columns have no names, so {} were added in that order.", listed(given));
+  if (std::set(wanted.begin(), wanted.end()).size() == wanted.size()) return {};
+  return str::format("Among {}, the columns of one name were matched in their order.", listed(wanted));
+}
+
 }  // namespace
 
 bool has_wide_rows(const Array& present) {
@@ -120,7 +129,7 @@ Rows rows_for(const Array* present, const ArraySpec& spec, bool is_raw, Budget& 
   rows.shape.front() = count;
   shape.front() += count;
   check_shape(shape, "the array");
-  return {rows, shape};
+  return {rows, shape, doubt_about_order(present->columns, rows.columns)};
 }
 
 }  // namespace clserve

@@ -8,6 +8,7 @@ namespace clserve {
 struct Rows {
   Array array;  // in the dtype, the width and the order of columns of what it is added to
   Shape shape_with_them;
+  std::string warning;  // if names did not settle the order of the columns
 };
 
 // `present` is null if the rows begin an array. Raw values are as many rows as they fill. Throws invalid if

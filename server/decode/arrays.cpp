@@ -117,6 +117,7 @@ class ArrayReader {
     if (Field* kind = field_.find("generate")) {
       spec_.content = read_generator(*kind);
     } else if (Field* name = field_.find("array")) {
+      refuse_column_choice();
       allow_only({"array", "dtype"}, "a stored array");
       spec_.stored = {read_array_name(*name), name->name()};
     } else if (Field* data = field_.find("data")) {
@@ -138,6 +139,17 @@ class ArrayReader {
           str::format("'{}' holds no array. Give it a list, a file, or one of the fields 'data', "
                       "'array' and 'generate'.",
                       field_.name()));
+    }
+  }
+
+  // Told only to leave the field out, a user would get the statistic of all the columns.
+  void refuse_column_choice() {
+    for (const std::string_view key : column_fields()) {
+      const Field* choice = field_.find(key);
+      if (!choice) continue;
+      throw choice->refusal(str::format(
+          R"x('{}' is for files. Choose among a stored array's columns in an expression: op=eval with mean(day["temp"]), or mean(day[:, 2]).)x",
+          choice->name()));
     }
   }
 

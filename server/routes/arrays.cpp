@@ -102,11 +102,12 @@ http::Response put_array(const Call& call) {
 http::Response append_to_array(const Call& call) {
   const std::string& name = call.arguments[0];
   ArrayStore& store = call.service.arrays();
-  const ArraySpec spec = receive_array(call, store.peek(name));
+  ArraySpec spec = receive_array(call, store.peek(name));
   std::uint64_t appended = 0;
   const auto read_rows = [&](const Array* present) {
     Rows rows = rows_for(present, spec, call.parameter("raw") == "true", room_for(call, spec));
     appended = rows.array.shape.front();
+    if (!rows.warning.empty()) spec.warnings.push_back(rows.warning);
     return rows;
   };
   Condition condition{call.request};

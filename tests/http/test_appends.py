@@ -237,3 +237,10 @@ def test_in_memory_only_the_new_rows_need_room(start):
     daemon.append("x", np.ones(MIB // 2, np.uint8)).ok()
     assert f"memory_used_bytes {9 * MIB}\n".encode() in daemon.get("/metrics").body
     assert np.bincount(daemon.array("x")).tolist() == [8 * MIB, MIB]
+
+
+@pytest.mark.parametrize("first", [npy(np.zeros((1, 2))), b"t,t\n0,0\n"], ids=["unnamed", "one name"])
+def test_columns_that_names_cannot_match_get_a_warning(store, first):
+    store.request("POST", "/v1/arrays/log", first).ok(201)
+    (warning,) = store.request("POST", "/v1/arrays/log", b"t,t\n1,2\n").ok()["warnings"]
+    assert "order" in warning

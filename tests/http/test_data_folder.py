@@ -266,6 +266,9 @@ def test_the_doctor_checks_a_backup_and_notices_a_wrong_path(start, folder, tmp_
     printed = " ".join(diagnosis(backup, read_only).split())
     assert "holds 1 array" in printed and "Read-only file system" in printed
     assert info(start("--data-dir", backup), "x") == info(daemon, "x")
+    assert run_once("doctor", "--data-dir", backup).returncode == 0
+    os.truncate(backup / "arrays/x.npy", 130)
+    assert run_once("doctor", "--data-dir", backup).returncode == 1
 
 
 def test_a_folder_of_format_1_opens(start, folder):

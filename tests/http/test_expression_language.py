@@ -195,6 +195,9 @@ ADVICE = [
     ("max(a, ▶b)", "maximum(a, b)", "maximum(a, b)", "maximum(a, b)"),
     ("min(a, ▶0)", "minimum(a, b)", "minimum(a, 0)", "minimum(a, 0)"),
     ("sum(a▶[a > 0])", "sum(where(a > 0, a, 0))", "sum(where(a > 0, a, 0))", "sum(a[a > 0])"),
+    ("median(a▶[a > 0])", "nanmedian(where(a > 0, a, nan))", "nanmedian(where(a > 0, a, nan))", "median(a[a > 0])"),
+    ("▶cov(a, b)", "sum((x - mean(x)) * (y - mean(y))) / (x.size - 1)", "sum(([1, 3] - mean([1, 3])) * ([8, 2] - mean([8, 2]))) / (2 - 1)", "cov([1, 3], [8, 2])[0, 1]"),
+    ("▶corrcoef(a, b)", "mean((x - mean(x)) * (y - mean(y))) / (std(x) * std(y))", "mean(([1, 3] - mean([1, 3])) * ([8, 2] - mean([8, 2]))) / (std([1, 3]) * std([8, 2]))", "corrcoef([1, 3], [8, 2])[0, 1].round(12)"),
     ("a > 0 ▶and b > 0", "(a > 0) & (b > 0)", "(a > 0) & (b > 0)", "logical_and(a > 0, b > 0)"),
     ("a > 0 ▶|| b > 0", "(a > 0) | (b > 0)", "(a > 0) | (b > 0)", "logical_or(a > 0, b > 0)"),
     ("▶not a > 0", "~(a > 0)", "~(a > 0)", "logical_not(a > 0)"),
@@ -259,8 +262,8 @@ def test_what_stands_in_for_a_function_of_numpy_s_gives_its_values(host, dtype):
         advice = re.search(r"Write (.*?\bx\b.*?)(, (or|for|which|if) .*)?\.$", detail)
         if not advice or name in ("astype", "bool", "flip", "reciprocal"):  # which are not quite NumPy's
             continue
-        if name in ("bincount", "percentile", "nanpercentile", "vdot"):  # in ADVICE, with arguments that fit
-            continue
+        if name in ("bincount", "percentile", "nanpercentile", "vdot", "cov", "corrcoef"):
+            continue  # they are in ADVICE, with arguments that fit
         arguments = [names[letter] for letter in "xy" if re.search(rf"\b{letter}\b", advice[1])]
         with np.errstate(all="ignore"):
             right = getattr(np, name)(*arguments)

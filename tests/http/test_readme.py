@@ -39,7 +39,10 @@ def check_examples(page, daemon, folder):
         assert re.fullmatch(".*".join(map(re.escape, shown.split("…"))), printed), (command, printed)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/expressions.md", "docs/statistics.md", "docs/functions.md", "docs/tutorials/data.md"])
+@pytest.mark.parametrize(
+    "page",
+    ["README.md", "docs/expressions.md", "docs/statistics.md", "docs/functions.md", "docs/tutorials/data.md"],
+)
 def test_each_example_prints_what_is_shown(start, tmp_path, page):
     check_examples(page, start(), tmp_path)
 

@@ -306,3 +306,15 @@ def test_random_gaps_against_numpy(daemon, rows):
             answer = put(daemon, text, columns=",".join(names[pick] for pick in picks), missing=missing)
             assert answer.json().get("missing") == gaps[:, picks].sum(), (answer.body, text[:300])
             np.testing.assert_array_equal(daemon.get("/v1/arrays/table?format=npy").array(), expected)
+
+
+def test_a_time_zone_among_units_does_not_make_them_the_header(daemon):
+    text = "time,temp,dew / UTC,°C,°C / 06:00,1.5,2.5 / 07:00,3.5,4.5"
+    assert read(daemon, text, column_indices="1,2")["columns"] == ["temp", "dew"]
+
+
+def test_a_column_of_a_stored_array_is_sent_to_an_expression(daemon):
+    read(daemon, "temp,wind / 1,10 / 3,30")
+    refusal = daemon.form({"op": "mean", "a.array": "table", "a.column": "temp"}).problem(422, "invalid")
+    assert 'mean(day["temp"])' in refusal["detail"]
+    assert daemon.compute(op="eval", expr='mean(table["temp"])') == 2

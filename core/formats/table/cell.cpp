@@ -109,10 +109,10 @@ bool looks_like_unit(std::string_view cell) {
   const auto is_unit = [](std::string_view name) {
     return is_one_of(
         str::lowercase(name),
-        {"s",  "sec", "second", "seconds", "min", "h",   "m",   "g",   "l",    "v",    "volt", "volts",
-         "a",  "w",   "wh",     "hz",      "pa",  "bar", "psi", "n",   "j",    "k",    "c",    "f",
-         "°c", "°f",  "°",      "deg",     "rad", "ohm", "db",  "dbm", "degc", "rpm",  "ppm",  "mol",
-         "ft", "in",  "lb",     "eur",     "usd", "$",   "€",   "pcs", "unit", "units"});
+        {"s",     "sec", "utc", "second", "seconds", "min", "h",   "m",   "g",   "l",    "v",    "volt",
+         "volts", "a",   "w",   "wh",     "hz",      "pa",  "bar", "psi", "n",   "j",    "k",    "c",
+         "f",     "°c",  "°f",  "°",      "deg",     "rad", "ohm", "db",  "dbm", "degc", "rpm",  "ppm",
+         "mol",   "ft",  "in",  "lb",     "eur",     "usd", "$",   "€",   "pcs", "unit", "units"});
   };
   return is_unit(cell) ||
          (take_prefix(cell, {"n", "u", "µ", "μ", "m", "c", "h", "k", "M", "G"}) && is_unit(cell));

@@ -204,7 +204,7 @@ class PieceReader {
     // A word at the start of a last row may label a summary, and one below settings may be a name.
     const bool is_label = column == layout_.margin || cursor_.rest().data() <= layout_.notes;
     const std::string other_way = is_label && !cell.empty() ? way_round() : "";
-    if (has_digit(cell)) return "Correct it." + other_way;
+    if (has_digit(cell)) return "Correct it, or if it is a date or a time, leave its column out." + other_way;
     if (other_way.empty()) return advice_on_gaps(options_.choice.prefix);
     return options_.message("{2} If it is a gap, set {1}missing=nan or {1}missing=skip.",
                             other_way.substr(1));
