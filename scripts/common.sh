@@ -45,10 +45,12 @@ need_promtool() (
   rm prometheus_*.deb
 )
 
-# Prints a Python that has NumPy 2, which is the judge of expressions. Debian 12's is older.
+# Prints a Python that has NumPy 2, which is the judge of expressions, and what the client needs. Debian 12's are older.
 need_numpy_2() {
-  if /usr/bin/python3 -c 'import numpy.lib.array_utils; numpy.unstack' 2>/dev/null; then echo /usr/bin/python3 && return; fi
-  need_conda python python=3.12 'numpy>=2.1' pytest pytest-xdist jsonschema && echo "$PWD/build/tools/python/bin/python3"
+  local has_all='import mypy, numpy, PIL, pip, setuptools, urllib3, wheel; numpy.unstack, urllib3.BaseHTTPResponse'
+  if /usr/bin/python3 -c "$has_all" 2>/dev/null; then echo /usr/bin/python3 && return; fi
+  need_conda python python=3.12 'numpy>=2.1' pytest pytest-xdist jsonschema 'urllib3>=2' pillow pip setuptools mypy=1.20 &&
+    echo "$PWD/build/tools/python/bin/python3"
 }
 
 need_build_packages() {
@@ -58,7 +60,7 @@ need_build_packages() {
 
 need_test_packages() {
   need_packages catch2 pocl-opencl-icd ocl-icd-libopencl1 oclgrind python3-pytest python3-numpy \
-    python3-pytest-xdist python3-jsonschema curl procps iproute2 netpbm
+    python3-pytest-xdist python3-jsonschema git curl procps iproute2 netpbm
   need_promtool
   need_node_modules
 }

@@ -3,7 +3,6 @@
 import os
 import re
 import subprocess
-import sys
 
 import pytest
 from contract import DESCRIPTION, check_response
@@ -104,7 +103,7 @@ def test_the_contract_check_notices_a_departure(daemon, right, wrong):
 
 
 @pytest.mark.pocl
-def test_the_curl_and_numpy_examples(start):
+def test_the_curl_example(start):
     daemon = start("--token", "t")
     env = {**os.environ, "CLSERVE_URL": daemon.url, "CLSERVE_TOKEN": "t", "no_proxy": "*"}
 
@@ -112,6 +111,3 @@ def test_the_curl_and_numpy_examples(start):
     assert '"data":[11,22,33]' in tour[1]
     assert [line for line in tour if line[0] not in "#{"] == ["0.6", "2", "0.3", "21.0"]
     assert '"data":[999998.5,999999.5]' in tour[-1]
-
-    printed = subprocess.check_output([sys.executable, ROOT / "examples/numpy_client.py"], env=env, text=True)
-    assert printed.splitlines()[1:] == ["sum by clserve: 3.0", "a + a is right: True"]
