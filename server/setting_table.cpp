@@ -38,6 +38,12 @@ std::string as_folder(const std::string& text) {
   return path;
 }
 
+std::string as_existing_path(const std::string& text) {
+  std::string path = as_path(text);
+  if (::access(path.c_str(), F_OK) != 0) throw must_be("a file or a folder that exists", text);
+  return path;
+}
+
 std::string as_token(const std::string& text) {
   if (!is_token(text))
     throw invalid("", "must be one or more ASCII letters, digits and punctuation, without spaces.");
@@ -146,6 +152,12 @@ const std::vector<Setting>& setting_table() {
       {"allow_origin", "ORIGIN", "", "A site whose pages may call the API; repeatable",
        into_list(&Settings::allowed_origins, as_origin), List},
       {"no_kernels", "", "", "Refuse users' own kernels", into(&Settings::no_kernels, as_switch), Switch},
+      {"no_sandbox", "", "", "Run users' kernels with no sandbox", into(&Settings::no_sandbox, as_switch),
+       Switch},
+      {"require_sandbox", "", "", "Refuse users' kernels where they could reach files or the network",
+       into(&Settings::require_sandbox, as_switch), Switch},
+      {"sandbox_allow", "PATH", "", "A further file or folder that a driver may read and write; repeatable",
+       into_list(&Settings::sandbox_allow, as_existing_path), List},
       {"max_body", "SIZE", "",
        "The largest request (default: 8GiB; without --data-dir at most a quarter of memory)",
        into(&Settings::max_body, as_size)},

@@ -182,6 +182,9 @@ Invocation read_invocation(int argc, const char* const* argv) {
   if (settings.max_body == 0) settings.max_body = default_max_body(settings);
   if (settings.no_auth && !settings.tokens.empty())
     throw invalid("", "--tokens and --no-auth exclude each other. Set only one.");
+  settings.config = config;
+  if (settings.no_sandbox && settings.require_sandbox)
+    throw invalid("", "--no-sandbox and --require-sandbox exclude each other. Set only one.");
   if (!doctor->parsed()) return {Command::Serve, settings};
   return {as_json->count() > 0 ? Command::DoctorAsJson : Command::Doctor, settings};
 }

@@ -10,6 +10,7 @@
 namespace clserve {
 
 struct Settings {
+  std::string config;  // the file that some of them came from
   std::string host;
   std::uint16_t port = 0;
   std::string device;
@@ -22,6 +23,9 @@ struct Settings {
   std::vector<std::string> allowed_hosts;
   std::vector<std::string> allowed_origins;
   bool no_kernels = false;
+  bool no_sandbox = false;
+  bool require_sandbox = false;
+  std::vector<std::string> sandbox_allow;
   std::uint64_t max_body = 0;
   std::uint64_t max_memory = 0;
   std::uint64_t max_queue = 0;

@@ -9,7 +9,8 @@ namespace clserve {
 // One OpenCL device, its workers, and the jobs that wait for it.
 class Device {
  public:
-  Device(std::uint32_t number, const FoundDevice& found, const std::string& cache_dir, Seconds timeout);
+  Device(std::uint32_t number, const FoundDevice& found, const std::string& cache_dir, Seconds timeout,
+         const SandboxOptions& sandbox_options);
 
   // "device 0 (Mali-G610)"
   std::string name() const;
@@ -17,6 +18,12 @@ class Device {
   // Starts it if need be.
   bool works();
   DeviceStatus status() const;
+
+  // What holds for users' kernels. Nothing until the guest has been tried.
+  std::optional<Sandbox> sandbox() const;
+  void try_guest();
+  // Throws forbidden if a sandbox is required, and leaves files or the network open.
+  void check_sandbox();
 
   std::vector<CachedProgram> programs();
   void clear_programs();
@@ -27,6 +34,8 @@ class Device {
   const std::uint32_t id;
   const DeviceFacts facts;
   const std::string remote;  // its address, if it is on another machine
+  const bool sandbox_is_required;
+  const bool sandbox_is_tried;
   Tuning tuning;
   // Runs clserve's own kernels. Its run line is also the device's: a guest's launches need a turn in it too.
   WorkerSlot trusted;

@@ -4,6 +4,7 @@ namespace clserve {
 
 DeviceLease::DeviceLease(Device& device, Job& job, const std::atomic<bool>& stopping, bool is_guest)
     : device_(device), job_(job), stopping_(stopping), slot_(is_guest ? &device.guest : &device.trusted) {
+  if (is_guest) device_.check_sandbox();
   run_place_.emplace(slot_->run_line, job_.number(), Line::At::Back);
   set_queued(true);
 }
@@ -75,6 +76,8 @@ void DeviceLease::release_after_plan() {
 
 bool DeviceLease::move_to_trusted_worker() {
   if (!is_guest() || device_.guest.supervisor.state() != DeviceState::Failed) return false;
+  // Or a kernel could leave its sandbox by keeping the guest from starting again.
+  if (const auto sandbox = device_.guest.supervisor.sandbox(); sandbox && !sandbox->is_empty()) return false;
   release();
   slot_ = &device_.trusted;
   return true;

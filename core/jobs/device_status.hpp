@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "model/device.hpp"
+#include "model/sandbox.hpp"
 #include "model/stage.hpp"
 
 namespace clserve {
@@ -25,6 +26,7 @@ struct DeviceStatus {
   std::vector<StartupStage> startup;  // empty until it has started
   std::string failure;                // why it is failed
   std::optional<double> peak_gbs;
+  std::optional<Sandbox> sandbox;
 };
 
 }  // namespace clserve

@@ -4,6 +4,7 @@
 #include <future>
 
 #include "jobs/discovery/hardware.hpp"
+#include "jobs/sandbox_finding.hpp"
 #include "system/log.hpp"
 #include "system/str.hpp"
 
@@ -21,10 +22,11 @@ bool is_gpu(const Device* device) { return device->facts.type == DeviceType::Gpu
 
 }  // namespace
 
-Fleet::Fleet(const Search& search, std::string wanted, const std::string& cache_dir, Seconds timeout)
+Fleet::Fleet(const Search& search, std::string wanted, const std::string& cache_dir, Seconds timeout,
+             const SandboxOptions& sandbox)
     : wanted_(std::move(wanted)), search_findings_(search.findings) {
   for (const FoundDevice& found : search.devices) {
-    devices_.push_back(std::make_unique<Device>(devices_.size(), found, cache_dir, timeout));
+    devices_.push_back(std::make_unique<Device>(devices_.size(), found, cache_dir, timeout, sandbox));
   }
   default_ = pick_default();
   announce();
@@ -70,9 +72,21 @@ Diagnosis Fleet::diagnose() const {
   std::vector<std::future<bool>> starts;
   starts.reserve(devices_.size());
   for (const auto& device : devices_)
-    starts.push_back(std::async(std::launch::async, &Device::works, device.get()));
+    starts.push_back(std::async(std::launch::async, [&each = *device] {
+      each.try_guest();
+      return each.works();
+    }));
   const auto working = std::ranges::count_if(starts, [](std::future<bool>& works) { return works.get(); });
-  return {.kernel_ran = working > 0, .ok = working > 0 && default_ != nullptr, .findings = findings()};
+  Diagnosis diagnosis{
+      .kernel_ran = working > 0, .ok = working > 0 && default_ != nullptr, .findings = findings()};
+  for (const auto& device : devices_) {
+    const std::optional<Sandbox> sandbox = device->sandbox();
+    if (!sandbox || device->failed()) continue;
+    Finding finding = sandbox_finding(device->name(), *sandbox);
+    if (!device->sandbox_is_tried) finding = {Finding::Level::Info, finding.message};
+    diagnosis.findings.push_back(std::move(finding));
+  }
+  return diagnosis;
 }
 
 std::vector<Device*> Fleet::matching(const std::string& name) const {

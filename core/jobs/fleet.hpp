@@ -8,7 +8,8 @@ namespace clserve {
 class Fleet {
  public:
   // Returns once the default device has started or failed. `wanted` is --device.
-  Fleet(const Search& search, std::string wanted, const std::string& cache_dir, Seconds timeout);
+  Fleet(const Search& search, std::string wanted, const std::string& cache_dir, Seconds timeout,
+        const SandboxOptions& sandbox);
 
   const std::vector<std::unique_ptr<Device>>& all() const { return devices_; }
   std::vector<DeviceStatus> statuses() const;
@@ -21,7 +22,7 @@ class Fleet {
   // Whether a job that gives this `device` may be moved from one to another.
   bool leaves_a_choice(const std::string& name) const;
 
-  // Starts every device that has not been tried.
+  // Starts every device that has not been tried, and its guest.
   Diagnosis diagnose() const;
 
  private:

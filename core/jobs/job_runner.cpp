@@ -5,6 +5,7 @@
 #include "jobs/bind.hpp"
 #include "jobs/job_session.hpp"
 #include "jobs/verdict.hpp"
+#include "system/lending.hpp"
 #include "system/str.hpp"
 #include "system/thread.hpp"
 
@@ -32,6 +33,16 @@ class HeldBack {
  private:
   Device& device_;
 };
+
+// A user's kernel may have kept the means to write to its result.
+void put_beyond_reach(BlockPtr& result, Budget& budget) {
+  if (!result || !result->shared()) return;
+  if (result->on_disk()) {
+    result->backing()->draft_is_taken = true;  // so a copy of it is stored
+  } else if (!take_back(result->backing()->descriptor())) {
+    result = Block::copy_of(budget, result->bytes());
+  }
+}
 
 }  // namespace
 
@@ -312,6 +323,7 @@ void JobRunner::succeed(Accepted& accepted, Outcome outcome) {
   accepted.release();
   StoreOrder::Arrays to_store;
   for (Output& output : outcome.outputs) {
+    if (accepted.terms.users_code && !output.store.empty()) put_beyond_reach(output.array.block, budget_);
     if (!output.store.empty() && output.array.block) to_store[output.store] = output.array;
     if (!accepted.keep && !output.array.shape.empty())
       output.array.block = nullptr;  // it came only to be stored

@@ -20,6 +20,19 @@ std::uint64_t next_run_serial() {
   return ++last;
 }
 
+// Pulses renew a run's time limit, and a user's kernel can send them too. This is the most that an honest
+// worker takes: the whole limit for each launch, for each compile, for its buffers and for a save, and a slow
+// link's time.
+Seconds longest_run(const Plan& plan, Seconds timeout) {
+  constexpr double slowest_bytes_a_second = 1e6;
+  const std::size_t launches = plan.generators.size() + plan.launches.size();
+  const auto pass =
+      static_cast<double>(plan.series ? plan.generators.size() + plan.series->order.size() : launches);
+  const double passes = plan.repeat + 1.0;
+  const Seconds transfers(passes * static_cast<double>(plan.buffer_bytes()) / slowest_bytes_a_second);
+  return std::min(timeout * (passes * pass + static_cast<double>(launches) + 2) + transfers, Seconds(1e9));
+}
+
 // False if the worker's answer does not fit.
 bool take_results(const protocol::Run& asked, const protocol::Ran& ran) {
   const Plan& plan = asked.plan;
@@ -275,6 +288,7 @@ protocol::Answer JobSession::ask(const protocol::Question& question, Activity ac
   bool may_yield = run && (run->plan.repeat > 0 || run->plan.series);
   std::optional<Time> grace_ends;
   watch.limit = terms_.timeout;
+  if (run && terms_.users_code) watch.deadline = after(longest_run(run->plan, terms_.timeout));
   watch.give_up = [&] {
     if (may_yield && lease_.others_wait()) {
       worker.tell(protocol::Yield{run->serial});

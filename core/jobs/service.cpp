@@ -42,7 +42,7 @@ struct Service::Parts {
   ArrayStore arrays{budget, folder.get()};
   StoreOrder order{arrays};
   History history{{.bytes = options.machine_memory / 32}};
-  Fleet fleet{search, options.device, options.cache_dir, options.timeout};
+  Fleet fleet{search, options.device, options.cache_dir, options.timeout, options.sandbox};
   JobRunner runner{options, budget, order, history, fleet};
 };
 

@@ -17,6 +17,7 @@ struct ServiceOptions {
   std::string data_dir;
   std::string opencl_library;
   std::vector<std::string> driver_env;
+  SandboxOptions sandbox;
   std::uint64_t max_memory = std::uint64_t{1} << 30;
   std::uint64_t max_descriptors = Budget::unlimited;
   std::uint64_t machine_memory = Budget::unlimited;  // for the daemon and its workers together

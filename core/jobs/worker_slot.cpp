@@ -2,14 +2,18 @@
 
 namespace clserve {
 
-WorkerSlot::WorkerSlot(std::string name, Driver driver, protocol::Start start, Seconds patience)
-    : supervisor(std::move(name), std::move(driver), std::move(start), patience), patience_(patience) {}
+WorkerSlot::WorkerSlot(std::string name, const Starter& starter)
+    : supervisor(std::move(name), starter), patience_(starter.patience()) {}
 
 std::vector<CachedProgram> WorkerSlot::programs() {
   return ask_if_running<protocol::Programs>(protocol::ListPrograms{}).programs;
 }
 
-void WorkerSlot::clear_programs() { ask_if_running<protocol::Done>(protocol::ClearPrograms{}); }
+void WorkerSlot::clear_programs() {
+  ask_if_running<protocol::Done>(protocol::ClearPrograms{});
+  if (const auto worker = supervisor.running_worker(); worker && worker->guest_cache)
+    worker->guest_cache->forget();
+}
 
 bool WorkerSlot::make_room(std::uint64_t bytes) {
   return ask_if_running<protocol::RoomMade>(protocol::MakeRoom{bytes}).freed_any;

@@ -14,7 +14,7 @@ namespace clserve {
 class WorkerSlot {
  public:
   // `name` is for the log.
-  WorkerSlot(std::string name, Driver driver, protocol::Start start, Seconds patience);
+  WorkerSlot(std::string name, const Starter& starter);
 
   // None of these three starts the worker.
   std::vector<CachedProgram> programs();

@@ -12,6 +12,7 @@ namespace clserve {
 namespace {
 
 constexpr unsigned close_on_exec = 1;  // MFD_CLOEXEC, which old C libraries lack
+constexpr unsigned allow_sealing = 2;  // MFD_ALLOW_SEALING
 
 Problem refused(const char* action) {
   return {Code::OutOfMemory, str::format("The system refused to {} memory for an array ({}). Delete stored "
@@ -21,7 +22,7 @@ Problem refused(const char* action) {
 
 // Unlike /dev/shm, which Docker keeps to 64 MB, a memfd is limited only by memory.
 Descriptor memory_file() {
-  Descriptor file(static_cast<int>(::syscall(SYS_memfd_create, "clserve-array", close_on_exec)));
+  Descriptor file(static_cast<int>(::syscall(SYS_memfd_create, "clserve-array", close_on_exec | allow_sealing)));
   if (!file && errno == ENOSYS) {  // before Linux 3.17
     if (std::FILE* unlinked = std::tmpfile()) {
       file = Descriptor(::dup(::fileno(unlinked)));

@@ -5,6 +5,7 @@
 #include <thread>
 #include <tuple>
 
+#include "system/lending.hpp"
 #include "system/thread.hpp"
 
 namespace clserve {
@@ -28,6 +29,7 @@ MappedFile::~MappedFile() {
 }
 
 void SpareFiles::keep(MappedFile file) {
+  if (was_lent_for_writing(file.descriptor())) return;
   {
     const std::lock_guard lock(mutex_);
     try {

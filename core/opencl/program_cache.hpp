@@ -5,8 +5,8 @@
 #include <mutex>
 #include <optional>
 
+#include "model/program_folder.hpp"
 #include "opencl/executable.hpp"
-#include "opencl/program_folder.hpp"
 
 namespace clserve::cl {
 

@@ -10,7 +10,8 @@ class Channel {
  public:
   explicit Channel(Descriptor socket) : socket_(std::move(socket)) {}
 
-  void send(const Question& question);
+  // A guest cannot write to the blocks that it is to read.
+  void send(const Question& question, bool to_guest = false);
   void send(const Answer& answer);
   // Throws out_of_memory if a destination cannot be mapped; the channel is still good.
   Question receive_question();

@@ -31,6 +31,8 @@ CLSERVE_FIELDS(KernelInfo, name, parameter_count, parameters, max_work_group_siz
 CLSERVE_FIELDS(ProgramInfo, kernels, build_log)
 CLSERVE_FIELDS(CachedProgram, id, kernels, options, from_user, origin, build_us, hits)
 CLSERVE_FIELDS(Stage, name, on_device, start, duration)
+CLSERVE_FIELDS(Grant, path, access)
+CLSERVE_FIELDS(Confinement, layers, grants, spare_folder)
 CLSERVE_FIELDS(StartupStage, name, start, duration)
 
 CLSERVE_FIELDS(Buffer::Source, block, offset, lasting)
@@ -50,7 +52,7 @@ CLSERVE_FIELDS(PlanReport, pass_us, stages, printed, launches_done, step_us)
 CLSERVE_FIELDS(Failed, problem, spoiled)
 CLSERVE_FIELDS(List, library)
 CLSERVE_FIELDS(Listed, devices, platforms, faults)
-CLSERVE_FIELDS(Start, library, index, cache_dir, is_guest)
+CLSERVE_FIELDS(Start, library, index, cache_dir, is_guest, confinement)
 CLSERVE_FIELDS(Started, stages)
 CLSERVE_FIELDS(Programs, programs)
 CLSERVE_FIELDS(MakeRoom, bytes)
@@ -72,6 +74,8 @@ constexpr Code last_value(Code) { return Code::OutOfMemory; }
 constexpr DType last_value(DType) { return DType::Float64; }
 constexpr Sampler::Address last_value(Sampler::Address) { return Sampler::Address::MirroredRepeat; }
 constexpr DeviceType last_value(DeviceType) { return DeviceType::Accelerator; }
+constexpr Grant::Access last_value(Grant::Access) { return Grant::Access::Write; }
+constexpr Layer last_value(Layer) { return Layer::Seccomp; }
 constexpr Parameter::Space last_value(Parameter::Space) { return Parameter::Space::Local; }
 constexpr ProgramOrigin last_value(ProgramOrigin) { return ProgramOrigin::Built; }
 constexpr Stage::Name last_value(Stage::Name) { return Stage::Name::Verify; }

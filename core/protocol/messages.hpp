@@ -10,6 +10,7 @@
 #include "model/device.hpp"
 #include "model/plan.hpp"
 #include "model/problem.hpp"
+#include "model/sandbox.hpp"
 
 namespace clserve::protocol {
 
@@ -43,6 +44,7 @@ struct Start {
   std::uint32_t index = 0;  // into Listed::devices
   std::string cache_dir;    // empty: keep nothing on disk
   bool is_guest = false;    // it will run users' kernels
+  Confinement confinement;
 };
 struct Started {  // and a kernel has run
   std::vector<StartupStage> stages;

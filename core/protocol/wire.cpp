@@ -74,6 +74,7 @@ class Writer {
       (*this)(backing.start, backing.on_disk);
       encoded.descriptors.push_back(std::is_const_v<B> ? backing.descriptor()
                                                        : backing.writable_descriptor());
+      encoded.is_written.push_back(!std::is_const_v<B>);
     } else if (std::is_const_v<B>) {
       encoded.bytes += block->bytes();
     }

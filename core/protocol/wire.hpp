@@ -16,6 +16,7 @@ struct Broken : std::runtime_error {
 struct Encoded {
   std::string bytes;
   std::vector<int> descriptors;  // of its shared blocks
+  std::vector<bool> is_written;  // for each of them
 };
 
 Encoded encode(const Question& question);

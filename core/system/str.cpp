@@ -72,6 +72,15 @@ std::string lowercase(std::string_view text) {
   return lower;
 }
 
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+    end = std::min(text.find(separator, start), text.size());
+    if (end > start) parts.emplace_back(text.substr(start, end - start));
+  }
+  return parts;
+}
+
 std::vector<std::string> words(std::string_view text) {
   std::vector<std::string> found(1);
   bool quoted = false;

@@ -29,6 +29,9 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 std::string lowercase(std::string_view text);
 std::string_view trim(std::string_view text);
 
+// The parts that are not empty.
+std::vector<std::string> split(std::string_view text, char separator);
+
 // Splits at white space outside double quotes, which stay.
 std::vector<std::string> words(std::string_view text);
 

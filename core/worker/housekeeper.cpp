@@ -1,11 +1,6 @@
 #include "worker/housekeeper.hpp"
 
-#include <sys/wait.h>
-
-#include <csignal>
-
 #include "protocol/messages.hpp"
-#include "worker/process.hpp"
 
 namespace clserve {
 namespace {
@@ -41,21 +36,23 @@ bool Housekeeper::begin_save(Lock& lock) {
   const auto save = [&, program = *saving_] { engine_.programs.save(program); };
   if (engine_.device.compiles_lazily()) {
     // No thread is in the driver now, so the copy finds none of its locks taken.
-    saver_ = fork_into_background(save, longest_forked_save);
-    if (saver_ != 0) return true;
-  } else {
-    lock.unlock();
-    save();
-    lock.lock();
+    saver_.emplace(save, longest_forked_save);
+    return true;
   }
+  lock.unlock();
+  save();
+  lock.lock();
   saving_.reset();
   changed_.notify_all();
   return true;
 }
 
 void Housekeeper::reap_saver(bool wait) {
-  if (saver_ == 0 || ::waitpid(saver_, nullptr, wait ? 0 : WNOHANG) == 0) return;
-  saver_ = 0;
+  if (saver_ && saver_->has_ended(wait)) drop_saver();
+}
+
+void Housekeeper::drop_saver() {
+  saver_.reset();
   saving_.reset();
 }
 
@@ -63,7 +60,7 @@ bool Housekeeper::await_own_save(const cl::Checkpoint& pulse) {
   const Time deadline = after(longest_own_save);
   Lock lock(mutex_);
   bool waited = false;
-  for (; saving_ && saver_ == 0; waited = true) {
+  for (; saving_ && !saver_; waited = true) {
     changed_.wait_for(lock, protocol::pulse_interval);
     if (Clock::now() < deadline) pulse();
   }
@@ -80,8 +77,7 @@ void Housekeeper::finish_saving() {
 void Housekeeper::abandon_saving() {
   await_own_save([] {});
   const Lock lock(mutex_);
-  if (saver_ != 0) ::kill(saver_, SIGKILL);
-  reap_saver(true);
+  if (saver_) drop_saver();
 }
 
 void Housekeeper::begin_work() {

@@ -8,6 +8,7 @@
 
 #include "system/clock.hpp"
 #include "worker/engine.hpp"
+#include "worker/process.hpp"
 
 namespace clserve {
 
@@ -45,6 +46,7 @@ class Housekeeper {
   void end_work();
   bool begin_save(Lock& lock);
   void reap_saver(bool wait);
+  void drop_saver();
 
   Engine& engine_;
   std::mutex mutex_;
@@ -54,7 +56,7 @@ class Housekeeper {
   bool asleep_ = false;
   // Releasing it would delete the files that are being read.
   std::optional<cl::ProgramCache::Unsaved> saving_;
-  pid_t saver_ = 0;
+  std::optional<BackgroundCopy> saver_;
 };
 
 }  // namespace clserve

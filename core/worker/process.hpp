@@ -4,6 +4,9 @@
 #include <chrono>
 #include <functional>
 
+#include <future>
+#include <thread>
+#include "model/sandbox.hpp"
 #include "system/descriptor.hpp"
 
 namespace clserve {
@@ -13,11 +16,26 @@ namespace clserve {
 void forbid_new_privileges();
 
 // Limits the harm that a kernel gone wrong can do, and ties the process's life to the control socket.
-void prepare_worker_process(const char* name);
+void prepare_worker_process(const char* name, const Confinement& confinement);
 
-// Runs `work` in a copy of this process, at a low priority, for at most `limit` and no longer than the
-// calling thread lives. Gives its id, or 0 if there can be none.
-pid_t fork_into_background(const std::function<void()>& work, std::chrono::seconds limit);
+// Runs `work` in a copy of this process, at a low priority, for at most `limit` and no longer than this
+// lives.
+class BackgroundCopy {
+ public:
+  BackgroundCopy(const std::function<void()>& work, std::chrono::seconds limit);
+  BackgroundCopy(const BackgroundCopy&) = delete;
+  BackgroundCopy& operator=(const BackgroundCopy&) = delete;
+  ~BackgroundCopy();
+
+  // Also true if there could be none.
+  bool has_ended(bool wait);
+
+ private:
+  pid_t pid_ = 0;
+  // The sandbox allows no signal to another process. The copy dies with the thread that made it instead.
+  std::promise<void> dismissed_;
+  std::thread parent_;
+};
 
 // While this lives, what kernels print goes to the daemon.
 class PrintCapture {

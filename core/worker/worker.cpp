@@ -58,7 +58,7 @@ class DeviceWorker {
   explicit DeviceWorker(std::unique_ptr<Engine> engine) : engine_(std::move(engine)), housekeeper_(*engine_) {
     // Compilers need a full stack, and PoCL compiles on each of these.
     std::thread([this] {
-      serve(runs_, [this](const Question& question) { answer_run(question); });
+      serve(runs_, [this](Question&& question) { answer_run(std::move(question)); });
     }).detach();
     std::thread([this] {
       serve(builds_, [this](const Question& question) { answer_build(question); });
@@ -111,16 +111,20 @@ class DeviceWorker {
     return protocol::Done{};
   }
 
-  void answer_run(const Question& question) {
+  void answer_run(Question question) {
     const Housekeeper::Busy busy(housekeeper_);
-    runs_.send(std::visit(Overloaded{
-                              [&](const protocol::Describe& asked) { return describe(asked.program); },
-                              [&](const protocol::Run& asked) { return run(asked); },
-                              [&](const protocol::Build& asked) { return obtain(asked); },
-                              [&](const protocol::Abandon&) { return abandon(); },
-                              [](const auto&) -> Answer { misplaced(); },
-                          },
-                          question));
+    const Answer answer =
+        std::visit(Overloaded{
+                       [&](const protocol::Describe& asked) { return describe(asked.program); },
+                       [&](const protocol::Run& asked) { return run(asked); },
+                       [&](const protocol::Build& asked) { return obtain(asked); },
+                       [&](const protocol::Abandon&) { return abandon(); },
+                       [](const auto&) -> Answer { misplaced(); },
+                   },
+                   question);
+    // The daemon copies a result that a guest still maps, before it stores it.
+    if (engine_->is_guest) question = {};
+    runs_.send(answer);
   }
 
   Answer describe(const Program& program) {
@@ -183,12 +187,13 @@ void run_worker() {
     if (worker) return worker->answer_control(control, question);
     std::visit(Overloaded{
                    [&](const protocol::List& list) {
-                     prepare_worker_process("clserve-worker");
+                     prepare_worker_process("clserve-worker", {});
                      control.send(list_devices(list));
                    },
                    [&](const protocol::Start& start) {
                      forbid_new_privileges();
-                     prepare_worker_process(start.is_guest ? "clserve-guest" : "clserve-worker");
+                     prepare_worker_process(start.is_guest ? "clserve-guest" : "clserve-worker",
+                                            start.confinement);
                      protocol::Started started;
                      worker.emplace(start_engine(start, started.stages));
                      control.send(started);

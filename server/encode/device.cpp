@@ -1,6 +1,22 @@
 #include "server/encode/encode.hpp"
 
 namespace clserve {
+namespace {
+
+void write_sandbox(Json& json, const Sandbox& sandbox) {
+  std::vector<std::string_view> layers;
+  for (const Layer layer : sandbox.layers()) layers.push_back(name_of(layer));
+  json.field("files", sandbox.shuts_files());
+  json.field("network", sandbox.shuts_network());
+  json.field("processes", sandbox.shuts_processes());
+  json.field("layers", layers);
+  json.objects("left_out", sandbox.left_out, [&](const Sandbox::LeftOut& out) {
+    json.field("layer", name_of(out.layer));
+    json.field("reason", out.reason);
+  });
+}
+
+}  // namespace
 
 void write_device(Json& json, const DeviceStatus& device) {
   const DeviceFacts& facts = device.facts;
@@ -37,6 +53,11 @@ void write_device(Json& json, const DeviceStatus& device) {
   json.field("queued", device.queued);
   json.field("restarts", device.restarts);
   json.field("peak_gbs", device.peak_gbs);
+  if (device.sandbox) {
+    json.field("sandbox", [&] { write_sandbox(json, *device.sandbox); });
+  } else {
+    json.field("sandbox", std::optional<bool>());  // null
+  }
   if (!device.startup.empty()) write_startup(json, device.startup);
 }
 

@@ -15,10 +15,10 @@ add_fuzzed_part(fuzzed_server server/decode/*.cpp server/decode/kernel/*.cpp
                 server/http/body.cpp server/http/connection.cpp server/http/head.cpp server/machine.cpp
                 server/http/conditions.cpp server/keyring.cpp server/parse.cpp)
 # Without supervision/child.cpp, which damaged_worker.cpp stands in for.
-add_fuzzed_part(fuzzed_core core/opencl/program_file.cpp core/jobs/array_store.cpp core/jobs/bind.cpp
+add_fuzzed_part(fuzzed_core core/jobs/sandbox_finding.cpp core/jobs/array_store.cpp core/jobs/bind.cpp
                 core/jobs/blame.cpp core/jobs/device.cpp core/jobs/device_lease.cpp core/jobs/job.cpp
                 core/jobs/job_session.cpp core/jobs/line.cpp core/jobs/store_order.cpp
-                core/jobs/redaction.cpp core/jobs/supervision/[dsw]*.cpp core/jobs/worker_slot.cpp)
+                core/jobs/redaction.cpp core/jobs/supervision/[adgsw]*.cpp core/jobs/worker_slot.cpp)
 
 file(GLOB fuzzer_sources CONFIGURE_DEPENDS *.cpp)
 add_executable(fuzzer ${fuzzer_sources})

@@ -3,7 +3,7 @@
 
 #include "checks.hpp"
 #include "measure/timed_op.hpp"
-#include "opencl/program_file.hpp"
+#include "model/program_file.hpp"
 #include "pretend_device.hpp"
 #include "protocol/wire.hpp"
 #include "targets.hpp"
@@ -13,12 +13,12 @@ namespace {
 
 void check_program_file(std::string_view content) {
   const std::string identity = "i";
-  expect(!cl::decode_program_file(identity, content), "a file without its checksum is not read");
+  expect(!decode_program_file(identity, content), "a file without its checksum is not read");
   // An id is the same digest as a file's checksum.
-  const std::string file = "clserve program 1\n" + cl::program_id(content) + std::string(content);
-  const std::optional<cl::StoredProgram> program = cl::decode_program_file(identity, file);
+  const std::string file = "clserve program 1\n" + program_id(content) + std::string(content);
+  const std::optional<StoredProgram> program = decode_program_file(identity, file);
   if (!program) return;
-  expect(cl::encode_program_file(identity, *program) == file, "only what could have been written is read");
+  expect(encode_program_file(identity, *program) == file, "only what could have been written is read");
   // If the daemon threw this out, the program would fail for as long as its file is kept.
   protocol::decode_answer(protocol::encode(protocol::Answer{protocol::Built{program->info}}).bytes);
 }

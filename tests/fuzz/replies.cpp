@@ -75,7 +75,7 @@ void reply_target(std::string_view input) {
   const DeviceFacts facts = pretend_facts(damage.choice());
   prepare_workers(facts, damage);
   CheckedBudget budget;
-  Device device(0, {.facts = facts}, "", Seconds(600));
+  Device device(0, {.facts = facts}, "", Seconds(600), {.enabled = false});
   const std::string response = job_body(run_job(body, device, budget));
   for (const char* no_measure : {R"(_us":")", R"(_us":-)", R"(_gbs":")", R"("progress":")"}) {
     expect(response.find(no_measure) == std::string::npos, "times are numbers, from 0 up: " + response);

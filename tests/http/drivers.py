@@ -32,6 +32,7 @@ FAULTS = {
     "no-icd",  # it exports the API, but the loader cannot use it
     "no-context",
     "no-compiler",
+    "needs-socket",  # it gives no context unless it can make one
     "events-run-short",  # the error of `fail_local` is a lack of memory
     "idle-kernels",  # launches succeed, and do nothing
     "adds-wrongly",  # its compiler takes a source's first `(x + y)` for `(x - y)`
@@ -68,7 +69,9 @@ def posing(device="", faults=(), **settings):
     assert LIBRARY.exists(), "build the target test_driver"
     assert device in ("", *POSES) and set(faults) <= FAULTS and set(settings) <= SETTINGS
     chosen = {"device": device, "faults": ",".join(faults), **settings}
-    return {f"OCL_TEST_{name.upper()}": value for name, value in chosen.items()}
+    env = {f"OCL_TEST_{name.upper()}": value for name, value in chosen.items()}
+    folders = {str(value.parent) for value in settings.values() if isinstance(value, Path)}
+    return env | ({"CLSERVE_SANDBOX_ALLOW": ",".join(folders)} if folders else {})
 
 
 def vendors(folder, **libraries):

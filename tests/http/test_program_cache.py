@@ -157,6 +157,16 @@ def test_a_binary_is_only_for_the_driver_that_made_it(start, cache, driver, expe
     assert origin(start(*DIRECT, cache_dir=cache, env=posing(**driver))) == expected
 
 
+@pytest.mark.pocl
+def test_a_file_that_was_saved_outside_the_sandbox_is_loaded_inside(start, tmp_path):
+    """With no guest, the one worker writes to the cache itself, as it did before there was a sandbox."""
+    with start(*DIRECT, cache_dir=tmp_path, env=posing(exclusive=tmp_path / "lock")) as alone:
+        assert origin(alone) == "built"
+    assert file_of_scale(tmp_path).read_bytes().startswith(b"clserve program 1\n")
+    daemon = start(*DIRECT, "--require-sandbox", cache_dir=tmp_path, env=posing())
+    assert origin(daemon) == "disk"
+
+
 def test_four_daemons_start_at_once_on_one_folder(start, tmp_path):
     def serve_one_job(_):
         daemon = start(cache_dir=tmp_path / "cache")

@@ -84,8 +84,8 @@ def test_with_every_disk_full_built_programs_run_and_a_failed_build_says_why(sta
     assert_builds(daemon, 0)
     warm = {"op": "sum", "a": [1, 2, 3]}
     daemon.run(**warm)
-    # A save's temporary files would leave room behind. The third program is the workers' own check.
-    wait_until(lambda: len(list(as_seen_by(daemon, tmp_path / "programs").glob("*.bin"))) == 3)
+    # A save's temporary files would leave room behind. The other two are the workers' own checks.
+    wait_until(lambda: len(list(as_seen_by(daemon, tmp_path / "programs").glob("*.bin"))) == 4)
     filler = fill_disk(daemon, tmp_path)
     assert "disks are full" in daemon.post(new_kernel(1)).problem(422, "build_failed")["detail"]
     assert "no fault of the job" in daemon.post(SMALL_JOB).problem(503, "no_device")["detail"]

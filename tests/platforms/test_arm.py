@@ -118,3 +118,4 @@ def test_users_kernel(daemon, comparison):
     source = "kernel void f(global ulong* x, ulong k) { x[get_global_id(0)] = k * get_global_id(0); }"
     job = {"op": "kernel", "source": source, "global": 64, "args": {"x": {"out": 64}, "k": 2**57 + 1}}
     assert comparison.same(daemon, **job)
+    assert "seccomp" not in daemon.device()["sandbox"]["layers"]  # qemu refuses filters

@@ -4,7 +4,7 @@ import pytest
 from comparison import REDUCTIONS
 from harness import DTYPES, SHARED_CACHE, Daemon
 from spaced_defines import check_spaced_defines
-from tools import conda, need_packages, run, unpacked
+from tools import check_users_kernels, conda, need_packages, run, unpacked
 
 pytestmark = pytest.mark.slow
 
@@ -43,6 +43,10 @@ def test_built_in(daemon, comparison, op, dtype):
 @pytest.mark.parametrize("generator", [{"generate": "random", "seed": 7}, {"generate": "range", "step": 1}])
 def test_generator(daemon, comparison, generator, dtype):
     assert comparison.same(daemon, op="vector_add", a={**generator, "n": 101}, b=0, dtype=dtype)
+
+
+def test_users_kernels_in_the_sandbox(daemon):
+    assert check_users_kernels(daemon) == ["namespaces", "landlock", "seccomp"]
 
 
 def test_defines_with_spaces(daemon):

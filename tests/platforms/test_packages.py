@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from harness import BINARY, ROOT, Daemon
 from tools import check_job_and_dashboard, need_packages, run
+from unruly import unruly
 
 BUILD = ROOT / "build/release"
 INSTALLED = [
@@ -141,10 +142,12 @@ def test_buildroots_script_turns_the_data_folder_on(tmp_path):
     assert run("sh", script, "start", env={"PATH": f"{tmp_path}:/usr/bin"}) == "/var/lib/clserve\n"
 
 
-def allowed_calls(group):
-    lines = run("systemd-analyze", "syscall-filter", group).splitlines()[1:]
-    names = {line.strip() for line in lines if line.strip() and "#" not in line}
-    return set().union(*(allowed_calls(name) if name.startswith("@") else {name} for name in names))
+def allowed_calls(*names):
+    calls = {name for name in names if not name.startswith("@")}
+    for group in set(names) - calls:
+        lines = run("systemd-analyze", "syscall-filter", group).splitlines()[1:]
+        calls |= allowed_calls(*(line.strip() for line in lines if line.strip() and "#" not in line))
+    return calls
 
 
 def test_pocl_compiles_within_the_units_limits(tmp_path):
@@ -176,9 +179,11 @@ def test_pocl_compiles_within_the_units_limits(tmp_path):
         job = daemon.run(op="vector_add", a=[1] * 10_000, b=2, inline=0, store="x")
         assert job["result"]["head"] == [3] * 8 and job["profile"]["program"] == "built"
         daemon.append("x", b"[4]").ok()
+        daemon.run(**unruly())
+        assert daemon.device()["sandbox"]["left_out"] == []
     assert np.load(tmp_path / "state/arrays/x.npy").tolist() == [3] * 10_000 + [4]
 
     trace = (tmp_path / "trace").read_text(errors="replace")
     calls = set(re.findall(r"^\d+ +(\w+)\(", trace, re.M))
-    assert "execve" in calls and calls - allowed_calls(unit["SystemCallFilter"]) == set()
+    assert "execve" in calls and calls - allowed_calls(*unit["SystemCallFilter"].split()) == set()
     assert set(re.findall(r" socket(?:pair)?\((\w+)", trace)) <= set(unit["RestrictAddressFamilies"].split())

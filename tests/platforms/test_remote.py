@@ -90,6 +90,15 @@ def test_jobs_spread_and_outlive_a_server(pocl, tmp_path, dying):
     in_own_network(scenario)
 
 
+def test_it_has_no_sandbox_and_says_why(pocl, tmp_path):
+    def scenario():
+        with server(pocl, 0, tmp_path), server(pocl, 1, tmp_path), client(pocl, tmp_path) as daemon:
+            assert daemon.device()["sandbox"]["layers"] == []
+            assert "another machine" in daemon.device()["sandbox"]["left_out"][0]["reason"]
+
+    in_own_network(scenario)
+
+
 def test_a_server_that_comes_back_is_used_again(pocl, tmp_path):
     def scenario():
         with server(pocl, 1, tmp_path), contextlib.ExitStack() as stack:

@@ -8,7 +8,9 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import numpy as np
 from harness import ROOT
+from unruly import unruly
 
 TOOLS = ROOT / "build/tools"
 
@@ -82,6 +84,23 @@ def in_own_network(scenario):
     child.start()
     child.join()
     assert child.exitcode == 0, "the scenario's traceback is in the captured output"
+
+
+def check_users_kernels(daemon):
+    """Runs one of each way that a guest works, and gives the layers of the sandbox that held."""
+    values = np.arange(100_000, dtype=np.int32)
+    daemon.put("x", values).ok(201)
+    source = """kernel void k(global const int* x, global int* y) {
+      size_t i = get_global_id(0);
+      y[i] = 2 * x[i];
+    }"""
+    job = {"op": "kernel", "source": source, "global": values.size, "rebuild": True}
+    daemon.run(**job, args={"x": {"array": "x"}, "y": {"out": values.size, "store": "y"}})
+    np.testing.assert_array_equal(daemon.get("/v1/arrays/y?format=npy").array(), 2 * values)
+    daemon.post(unruly(y_at=4)).problem(422, "out_of_bounds")
+    assert "typo" in daemon.post(unruly() | {"source": "typo"}).problem(422, "build_failed")["build_log"]
+    assert daemon.run(**unruly())["outputs"]["y"]["data"] == [1, 0, 0, 0]
+    return daemon.device()["sandbox"]["layers"]
 
 
 def check_job_and_dashboard(daemon):

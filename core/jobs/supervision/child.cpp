@@ -98,8 +98,11 @@ void Child::kill() {
 std::optional<int> Child::wait(Seconds patience) {
   for (const Time deadline = after(patience);; std::this_thread::sleep_for(std::chrono::milliseconds(1))) {
     const std::lock_guard lock(mutex_);
-    int status = 0;
-    if (!status_ && ::waitpid(pid_, &status, WNOHANG) != 0) status_ = status;
+    siginfo_t ended{};
+    if (!status_ && (::waitid(P_PID, pid_, &ended, WEXITED | WNOHANG | WNOWAIT) != 0 || ended.si_pid != 0)) {
+      ::kill(-pid_, SIGKILL);  // what it started; once it is reaped, the number may be another group's
+      ::waitpid(pid_, &status_.emplace(0), 0);
+    }
     if (status_ || Clock::now() >= deadline) return status_;
   }
 }

@@ -53,7 +53,7 @@ std::string vendors_naming(const std::string& icd, const std::string& scratch) {
 
 }  // namespace
 
-std::vector<std::string> worker_environment(const Driver& driver, const std::string& scratch) {
+std::vector<std::string> worker_environment(const Driver& driver, const std::string& scratch, bool confined) {
   std::map<std::string, std::string> variables = driver.variables;
   for (char** entry = environ; *entry; ++entry) {
     const std::string name(*entry, std::strcspn(*entry, "="));
@@ -62,6 +62,12 @@ std::vector<std::string> worker_environment(const Driver& driver, const std::str
   if (driver.icd) {
     variables.erase("OCL_ICD_FILENAMES");
     variables["OCL_ICD_VENDORS"] = vendors_naming(*driver.icd, scratch);
+  }
+  if (confined && !scratch.empty()) {
+    for (const char* name : {"POCL_CACHE_DIR", "CUDA_CACHE_PATH", "MESA_SHADER_CACHE_DIR", "NEO_CACHE_DIR",
+                             "cl_cache_dir", "XDG_CACHE_HOME"})
+      variables.erase(name);
+    variables["HOME"] = variables["TMPDIR"] = scratch + Scratch::home;
   }
   if (!scratch.empty() && variables.emplace("POCL_CACHE_DIR", scratch + Scratch::driver_cache).second) {
     variables.emplace("POCL_KERNEL_CACHE", "0");  // so that it deletes a released program's files

@@ -20,7 +20,8 @@ struct Driver {
   std::map<std::string, std::string> variables;  // set for it, over the daemon's own
 };
 
-// A worker's environment: what drivers read of the daemon's, and so none of its secrets.
-std::vector<std::string> worker_environment(const Driver& driver, const std::string& scratch);
+// A worker's environment: what drivers read of the daemon's, and so none of its secrets. One that is
+// `confined` has its home and its caches in `scratch`.
+std::vector<std::string> worker_environment(const Driver& driver, const std::string& scratch, bool confined);
 
 }  // namespace clserve

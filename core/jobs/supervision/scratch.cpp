@@ -38,7 +38,8 @@ bool is_writable(const std::string& scratch) {
 // A user's own folder may have a name like ours.
 bool has_scratch_layout(const std::string& path) {
   const auto is_ours = [](const std::string& entry) {
-    return entry.ends_with(Scratch::driver_cache) || entry.ends_with("/vendors");
+    return entry.ends_with(Scratch::driver_cache) || entry.ends_with(Scratch::home) ||
+           entry.ends_with("/vendors") || entry.ends_with("/programs");
   };
   return path.size() - path.rfind('/') == scratch_prefix.size() + std::size("XXXXXX") &&
          std::ranges::all_of(list_folder(path), is_ours);
@@ -72,7 +73,7 @@ Scratch::Scratch(std::string last_resort) : last_resort_(std::move(last_resort))
     if (!::mkdtemp(pattern.data())) continue;
     path_ = pattern;
     lock_ = lock_folder(path_);
-    ::mkdir((path_ + driver_cache).c_str(), 0700);
+    for (const char* part : {driver_cache, home}) ::mkdir((path_ + part).c_str(), 0700);
     was_roomy_ = is_roomy(path_);
     return;
   }

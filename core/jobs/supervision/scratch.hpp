@@ -11,6 +11,7 @@ namespace clserve {
 class Scratch {
  public:
   static constexpr const char* driver_cache = "/pocl";
+  static constexpr const char* home = "/home";  // a guest's, and its temporary folder
 
   // Tries the system's temporary folders, then `last_resort`; first those whose disk has room.
   explicit Scratch(std::string last_resort);

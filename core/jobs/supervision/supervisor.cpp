@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "jobs/sandbox_finding.hpp"
 #include "system/log.hpp"
 #include "system/str.hpp"
 
@@ -18,12 +19,8 @@ constexpr std::uint64_t builds_in_a_life_without_rest = 2000;  // its jobs then 
 
 }  // namespace
 
-Supervisor::Supervisor(std::string name, Driver driver, protocol::Start start, Seconds start_limit)
-    : name_(std::move(name)),
-      driver_(std::move(driver)),
-      start_(std::move(start)),
-      start_limit_(start_limit),
-      thread_([this] { supervise(); }) {}
+Supervisor::Supervisor(std::string name, Starter starter)
+    : name_(std::move(name)), starter_(std::move(starter)), thread_([this] { supervise(); }) {}
 
 Supervisor::~Supervisor() {
   {
@@ -39,8 +36,8 @@ std::shared_ptr<WorkerProcess> Supervisor::worker() {
   Lock lock(mutex_);
   // A guest that failed is tried again only for a job, or it could take a device that allows one process
   // just as the trusted worker restarts.
-  if (start_.is_guest && Clock::now() >= next_start_) failure_.clear();
-  wanted_ = !start_.is_guest || failure_.empty();
+  if (starter_.is_guest() && Clock::now() >= next_start_) failure_.clear();
+  wanted_ = !starter_.is_guest() || failure_.empty();
   while (!worker_ || !worker_->alive()) {
     if (!failure_.empty()) {
       throw Problem(Code::NoDevice,
@@ -87,6 +84,11 @@ DeviceState Supervisor::state() const {
   return starts_ == 0 ? DeviceState::Idle : DeviceState::Restarting;
 }
 
+std::optional<Sandbox> Supervisor::sandbox() const {
+  const Lock lock(mutex_);
+  return sandbox_;
+}
+
 void Supervisor::describe(DeviceStatus& status) const {
   status.state = state();
   const Lock lock(mutex_);
@@ -110,30 +112,27 @@ void Supervisor::supervise() {
 
 void Supervisor::start_worker(Lock& lock) {
   lock.unlock();
-  std::shared_ptr<WorkerProcess> worker;
-  protocol::Started started;
+  Starter::Started started;
   std::string failure;
   bool worth_retrying = false;
   try {
-    auto fresh = std::make_shared<WorkerProcess>(driver_, start_.cache_dir);
-    const Watch watch{start_limit_, [this] { return stopping_.load(); }};
-    started = fresh->expect<protocol::Started>(fresh->ask(WorkerProcess::Socket::Control, start_, watch));
-    worker = std::move(fresh);
-  } catch (const WorkerLost& lost) {
-    failure = str::format("while starting, its worker {}.", lost.what());
-    worth_retrying = lost.cause != WorkerLost::Cause::Silent;
-  } catch (const Problem& problem) {
-    const std::string_view log = str::trim(problem.build_log).substr(0, 500);
-    failure = log.empty() ? problem.detail : str::format("its compiler refused a test kernel: {}", log);
-  } catch (const std::exception& error) {
-    failure = error.what();
+    started = starter_.start([this] { return stopping_.load(); });
+  } catch (const StartFailure& failed) {
+    failure = failed.what();
+    worth_retrying = failed.worth_retrying;
   }
   lock.lock();
 
-  if (worker) {
+  if (started.worker) {
     log::debug(str::format("{} is ready", name_));
-    worker_ = std::move(worker);
+    if (started.sandbox && starts_ == 0) {
+      const Finding finding = sandbox_finding("the " + name_, *started.sandbox);
+      log::write(finding.level == Finding::Level::Info ? log::Level::Info : log::Level::Warning,
+                 finding.message);
+    }
+    worker_ = std::move(started.worker);
     startup_ = std::move(started.stages);
+    sandbox_ = std::move(started.sandbox);
     started_at_ = Clock::now();
     failure_.clear();
     ++starts_;
@@ -143,7 +142,7 @@ void Supervisor::start_worker(Lock& lock) {
     if (setbacks_ > free_setbacks && std::exchange(failure_, failure) != failure) {
       log::error(str::format("{} does not work: {}", name_, failure));
     }
-    if (start_.is_guest && !failure_.empty()) wanted_ = false;
+    if (starter_.is_guest() && !failure_.empty()) wanted_ = false;
   }
   changed_.notify_all();
 }
@@ -174,6 +173,7 @@ void Supervisor::look_after_worker(Lock& lock) {
   lock.unlock();
   if (worn_out) replace(worker, "has built so many programs that its driver may have grown");
   worker->drain_errors();
+  if (worker->guest_cache) worker->guest_cache->collect();
   if (!gone.blocks.empty()) worker->tell(gone);
   if (worker->scratch().is_spoiled())
     replace(worker, "can no longer write in the folder that it compiles in");

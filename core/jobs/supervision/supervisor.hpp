@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "jobs/device_status.hpp"
-#include "jobs/supervision/worker_process.hpp"
+#include "jobs/supervision/starter.hpp"
 
 namespace clserve {
 
@@ -12,7 +12,7 @@ namespace clserve {
 class Supervisor {
  public:
   // `name` is for the log.
-  Supervisor(std::string name, Driver driver, protocol::Start start, Seconds start_limit);
+  Supervisor(std::string name, Starter starter);
   ~Supervisor();
 
   // A live worker, started or awaited if need be. Throws no_device if there can be none.
@@ -26,6 +26,8 @@ class Supervisor {
   void track_lasting_blocks(const Plan& plan);
 
   DeviceState state() const;
+  // A guest's, once that is known. It never changes.
+  std::optional<Sandbox> sandbox() const;
   // Fills in state, restarts, startup and failure.
   void describe(DeviceStatus& status) const;
 
@@ -38,9 +40,7 @@ class Supervisor {
   void back_off();
 
   const std::string name_;
-  const Driver driver_;
-  const protocol::Start start_;
-  const Seconds start_limit_;
+  Starter starter_;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
@@ -54,6 +54,7 @@ class Supervisor {
   Time next_start_;
   std::vector<StartupStage> startup_;
   std::string failure_;
+  std::optional<Sandbox> sandbox_ = starter_.foreseen_sandbox();
   std::map<std::uint64_t, std::weak_ptr<const Identity>> lasting_;
   std::thread thread_;
 };

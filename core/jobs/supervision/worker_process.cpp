@@ -50,7 +50,8 @@ std::string read_pipe(const Descriptor& pipe) {
 
 }  // namespace
 
-WorkerProcess::WorkerProcess(const Driver& driver, const std::string& cache_dir) : scratch_(cache_dir) {
+WorkerProcess::WorkerProcess(const Driver& driver, const std::string& cache_dir, bool confined)
+    : scratch_(cache_dir) {
   std::map<int, Descriptor> theirs;
   const auto share = [&](int number, Ends ends) {
     theirs[number] = std::move(ends.theirs);
@@ -61,13 +62,21 @@ WorkerProcess::WorkerProcess(const Driver& driver, const std::string& cache_dir)
   }
   printf_pipe_ = share(protocol::printf_pipe, make_pipe());
   error_pipe_ = share(STDERR_FILENO, make_pipe());
-  child_.emplace(worker_environment(driver, scratch_.path()), theirs);
+  child_.emplace(worker_environment(driver, scratch_.path(), confined), theirs);
+}
+
+WorkerProcess::~WorkerProcess() {
+  child_.reset();
+  guest_cache.reset();  // while the scratch folder is still there
 }
 
 protocol::Answer WorkerProcess::ask(Socket socket, const protocol::Question& question, const Watch& watch) {
   protocol::Channel& channel = channels_[static_cast<std::size_t>(socket)];
   if (std::holds_alternative<protocol::ClearPrograms>(question)) described.clear();
   builds_ += socket == Socket::Build;
+  if (const auto* start = std::get_if<protocol::Start>(&question)) is_guest_ = start->is_guest;
+  const auto* build = std::get_if<protocol::Build>(&question);
+  if (build && guest_cache && !build->from_source) guest_cache->before_build(build->program);
   try {
     send(socket, question);
     for (;;) {
@@ -82,6 +91,8 @@ protocol::Answer WorkerProcess::ask(Socket socket, const protocol::Question& que
         continue;
       }
       if (watch.printed) drain_printed(watch.printed);
+      if (const auto* built = std::get_if<protocol::Built>(&answer); built && build && guest_cache)
+        guest_cache->after_build(build->program, built->origin);
       const auto* failed = std::get_if<protocol::Failed>(&answer);
       if (!failed) return answer;
       if (failed->spoiled) kill();
@@ -147,13 +158,13 @@ void WorkerProcess::admit_guest(std::uint64_t job) {
 void WorkerProcess::send(Socket socket, const protocol::Question& question) {
   std::unique_lock lock(control_mutex_, std::defer_lock);
   if (socket == Socket::Control) lock.lock();
-  channels_[static_cast<std::size_t>(socket)].send(question);
+  channels_[static_cast<std::size_t>(socket)].send(question, is_guest_);
 }
 
 // False if the watch runs out first.
 bool WorkerProcess::await_message(protocol::Channel& channel, const Watch& watch) {
   const Time deadline = after(watch.limit + protocol::pulse_interval);
-  while (!(watch.give_up && watch.give_up())) {
+  while (!(watch.give_up && watch.give_up()) && Clock::now() < watch.deadline.value_or(Time::max())) {
     std::array<pollfd, 3> waits{{{channel.descriptor(), POLLIN},
                                  {error_pipe_.get(), POLLIN},
                                  {watch.printed ? printf_pipe_.get() : -1, POLLIN}}};

@@ -7,6 +7,7 @@
 #include "jobs/supervision/child.hpp"
 #include "jobs/supervision/described_programs.hpp"
 #include "jobs/supervision/driver.hpp"
+#include "jobs/supervision/guest_cache.hpp"
 #include "jobs/supervision/scratch.hpp"
 #include "protocol/channel.hpp"
 
@@ -29,6 +30,7 @@ struct Watch {
   std::function<bool()> give_up;  // asked many times a second
   std::function<void(const protocol::Pulse&)> on_pulse;
   std::string* printed = nullptr;  // receives what the kernel prints
+  std::optional<Time> deadline;    // which no pulse renews
 };
 
 // The daemon's end of one worker. Each socket takes one question at a time; all else is thread-safe.
@@ -36,7 +38,9 @@ class WorkerProcess {
  public:
   enum class Socket { Control, Run, Build };
 
-  WorkerProcess(const Driver& driver, const std::string& cache_dir);
+  WorkerProcess(const Driver& driver, const std::string& cache_dir, bool confined = false);
+
+  ~WorkerProcess();
 
   // Throws WorkerLost, or the problem that the worker answers with.
   protocol::Answer ask(Socket socket, const protocol::Question& question, const Watch& watch);
@@ -67,6 +71,7 @@ class WorkerProcess {
   bool had_guest_besides(std::uint64_t job) const { return guest_ != 0 && guest_ != job; }
 
   DescribedPrograms described;
+  std::optional<GuestCache> guest_cache;  // set before its first question
 
  private:
   void send(Socket socket, const protocol::Question& question);
@@ -78,6 +83,7 @@ class WorkerProcess {
   Descriptor printf_pipe_;
   Descriptor error_pipe_;
   std::optional<Child> child_;
+  bool is_guest_ = false;
   std::atomic<bool> killed_ = false;
   std::atomic<std::uint64_t> guest_ = 0;
   std::atomic<std::uint64_t> builds_ = 0;

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "opencl/program_file.hpp"
+#include "model/program_file.hpp"
 
-namespace clserve::cl {
+namespace clserve {
 
 // Built programs on disk, one file each. Several daemons may share the folder, and it may be missing,
 // unwritable or deleted at any time: all that is lost is time.
@@ -29,4 +29,4 @@ class ProgramFolder {
   std::uint64_t limit_;
 };
 
-}  // namespace clserve::cl
+}  // namespace clserve

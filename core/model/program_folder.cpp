@@ -1,4 +1,4 @@
-#include "opencl/program_folder.hpp"
+#include "model/program_folder.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -11,7 +11,7 @@
 #include "model/program_files.hpp"
 #include "system/files.hpp"
 
-namespace clserve::cl {
+namespace clserve {
 
 std::optional<StoredProgram> ProgramFolder::load(std::string_view identity) const {
   if (!enabled()) return std::nullopt;
@@ -47,4 +47,4 @@ void ProgramFolder::prune() const {
   }
 }
 
-}  // namespace clserve::cl
+}  // namespace clserve

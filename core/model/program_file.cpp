@@ -1,4 +1,4 @@
-#include "opencl/program_file.hpp"
+#include "model/program_file.hpp"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -8,7 +8,7 @@
 #include "model/program_files.hpp"
 #include "system/str.hpp"
 
-namespace clserve::cl {
+namespace clserve {
 namespace {
 
 constexpr std::string_view file_signature = "clserve program 1\n";
@@ -132,4 +132,4 @@ std::optional<StoredProgram> decode_program_file(std::string_view identity, std:
   }
 }
 
-}  // namespace clserve::cl
+}  // namespace clserve

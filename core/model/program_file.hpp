@@ -8,7 +8,7 @@
 #include "model/device.hpp"
 #include "model/program.hpp"
 
-namespace clserve::cl {
+namespace clserve {
 
 struct StoredProgram {
   ProgramInfo info;  // a binary need not remember its signatures or its log
@@ -26,4 +26,4 @@ std::string encode_program_file(std::string_view identity, const StoredProgram& 
 // Nothing if the file is damaged, of another version, or of another identity.
 std::optional<StoredProgram> decode_program_file(std::string_view identity, std::string_view file);
 
-}  // namespace clserve::cl
+}  // namespace clserve
