@@ -11,7 +11,7 @@ from statistics import median
 import numpy as np
 from harness import usage
 
-from soak.client import BUILT_INS, LONGEST, SPARED, slow_kernel
+from soak.client import BUILT_INS, LONGEST, SPARED, slow_kernel, statistics_job
 from soak.run import Soak, short_of_everything
 
 LONGEST_WAIT = 0.25  # seconds, beyond one of the others' launches
@@ -38,6 +38,8 @@ def warm_up(daemon):
         a = np.ones(length, dtype)
         daemon.compute(op=op, device=SPARED, a=a, **({"b": a} if op == "vector_add" else {}))
         daemon.compute(op="vector_add", device=SPARED, a=a.astype("int32"), b=1)
+    for length in (2, 1000, 10_000, LONGEST):
+        daemon.form(statistics_job(np.arange(length, dtype=np.int32))).ok()
     for _ in range(10):
         daemon.run(**slow_kernel(1, rebuild=True))
 

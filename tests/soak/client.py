@@ -37,6 +37,16 @@ def loop_job(x, rounds, device, crash_in=-1, **fields):
     return {"op": "kernel", "source": source, "args": args, "steps": steps, "device": device, **fields}
 
 
+def statistics_job(x):
+    return {
+        "op": "eval",
+        "expr.middle": "median(x)",
+        "expr.rises": "sum(x[1:] > x[:-1])",
+        "args.x": x,
+        "device": SPARED,
+    }
+
+
 def slow_kernel(rounds, **fields):
     """It gives 3 to the power of `rounds`. The sines are there to keep the compiler busy."""
     sines = "".join(f"*x = sin((float)*x + {i});" for i in range(100))
@@ -140,6 +150,33 @@ class Client:
     def delete(self):
         assert self.daemon.delete(f"/v1/arrays/{self.name}").status == (404 if self.stored is None else 204)
         self.note_stored(None)
+
+    def append(self):
+        if self.stored is None or self.stored.size > LONGEST:
+            self.upload()
+        rows = self.integers(1000)
+        self.need(self.stored.nbytes + 2 * rows.nbytes)
+        self.granted(self.daemon.request("POST", f"/v1/arrays/{self.name}", npy(rows)))
+        self.note_stored(np.concatenate([self.stored, rows]))
+        self.download()
+
+    def statistics(self):
+        x = self.integers()
+        self.need(2 * x.nbytes)
+        outputs = self.granted(self.daemon.form(statistics_job(x))).json()["outputs"]
+        assert (outputs["middle"]["data"], outputs["rises"]["data"]) == (np.median(x), np.sum(x[1:] > x[:-1]))
+
+    def called_function(self):
+        x, by, device = self.integers(50), int(self.rng.integers(100)), self.some_device()
+        args = {"x": {"input": {"dtype": "int32", "shape": ["n"]}}, "by": by}
+        definition = json.dumps({"op": "eval", "expr": "x + by", "args": args, "device": device}).encode()
+        url = f"/v1/functions/{self.name}"
+        self.granted(self.daemon.request("PUT", url, definition), device)
+        try:
+            called = self.daemon.request("POST", url, json.dumps({"x": x.tolist()}).encode())
+        finally:
+            self.daemon.delete(url)
+        assert self.granted(called, device).json()["result"]["data"] == (x + by).tolist()
 
     def add_one(self, device, **fields):
         if self.stored is None:
@@ -305,6 +342,9 @@ class Client:
         upload: 60,
         download: 60,
         delete: 15,
+        append: 40,
+        statistics: 20,
+        called_function: 20,
         storing_job: 100,
         queued_job: 100,
         ordered_jobs: 30,
