@@ -40,10 +40,16 @@ std::set<const Block*> blocks_to_spare(const Outcome& outcome, Job::Spare spare)
   std::set<const Block*> blocks;
   for (const Output& output : outcome.outputs) {
     const BlockPtr& block = output.array.block;
-    if (can_give_way(output, spare) && ++holders[block.get()] == block.use_count())
-      blocks.insert(block.get());
+    if (!can_give_way(output, spare) || ++holders[block.get()] < block.use_count()) continue;
+    const bool lives_on_in_appended = block->shared() && block->backing().use_count() > 1;
+    if (!lives_on_in_appended) blocks.insert(block.get());
   }
   return blocks;
+}
+
+// Rows that were appended since go with it.
+std::uint64_t bytes_freed_with(const Block& block) {
+  return block.shared() ? block.backing()->lease.amount() : block.size();
 }
 
 std::uint64_t log_bytes(const std::string& log, const std::vector<Diagnostic>& diagnostics) {
@@ -187,7 +193,7 @@ std::optional<std::uint64_t> Job::freeable(Budget::Resource resource, Spare spar
   }
   if (state_.outcome.use_count() > 1) return amount;  // a client is being answered from it
   for (const Block* block : blocks_to_spare(*state_.outcome, spare))
-    amount = amount.value_or(0) + (in_bytes ? block->size() : block->shared());
+    amount = amount.value_or(0) + (in_bytes ? bytes_freed_with(*block) : block->shared());
   return amount;
 }
 

@@ -44,6 +44,7 @@ class Budget {
     void resize(std::uint64_t amount);
     // Evicts nothing. False, with no change, if the new amount does not fit.
     bool try_resize(std::uint64_t amount);
+    std::uint64_t amount() const { return amount_; }
     // Takes over another lease of the same resource.
     void add(Lease more) { amount_ += std::exchange(more.amount_, 0); }
 
