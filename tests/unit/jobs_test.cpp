@@ -165,7 +165,7 @@ TEST_CASE("array names follow the documented pattern") {
 TEST_CASE("a worker's environment holds drivers' settings and no secrets") {
   for (const char* name : {"CLSERVE_TOKEN", "DATABASE_URL", "NVIDIA_API_KEY", "POCL_DEBUG"})
     ::setenv(name, "v", 1);
-  const std::vector<std::string> variables = worker_environment({"libmali.so"}, "");
+  const std::vector<std::string> variables = worker_environment({"libmali.so"}, "", false);
   for (const char* name : {"CLSERVE_TOKEN", "DATABASE_URL", "NVIDIA_API_KEY", "POCL_DEBUG"}) {
     CHECK(std::ranges::count(variables, name + std::string("=v")) == (name == std::string("POCL_DEBUG")));
     ::unsetenv(name);
