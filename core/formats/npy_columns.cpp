@@ -35,8 +35,11 @@ Problem choose_fields(const NpyHeader& header, const ColumnChoice& choice, const
       numbers.empty() ? "None of its fields is one integer or float. Save such an array with numpy.save."
                       : str::format("Choose among its numbers with {0}column or {0}columns: {1}.",
                                     choice.prefix, listed_names(names_of(numbers)));
-  return invalid(choice.file,
-                 str::format("The .npy file '{}' holds {}{}. {}", choice.file, header.complex ? "complex numbers" : "records", fault, remedy));
+  Problem problem =
+      invalid(choice.file, str::format("The .npy file '{}' holds {}{}. {}", choice.file,
+                                       header.complex ? "complex numbers" : "records", fault, remedy));
+  problem.columns = names_of(numbers);
+  return problem;
 }
 
 }  // namespace

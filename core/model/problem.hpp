@@ -68,6 +68,7 @@ struct Problem : std::exception {
   std::string build_log;
   std::vector<Diagnostic> diagnostics;
   std::string public_detail;  // what a client that may not see the job's definition is told, if anything
+  std::vector<std::string> columns;  // of a refused table: those that could be read
 };
 
 inline Problem invalid(std::string_view field, std::string detail) {

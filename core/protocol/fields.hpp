@@ -17,7 +17,7 @@ namespace clserve::protocol {
   }
 
 CLSERVE_FIELDS(Diagnostic, line, column, severity, message, file)
-CLSERVE_FIELDS(Problem, code, detail, field, opencl_error, build_log, diagnostics, public_detail)
+CLSERVE_FIELDS(Problem, code, detail, field, opencl_error, build_log, diagnostics, public_detail, columns)
 CLSERVE_FIELDS(PlatformFacts, name, vendor, version)
 CLSERVE_FIELDS(DeviceFacts, name, vendor, type, version, driver_version, platform, compute_units,
                global_memory, global_cache, local_memory, max_allocation, max_constant_buffer,

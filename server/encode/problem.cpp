@@ -29,6 +29,7 @@ void write_problem(Json& json, const Problem& problem, const JobState* job, Deta
   }
   if (problem.code == Code::BuildFailed || !problem.build_log.empty() || !problem.diagnostics.empty())
     write_diagnostics(json, problem.diagnostics);
+  write_columns(json, problem.columns);
   if (!job) return;
   json.field_unless_empty("stdout", job->printed_before_failing);
   if (problem.code == Code::Mismatch) write_verification_of(json, *job, detail);

@@ -148,7 +148,7 @@ http::Response delete_array(const Call& call) {
 Routes array_routes() {
   return {
       {"GET", "/v1/arrays", list_arrays, {}, {Role::Read}},
-      {"GET", "/v1/arrays/{name}", get_array, {"format", "offset", "count"}, {Role::Read}},
+      {"GET", "/v1/arrays/{name}", get_array, {"format", "offset", "count", "outline"}, {Role::Read}},
       // The decoder knows the query's fields.
       {.method = "PUT", .pattern = "/v1/arrays/{name}", .answer = put_array, .takes_any_query = true},
       {.method = "POST", .pattern = "/v1/arrays/{name}", .answer = append_to_array, .takes_any_query = true},

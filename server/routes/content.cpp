@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "formats/outline.hpp"
 #include "formats/png.hpp"
 #include "server/encode/json.hpp"
 #include "server/parse.hpp"
@@ -50,6 +51,23 @@ std::optional<FlatSlice> requested_slice(const Call& call, const Array& array) {
   return FlatSlice{first, std::min(count.value_or(UINT64_MAX), array.count() - first)};
 }
 
+std::optional<Shape> requested_outline(const Call& call) {
+  constexpr std::uint64_t most_tiles = 1 << 18;
+  const auto text = call.parameter("outline");
+  if (!text) return std::nullopt;
+  Shape tiles;
+  for (const std::string& length : split(*text, ',')) tiles.push_back(parse_count(length).value_or(0));
+  if (tiles.empty() || tiles.size() > 2 || count_of(tiles) == 0 || count_of(tiles) > most_tiles) {
+    throw invalid("outline", str::format("'outline' must be a number of runs, such as 600, or of tiles down "
+                                         "and across, such as 200,300, with 1 to {} in all; not {}.",
+                                         most_tiles, str::quote(*text)));
+  }
+  if (requested_format(call) == Format::Png || call.parameter("offset") || call.parameter("count"))
+    throw invalid("outline",
+                  "An outline is numbers about a whole array. Leave out 'offset', 'count' and format=png.");
+  return tiles;
+}
+
 }  // namespace
 
 std::optional<Format> requested_format(const Call& call) {
@@ -64,14 +82,17 @@ std::optional<Format> requested_format(const Call& call) {
                     "expression such as x[:100, :100].");
     return format;
   }
-  throw invalid("format",
-                str::format("'format' must be json, npy, raw, csv or png, or info for a stored array, not {}.",
-                            str::quote(*name)));
+  throw invalid(
+      "format",
+      str::format("'format' must be json, npy, raw, csv or png, or info for a stored array, not {}.",
+                  str::quote(*name)));
 }
 
 http::Response content_response(const Call& call, const Array& content) {
   const Format format = requested_format(call).value_or(Format::Json);
-  const Array array = format == Format::Png ? png_of(content, call.service.budget()) : content;
+  Array array = content;
+  if (const auto tiles = requested_outline(call)) array = outline_of(content, *tiles, call.service.budget());
+  if (format == Format::Png) array = png_of(content, call.service.budget());
   const auto slice = requested_slice(call, array);
   ArrayView view = slice ? view_of(array, slice->first, slice->count) : view_of(array);
   if (!slice && format == Format::Json && !array.columns.empty()) {
@@ -96,6 +117,8 @@ http::Response content_response(const Call& call, const Array& content) {
 std::string content_variant(const Call& call, const Array& array) {
   const Format format = requested_format(call).value_or(Format::Json);
   const std::string name = format_names[static_cast<std::size_t>(format)];
+  if (const auto tiles = requested_outline(call))
+    return str::format("{}.outline{}x{}", name, tiles->front(), tiles->size() > 1 ? tiles->back() : 0);
   if (const auto slice = requested_slice(call, array))
     return str::format("{}.{}+{}", name, slice->first, slice->count);
   return format == Format::Json ? "" : name;

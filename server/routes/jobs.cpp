@@ -174,11 +174,13 @@ http::Response list_jobs(const Call& call) {
   std::uint64_t left = call.count_parameter("limit").value_or(default_job_limit);
   const std::set<JobStatus> statuses = requested_statuses(call);
   const std::optional<std::string> label = call.parameter("label");
+  const std::optional<std::string> op = call.parameter("op");
   return json_response([&](Json& json) {
     json.key("jobs").list([&] {
       if (left == 0) return;
       call.service.each_job([&](const JobState& job) {
-        if (!statuses.contains(job.status) || (label && job.label != *label)) return true;
+        if (!statuses.contains(job.status) || (label && job.label != *label) || (op && job.op != *op))
+          return true;
         json.value([&] {
           call.by_admin() ? write_job(json, job, Detail::Brief)
                           : write_job(json, redacted(job), Detail::Brief);
@@ -304,10 +306,14 @@ http::Response answer_with_job(const Call& call, const std::function<Arrival(Req
 Routes job_routes() {
   return {
       {"POST", "/v1/jobs", post_job, {"format"}},
-      {"GET", "/v1/jobs", list_jobs, {"limit", "status", "label"}, {Role::Read}},
+      {"GET", "/v1/jobs", list_jobs, {"limit", "status", "label", "op"}, {Role::Read}},
       {"GET", "/v1/jobs/{id}", get_job, {"wait"}, {Role::Call}},
       {"DELETE", "/v1/jobs/{id}", delete_job, {"only"}, {Role::Call}},
-      {"GET", "/v1/jobs/{id}/outputs/{name}", get_output, {"format", "offset", "count"}, {Role::Call}},
+      {"GET",
+       "/v1/jobs/{id}/outputs/{name}",
+       get_output,
+       {"format", "offset", "count", "outline"},
+       {Role::Call}},
   };
 }
 

@@ -18,6 +18,10 @@ http::Response get_readiness(const Call& call) {
   return get_health(call);
 }
 
+http::Response get_access(const Call& call) {
+  return json_response([&](Json& json) { json.field("role", name_of(call.client.value().role)); });
+}
+
 http::Response get_metrics(const Call& call) {
   return {.content_type = "text/plain; version=0.0.4; charset=utf-8",
           .body = call.metrics.render(call.service)};
@@ -41,6 +45,7 @@ Routes status_routes() {
   return {
       {.method = "GET", .pattern = "/healthz", .answer = get_health, .open = true},
       {.method = "GET", .pattern = "/readyz", .answer = get_readiness, .open = true},
+      {"GET", "/v1/access", get_access, {}, {Role::Read, Role::Call}},
       {"GET", "/metrics", get_metrics, {}, {Role::Read}},
       {"GET", "/openapi.json", get_openapi, {}, {Role::Read, Role::Call}},
   };

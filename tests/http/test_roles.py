@@ -30,6 +30,7 @@ ROWS = {
             "GET /v1/functions",
             "GET /v1/functions/{name}",
         ),
+        "GET /v1/access",
     },
     "call": {
         *(
@@ -39,6 +40,7 @@ ROWS = {
             "GET /openapi.json",
         ),
         *("GET /v1/functions", "GET /v1/functions/{name}", "POST /v1/functions/{name}"),
+        "GET /v1/access",
     },
 }
 METHODS = ("GET", "PUT", "POST", "DELETE", "PATCH")
@@ -65,6 +67,8 @@ def reload(daemon, file, text):
 def test_every_route_by_every_role(start, tokens):
     daemon = start(*NO_DEVICE, "--tokens", tokens, "--token", "released")
     holders = {"A-secret": "admin", "released": "admin", "R-secret": "read", "C-secret": "call", "": None}
+    for token, role in holders.items():
+        assert not role or daemon.get("/v1/access", bearer(token)).ok() == {"role": role}
     tried = set()
     for pattern, operations in DESCRIPTION["paths"].items():
         path = re.sub(r"\{\w+\}", "0", pattern)

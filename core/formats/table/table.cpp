@@ -275,6 +275,23 @@ bool sums_up(std::span<const double> values, std::size_t width, std::size_t row)
                                         values[row * width] != values[(row - 1) * width]));
 }
 
+// A refusal names the columns that hold numbers, so that a client can offer them as choices.
+Tally read_rows(Block& block, const Layout& layout, const TableOptions& options) {
+  Columns numeric;  // found first, since reading overwrites the text
+  for (std::size_t column = 0; column < layout.names.size(); ++column) {
+    const CellKind kind = layout.typical.kind(column);
+    const bool is_gap = kind != CellKind::Word && !has_digit(layout.typical.cell(column));
+    if (!layout.names[column].empty() && (kind == CellKind::Number || is_gap))
+      numeric.push_back(layout.names[column]);
+  }
+  try {
+    return read_pieces(block, layout, options);
+  } catch (Problem& problem) {
+    problem.columns = std::move(numeric);
+    throw;
+  }
+}
+
 // An odd label, such as "localhost" under addresses, makes a total only of a row that adds up.
 void judge_last_rows(const Tally& tally, Table& table, const TableOptions& options, Budget& budget) {
   constexpr std::uint64_t most_summary_rows = 12;
@@ -300,7 +317,7 @@ void judge_last_rows(const Tally& tally, Table& table, const TableOptions& optio
 Table read_table(Text text, const TableOptions& options, Budget& budget) {
   if (options.missing == Missing::Nan) text = with_last_line_end(text, budget);  // for an empty last cell
   table::Layout layout = table::find_layout(text.view(), options);
-  const table::Tally tally = table::read_pieces(*text.block, layout, options);
+  const table::Tally tally = table::read_rows(*text.block, layout, options);
   const std::size_t first = layout.spans[0].first;
   const std::size_t width = layout.picks.empty() ? layout.spans[0].second - first : layout.picks.size();
   const std::uint64_t rows = tally.rows - tally.gaps.dropped_rows;
