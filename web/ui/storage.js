@@ -1,27 +1,39 @@
-// What the browser keeps between visits. Storage may be full or switched off; the page works without it.
+// What the browser keeps. Storage may be full or switched off; the page works without it.
 
-/** @param {string} name */
-const keyOf = (name) => `clserve:1:${location.pathname}:${name}`;
-
-/** @param {string} name */
-export function recall(name) {
-  try {
-    return JSON.parse(localStorage.getItem(keyOf(name)) ?? "null");
-  } catch {
-    return null;
-  }
-}
+/** The 1 is the version of all that is kept. */
+const prefix = () => `clserve:1:${location.pathname}:`;
 
 /**
- * @param {string} name
- * @param {unknown} value
- * @returns {boolean} Whether it was kept.
+ * @template T
+ * @param {() => T} access
+ * @param {T} fallback
  */
-export function remember(name, value) {
+function tolerant(access, fallback) {
   try {
-    localStorage.setItem(keyOf(name), JSON.stringify(value));
-    return true;
+    return access();
   } catch {
-    return false;
+    return fallback;
   }
 }
+
+/** @param {() => Storage} area */
+const shelf = (area) => ({
+  /** @type {(name: string) => any} */
+  get: (name) => tolerant(() => JSON.parse(area().getItem(prefix() + name) ?? "null"), null),
+  /** @type {(name: string, value: unknown) => boolean} Whether it was kept. */
+  set: (name, value) => tolerant(() => (area().setItem(prefix() + name, JSON.stringify(value)), true), false),
+  /** @type {(name: string) => void} */
+  remove: (name) => tolerant(() => area().removeItem(prefix() + name), undefined),
+  /** @type {(start: string) => string[]} */
+  names: (start) =>
+    tolerant(() => Object.keys(area()), [])
+      .filter((key) => key.startsWith(prefix() + start))
+      .map((key) => key.slice(prefix().length)),
+});
+
+/** Shared by all tabs, and lasts. */
+export const inBrowser = shelf(() => localStorage);
+/** One tab's own, and outlasts a reload. */
+export const inTab = shelf(() => sessionStorage);
+
+export const { get: recall, set: remember } = inBrowser;
