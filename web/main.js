@@ -1,9 +1,10 @@
 import { watchDevices } from "./api/devices.js";
-import { adoptLinkToken } from "./api/session.js";
+import { adoptLinkToken, shareToken } from "./api/session.js";
 import { startRouter } from "./router.js";
 import { startShell } from "./shell.js";
 
 adoptLinkToken();
+shareToken();
 startShell();
 startRouter();
 watchDevices();

@@ -1,10 +1,10 @@
 // Shows the view that the address's fragment names.
-import { devices } from "./api/devices.js";
-import { adoptLinkToken, connection } from "./api/session.js";
+import { adoptLinkToken, connection, restarted, role } from "./api/session.js";
 import { byId, fill, h } from "./ui/dom.js";
 import { page } from "./ui/layout.js";
 import { problemNotice } from "./ui/notice.js";
-import { arraysView, arrayView } from "./views/arrays.js";
+import { arrayView } from "./views/array.js";
+import { arraysView } from "./views/arrays.js";
 import { benchmarkView } from "./views/benchmark.js";
 import { compareView } from "./views/compare.js";
 import { devicesView } from "./views/devices.js";
@@ -28,6 +28,17 @@ const TABS = [
   { tab: "programs", label: "Programs", views: [programsView] },
 ];
 
+/** @type {Record<string, View[]>} What each role but admin may use. */
+const LIMITS = {
+  read: [devicesView, jobsView, arraysView, arrayView],
+  call: [jobView],
+};
+
+/** @param {View} view */
+const isAllowed = (view) => role.value !== null && (LIMITS[role.value]?.includes(view) ?? true);
+
+const forbiddenView = () =>
+  page("Not for this token", `A ${role.value} token cannot use this view. Pick one from the tabs above.`);
 const unknownView = () => page("No such page", "This address names no view. Pick one from the tabs above.");
 
 let visit = new AbortController();
@@ -38,9 +49,13 @@ let standing = false;
 async function show(navigated) {
   visit.abort();
   const { signal } = (visit = new AbortController());
-  const [tab = "devices", ...names] = location.hash.slice(1).split("/").filter(Boolean);
+  const offered = connection.value === "locked" ? [] : TABS.filter(({ views }) => isAllowed(views[0]));
+  const [tab = offered[0]?.tab, ...names] = location.hash.slice(1).split("/").filter(Boolean);
   const route = TABS.find((candidate) => candidate.tab === tab);
-  for (const link of byId("tabs").children) link.ariaCurrent = link.textContent === route?.label ? "page" : null;
+  const links = offered.map((other) =>
+    h("a", { href: `#/${other.tab}`, "aria-current": other === route && "page" }, other.label),
+  );
+  fill(byId("tabs"), links);
   document.title = route ? `${route.label} · clserve` : "clserve";
 
   const main = byId("view");
@@ -50,13 +65,14 @@ async function show(navigated) {
     main.querySelector("input")?.focus();
     return;
   }
-  if (!devices.value) return fill(main, page("Connecting…", "Waiting for the daemon's list of devices."));
+  if (!role.value) return fill(main, page("Connecting…", "Waiting for the daemon's answer."));
 
   standing = true;
   /** @type {Node} */
   let content;
   try {
-    content = await (route?.views[names.length] ?? unknownView)(signal, ...names);
+    const view = route?.views[names.length];
+    content = view ? await (isAllowed(view) ? view : forbiddenView)(signal, ...names) : unknownView();
   } catch (error) {
     if (!signal.aborted) standing = false;
     content = page(route?.label ?? "clserve", null, problemNotice(error));
@@ -70,10 +86,6 @@ async function show(navigated) {
 }
 
 export function startRouter() {
-  fill(
-    byId("tabs"),
-    TABS.map(({ tab, label }) => h("a", { href: `#/${tab}` }, label)),
-  );
   addEventListener("hashchange", () => {
     adoptLinkToken();
     show(true);
@@ -81,5 +93,6 @@ export function startRouter() {
   connection.watch((state) => {
     if (state === "locked" || (state === "up" && !standing)) show(false);
   });
+  for (const era of [restarted, role]) era.watch(() => show(false));
   show(false);
 }

@@ -1,20 +1,22 @@
 // What stands around every view: the default device's state, the banner, the theme and the token.
 import { defaultDevice, devices, refusal } from "./api/devices.js";
-import { connection, token } from "./api/session.js";
+import { connection, forgetToken, restarted, role, token } from "./api/session.js";
 import { button } from "./ui/controls.js";
 import { byId, fill, h, svg } from "./ui/dom.js";
-import { badge } from "./ui/layout.js";
-import { recall, remember } from "./ui/storage.js";
+import { moment } from "./ui/format.js";
+import { badge, tag } from "./ui/layout.js";
+import { inBrowser } from "./ui/storage.js";
+import { pin } from "./ui/tray.js";
 
 function themeButton() {
   const root = document.documentElement;
   const system = () => (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
-  root.dataset.theme = recall("theme") ?? "system";
+  root.dataset.theme = inBrowser.get("theme") ?? "system";
   const toggle = () => {
     const shown = root.dataset.theme === "system" ? system() : root.dataset.theme;
     const other = shown === "dark" ? "light" : "dark";
     root.dataset.theme = other === system() ? "system" : other;
-    remember("theme", root.dataset.theme);
+    inBrowser.set("theme", root.dataset.theme);
   };
   const icon = svg(
     "svg",
@@ -32,13 +34,13 @@ function bannerText() {
     return detail && code !== "unreachable" ? detail : "The connection to clserve is lost. Trying again…";
   }
   const device = defaultDevice();
-  if (connection.value !== "up" || (device && device.state !== "failed")) return "";
+  if (connection.value !== "up" || !devices.value || (device && device.state !== "failed")) return "";
   return device ? "The default device has failed." : "There is no device to run jobs on.";
 }
 
 export function startShell() {
   const state = h("span", { class: "device-state" });
-  const forget = button("Forget token", () => token.set(""), { class: "quiet small" });
+  const forget = button("Forget token", forgetToken, { class: "quiet small" });
   const banner = byId("banner");
   let bannerShown = "";
   fill(byId("tools"), state, forget, themeButton());
@@ -49,16 +51,27 @@ export function startShell() {
     addEventListener(type, (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());
   }
 
+  const restartNotice = h("p");
+  restarted.watch((when) => {
+    fill(
+      restartNotice,
+      h("strong", {}, "clserve has restarted. "),
+      `Since ${moment(when ?? new Date())} its earlier jobs are gone, and so are arrays and functions that it held only in memory. Your drafts are safe.`,
+    );
+    pin(restartNotice);
+  });
+
   const update = () => {
     const up = connection.value === "up";
     const device = connection.value === "locked" ? undefined : defaultDevice();
     fill(state, device && [h("span", { title: device.name }, device.name), badge(up ? device.state : "offline")]);
+    if (up && role.value && role.value !== "admin") state.append(tag(`${role.value} token`));
     forget.hidden = !token.value || !up;
     const text = bannerText();
     if (text === bannerShown) return;
     bannerShown = text;
     fill(banner, text && h("p", { class: "banner" }, text, up && [" ", h("a", { href: "#/devices" }, "See why")]));
   };
-  for (const source of [devices, connection, refusal, token]) source.watch(update);
+  for (const source of [devices, connection, refusal, role, token]) source.watch(update);
   update();
 }

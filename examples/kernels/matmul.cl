@@ -9,6 +9,13 @@ kernel void plain(global const float* a, global const float* b, global float* c,
   c[row * n + column] = sum;
 }
 
+#ifndef TILE
+#define TILE 16
+#endif
+#ifndef WPT
+#define WPT 1
+#endif
+
 // A work-group computes one TILE by TILE piece of c, and loads each piece of a and b only once.
 // Each work-item computes WPT elements of one column.
 kernel void tiled(global const float* a, global const float* b, global float* c, int n) {

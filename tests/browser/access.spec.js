@@ -1,5 +1,17 @@
 // Phones, dark mode and the keyboard.
-import { elements, expect, expectAccessible, expectStatus, field, group, outcome, press, test } from "./fixtures.js";
+import {
+  editor,
+  elements,
+  expect,
+  expectAccessible,
+  expectStatus,
+  expression,
+  field,
+  group,
+  outcome,
+  press,
+  test,
+} from "./fixtures.js";
 
 const LONG_NAME = "a_very_long_name_".repeat(3);
 
@@ -14,14 +26,14 @@ for (const [colorScheme, width] of [
     const landmarks = {
       devices: "Start-up",
       run: "No result yet",
-      kernel: "Arguments",
+      kernel: "None is needed.",
       benchmark: "Largest size",
       jobs: "Live: newest first",
-      [`jobs/${job.id}`]: "Flat index",
+      [`jobs/${job.id}`]: "Index",
       [`jobs/${failed.job}`]: "Build log",
       [`jobs/${job.id}/${failed.job}`]: "Differences",
       arrays: LONG_NAME,
-      [`arrays/${LONG_NAME}`]: "Flat index",
+      [`arrays/${LONG_NAME}`]: "Std. dev.",
       programs: "Hits",
       nowhere: "No such page",
     };
@@ -61,6 +73,7 @@ test("the keyboard alone runs a job and a kernel", async ({ page }) => {
   await page.keyboard.press("Enter");
   await expect(page.getByRole("main")).toBeFocused();
 
+  await tabTo(expression(page));
   await tabTo(group(page, "Array b").getByRole("radio", { name: "Typed" }));
   await page.keyboard.press("ArrowRight");
   await tabTo(field(page, "n"));
@@ -72,8 +85,25 @@ test("the keyboard alone runs a job and a kernel", async ({ page }) => {
 
   await tabTo(page.getByRole("link", { name: "Kernel" }));
   await page.keyboard.press("Enter");
-  await tabTo(field(page, "Kernel source"));
-  await tabTo(page.getByRole("button", { name: "Run" }));
+  await tabTo(editor(page));
+  await page.keyboard.press("Escape");
+  await tabTo(page.getByRole("button", { name: "Run", exact: true }));
   await page.keyboard.press("Enter");
   await expectStatus(outcome(page), "done");
+});
+
+test("on a phone a result comes into view, with its values first", async ({ page }) => {
+  await page.setViewportSize({ width: 360, height: 640 });
+  await page.goto("/#/run");
+  await press(page, "Run");
+  await expect(elements(page).last()).toBeInViewport({ ratio: 1 });
+
+  await page.goto("/#/devices");
+  await press(page, "Run a speed check");
+  await expect(elements(page).nth(1)).toHaveText("3.0");
+  await expect(elements(page).nth(1)).toBeInViewport({ ratio: 1 });
+
+  await page.goto("/#/kernel");
+  await press(page, "Partial sums");
+  await expect(elements(page).first()).toBeInViewport({ ratio: 1 });
 });

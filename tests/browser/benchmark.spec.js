@@ -1,9 +1,13 @@
+import { SIMULATED_GPU } from "./daemon.js";
 import { expect, expectAccessible, expectStatus, fact, field, outcome, press, run, test } from "./fixtures.js";
 
-test("a benchmark charts the times by size, and gives later jobs a peak", async ({ page, daemon }) => {
+test("a benchmark charts the times by size, outlasts other jobs, and gives later jobs a peak", async ({
+  page,
+  daemon,
+}) => {
   await page.goto("/#/benchmark");
   await field(page, "Largest size").fill("2^20");
-  await field(page, "Seconds to spend").first().fill("3");
+  await field(page, "Seconds to spend").first().fill("1");
   await press(page, "Benchmark");
   const result = outcome(page).first();
   await expect(result.getByRole("progressbar")).toBeVisible();
@@ -19,6 +23,7 @@ test("a benchmark charts the times by size, and gives later jobs a peak", async 
   }
   await expect(fact(result, "Peak bandwidth")).toHaveText(/GB\/s/);
 
+  for (let count = 0; count < 51; count++) await daemon.run({ op: "sum", a: [count] });
   await page.reload();
   await expectStatus(result, "done");
   await expectAccessible(page);
@@ -27,29 +32,47 @@ test("a benchmark charts the times by size, and gives later jobs a peak", async 
   await expect(outcome(page)).toContainText(/\d% of the peak/);
 });
 
-test("crossovers are marked at their sizes", async ({ page, daemon }) => {
-  // Whether a device beats the CPU is up to the hardware, so this report is made up.
+test("a sentence agrees with a chart in which the device wins at all sizes but the last", async ({ page, daemon }) => {
+  // No device can be made to do that, so this report is made up.
   const job = await daemon.run({ op: "sum", a: [1] });
-  const sizes = [1e2, 1e4, 1e6].map((n) => ({ op: "sum", n, cpu_us: n / 100, kernel_us: 20, end_to_end_us: 500 }));
-  const crossover = { sum: { resident_n: 1e4, end_to_end_n: 1e6 } };
+  const sizes = [1, 2, 3, 4, 5, 6, 7].map((power) => ({
+    op: "sum",
+    n: 10 ** power,
+    cpu_us: 10,
+    kernel_us: power < 7 ? 5 : 20,
+    end_to_end_us: 50,
+  }));
+  const crossover = { sum: { resident_n: null, end_to_end_n: null } };
   await page.route("**/v1/jobs/made-up", (route) => route.fulfill({ json: { ...job, report: { sizes, crossover } } }));
   await page.goto("/#/jobs/made-up");
-
-  await expect(page.locator(".verdict")).toContainText("from 10,000 elements; counting transfers, from 1,000,000");
-  await expect(page.locator(".crossover")).toHaveText(["kernel wins from 10K", "end to end wins from 1M"]);
-  const places = (selector) =>
-    page
-      .locator(selector)
-      .evaluateAll((all) => all.map((shape) => Math.round(shape.getBBox().x + shape.getBBox().width / 2)));
-  const [small, middle, large] = await places(".amber circle");
-  expect(await places(".crossover path")).toEqual([middle, large]);
-  expect(Math.abs(large - middle - (middle - small))).toBeLessThan(2);
+  await expect(page.locator(".verdict")).toContainText(
+    "beats the CPU from 10 to 1,000,000 elements, but not above; counting transfers, at no size up to 10,000,000",
+  );
 });
 
-test("tuning shows its progress, can be cancelled, and tells what it gained", async ({ page, startDaemon }, info) => {
+test("on the simulated discrete GPU, a crossover is marked and tuning gains", async ({ page, startDaemon }, info) => {
   // Its own cache, since winners would change the shapes that other tests run with.
-  const daemon = await startDaemon({ cacheDir: info.outputPath("cache") });
+  const daemon = await startDaemon({ ...SIMULATED_GPU, cacheDir: info.outputPath("cache") });
   await page.goto(`${daemon.url}/#/benchmark`);
+  await field(page, "Largest size").fill("2^18");
+  await field(page, "Seconds to spend").first().fill("1");
+  await press(page, "Benchmark");
+  await expectStatus(outcome(page).first(), "done");
+
+  // By this device's clock a launch takes the same few microseconds at any size, so it must overtake the CPU.
+  const { sizes, crossover } = (await daemon.latestJob()).report;
+  const { resident_n } = crossover.vector_add;
+  expect(resident_n).toBeGreaterThan(0);
+  const pane = page.locator(".panes > *", { hasText: "vector_add" });
+  await expect(pane.locator(".verdict")).toContainText(
+    `beats the CPU from ${resident_n.toLocaleString("en")} elements`,
+  );
+  const middle = (shape) => shape.evaluate((own) => Math.round(own.getBBox().x + own.getBBox().width / 2));
+  const index = sizes.filter(({ op }) => op === "vector_add").findIndex(({ n }) => n === resident_n);
+  expect(await middle(pane.locator(".crossover.blue path"))).toBe(
+    await middle(pane.locator(".amber circle").nth(index)),
+  );
+
   const result = outcome(page).last();
   await press(page, "Tune");
   await expect(result).toContainText(/Running · <?\d+%/);
@@ -57,16 +80,26 @@ test("tuning shows its progress, can be cancelled, and tells what it gained", as
   await expectStatus(result, "cancelled");
   expect((await daemon.latestJob()).status).toBe("cancelled");
 
-  await field(page, "Seconds to spend").last().fill("3");
-  await press(page, "Tune");
-  await expect(result.locator("h2 .badge")).toHaveText("done", { timeout: 280_000 });
+  const tune = async (seconds) => {
+    await field(page, "Seconds to spend").last().fill(seconds);
+    await press(page, "Tune");
+    await expect(result.locator("h2 .badge")).toHaveText("done", { timeout: 200_000 });
+  };
+  await tune("0.001");
+  await expect(result.locator(".verdict")).toContainText("Little was tried");
+
+  // By that clock a smaller work-group is quicker.
+  await tune("12");
   const { kernels } = (await daemon.latestJob()).report;
+  const gains = kernels.map(({ default_us, best_us }) => default_us / best_us);
+  expect(Math.max(...gains)).toBeGreaterThan(1.5);
+  await expect(result.locator(".verdict")).toContainText(/Tuning sped up [1-9]/);
   const rows = page.getByRole("table", { name: "Tuned kernels" }).locator("tbody tr");
   await expect(rows).toHaveText(
     kernels.map(({ op, best }) => new RegExp(`^${op} float32local ${best.local}, ${best.access}`)),
   );
-  const gain = parseFloat(await rows.first().getByRole("cell").last().textContent());
-  expect(gain).toBeCloseTo(kernels[0].default_us / kernels[0].best_us, 1);
+  const shown = await rows.locator("td:last-child").allTextContents();
+  shown.forEach((text, row) => expect(parseFloat(text) / gains[row]).toBeCloseTo(1, 1));
   await page.setViewportSize({ width: 360, height: 740 });
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(360);
   await expectAccessible(page);

@@ -5,8 +5,14 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 
-const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const BINARY = process.env.TEST_BINARY ?? join(ROOT, "build/release/clserve");
+
+/** The options that put the test driver's discrete GPU, whose times are scripted, in place of the real devices. */
+export const SIMULATED_GPU = {
+  flags: ["--opencl-library", process.env.TEST_DRIVER ?? join(ROOT, "build/release/tests/libtest_driver.so")],
+  env: { OCL_TEST_DEVICE: "discrete", OCL_TEST_FAULTS: "scripted-clock", OCL_TEST_MEMORY: String(64 << 20) },
+};
 
 export class Daemon {
   #process;
@@ -22,20 +28,20 @@ export class Daemon {
   async start() {
     const options = { env: { ...process.env, ...this.env }, stdio: ["ignore", "pipe", "pipe"] };
     this.#process = spawn(BINARY, ["--port", String(this.port), ...this.flags], options);
-    let log = "";
-    this.#process.stderr.on("data", (text) => (log += text));
+    this.log = "";
+    this.#process.stderr.on("data", (text) => (this.log += text));
     const banner = await new Promise((resolve, reject) => {
       createInterface(this.#process.stdout).once("line", resolve);
       this.#process.once("error", reject);
-      this.#process.once("close", () => reject(new Error(`clserve did not start:\n${log}`)));
+      this.#process.once("close", () => reject(new Error(`clserve did not start:\n${this.log}`)));
     });
-    this.url = banner.replace("listening on ", "");
+    this.url = banner.replace("listening on ", "").replace("0.0.0.0", "127.0.0.1");
     this.port = Number(new URL(this.url).port);
     return this;
   }
 
-  async stop() {
-    if (this.#process.kill()) await once(this.#process, "exit");
+  async stop(signal = "SIGTERM") {
+    if (this.#process.kill(signal)) await once(this.#process, "exit");
   }
 
   request(method, path, body, headers = {}) {
@@ -52,8 +58,18 @@ export class Daemon {
     return (await this.request("POST", "/v1/jobs", JSON.stringify(job))).json();
   }
 
+  /** The job as it was queued. */
+  async submit(job) {
+    return (await this.request("POST", "/v1/jobs", JSON.stringify(job), { Prefer: "respond-async" })).json();
+  }
+
+  async put(name, body, query = "") {
+    return (await this.request("PUT", `/v1/arrays/${name}?${query}`, body)).json();
+  }
+
+  /** Passes over those that the page sends for its own needs. */
   async latestJob() {
-    const { jobs } = await this.get("/v1/jobs?limit=1");
-    return this.get(`/v1/jobs/${jobs[0].id}`);
+    const { jobs } = await this.get("/v1/jobs?limit=9");
+    return this.get(`/v1/jobs/${jobs.find(({ label }) => label !== "dashboard").id}`);
   }
 }

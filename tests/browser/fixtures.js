@@ -1,12 +1,14 @@
 // Every test gets a daemon, and fails on a console error or on a request to another host.
 import { execFile } from "node:child_process";
 import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import { promisify } from "node:util";
 import { test as base, expect } from "@playwright/test";
 import axe from "axe-core";
-import { Daemon } from "./daemon.js";
+import { Daemon, ROOT } from "./daemon.js";
 
 export { expect };
+export const PROXY_PREFIX = "/lab/gpu";
 
 export const test = base.extend({
   /** One daemon for all tests that need nothing special of it. */
@@ -21,6 +23,17 @@ export const test = base.extend({
   ],
 
   baseURL: ({ daemon }, use) => use(daemon.url),
+
+  /** With TEST_WEB=disk, an edit of a script or a style sheet is tested without building the binary again. */
+  context: async ({ context }, use) => {
+    if (process.env.TEST_WEB === "disk") {
+      await context.route(/\.(js|css)$/, (route) => {
+        const path = new URL(route.request().url()).pathname.replace(PROXY_PREFIX, "");
+        return route.fulfill({ path: join(ROOT, "web", path) });
+      });
+    }
+    await use(context);
+  },
 
   /** Starts a daemon of the test's own. */
   startDaemon: async ({ page }, use) => {
@@ -68,6 +81,12 @@ export const press = (scope, name) => scope.getByRole("button", { name, exact: t
 export const field = (scope, label) => scope.getByLabel(label, { exact: true });
 export const group = (scope, name) => scope.getByRole("group", { name, exact: true });
 export const outcome = (page) => page.locator(".outcome");
+export const editor = (page) => field(page, "Kernel source");
+export const expression = (page) => page.getByRole("textbox", { name: "Expression" });
+export const argument = (page, name) => group(page, `Argument ${name}`);
+export const unfold = (scope, title) => scope.locator("summary", { hasText: title }).click();
+export const choose = (scope, name) => scope.getByRole("radio", { name, exact: true }).check();
+export const goTo = (page, tab) => page.getByRole("navigation").getByRole("link", { name: tab }).click();
 export const elements = (scope) => scope.locator(".elements dd");
 
 /** The value that stands under a term. */
@@ -75,25 +94,36 @@ export const fact = (scope, term) => scope.locator(`dt:text-is("${term}") + dd`)
 
 export const expectStatus = (scope, status) => expect(scope.locator("h2 .badge")).toHaveText(status);
 
+export const ENDLESS = {
+  op: "kernel",
+  source: "kernel void spin(global volatile int* x) { while (x[0] == 0) x[1]++; }",
+  global: 1,
+  args: { x: { out: 2 } },
+};
+
 /** Presses Run, and waits for the job to end that way. */
-export async function run(page, status = "done") {
-  await press(page, "Run");
+export async function run(page, status = "done", button = "Run") {
+  await press(page, button);
   await expectStatus(outcome(page), status);
 }
 
 /** Drops a file on a drop zone, as a file manager would. */
-export async function drop(scope, name, text) {
-  const zone = scope.locator(".dropzone");
+export async function drop(scope, name, content, type = "") {
+  const zone = scope.locator(".dropzone").filter({ visible: true });
   const dataTransfer = await zone.evaluateHandle(
     (_, file) => {
       const transfer = new DataTransfer();
-      transfer.items.add(new File([file.text], file.name));
+      transfer.items.add(new File([Uint8Array.from(file.bytes)], file.name, { type: file.type }));
       return transfer;
     },
-    { name, text },
+    { name, type, bytes: [...Buffer.from(content)] },
   );
   await zone.dispatchEvent("drop", { dataTransfer });
 }
+
+/** The red, green, blue and opacity of a canvas's pixels. */
+export const pixels = (canvas) =>
+  canvas.evaluate((own) => [...own.getContext("2d").getImageData(0, 0, own.width, own.height).data]);
 
 /** The bytes that a download button saves. */
 export async function download(page, format) {

@@ -1,15 +1,4 @@
-import {
-  download,
-  drop,
-  elements,
-  expect,
-  expectAccessible,
-  expectStatus,
-  field,
-  press,
-  shell,
-  test,
-} from "./fixtures.js";
+import { elements, ENDLESS, expect, expectAccessible, expectStatus, field, press, shell, test } from "./fixtures.js";
 
 test("curl's jobs appear by themselves, each with a link of its own", async ({ page, daemon, provokes }) => {
   await page.goto("/#/jobs");
@@ -24,12 +13,29 @@ test("curl's jobs appear by themselves, each with a link of its own", async ({ p
   await page.reload();
   await expect(page.locator(".scalar")).toHaveText("42");
 
-  await press(page, "Forget this job");
+  await page.getByRole("button", { name: "Forget this job" }).dblclick();
+  await expect(page.getByRole("button", { name: "Confirm: Forget this job" })).toBeEnabled();
+  expect((await daemon.get(`/v1/jobs/${id}`)).status).toBe("done");
   await press(page, "Confirm: Forget this job");
   await expect(page).toHaveURL("/#/jobs");
   provokes(/404/);
   await page.goBack();
   await expect(page.getByRole("alert")).toContainText((await daemon.get(`/v1/jobs/${id}`)).detail);
+});
+
+test("a search finds a job that came after it began, by its id, its start or its expression", async ({
+  page,
+  daemon,
+}) => {
+  await daemon.run({ op: "max", a: [1] });
+  await page.goto("/#/jobs");
+  await field(page, "Search the jobs").fill("max");
+  await expect(page.getByText(/^1 to \d+ of/)).toBeVisible();
+  const { id } = await daemon.run({ op: "eval", expr: "1234 + 4321" });
+  for (const words of [id, id.slice(0, 4), "4321 eval"]) {
+    await field(page, "Search the jobs").fill(words);
+    await expect(page.locator("tbody tr").first()).toContainText(id);
+  }
 });
 
 test("jobs of expressions are listed and shown", async ({ page, daemon }) => {
@@ -48,7 +54,7 @@ test("statistics are shown, also as arrays and with no kernel's time", async ({ 
   const a = { data: [1, 10, 3, 30], shape: [2, 2] };
   for (const [job, shown] of [
     [{ op: "sum", a, axis: 0, verify: true }, ["4", "40"]],
-    [{ op: "argmax", a, keepdims: true, verify: true }, ["3"]],
+    [{ op: "argmax", a: [1, 10, 3, 30], keepdims: true, verify: true }, ["3"]],
     [{ op: "histogram_bin_edges", a, bins: [0, 5, 50] }, ["0", "5", "50"]],
   ]) {
     await page.goto(`/#/jobs/${(await daemon.run(job)).id}`);
@@ -78,33 +84,21 @@ test("two jobs stand side by side, on one time scale", async ({ page, daemon }) 
   await expectAccessible(page);
 });
 
-test("an array is uploaded, looked at and deleted", async ({ page, daemon, provokes }) => {
-  provokes(/422/);
-  const text = "1,5\n2,5\n";
-  await page.goto("/#/arrays");
-  await drop(page, "bench run.csv", text);
-  await expect(field(page, "Name")).toHaveValue("bench_run");
-  await press(page, "Upload");
-  const { detail } = await (await daemon.request("PUT", "/v1/arrays/bench_run", text)).json();
-  await expect(page.getByRole("alert")).toContainText(detail);
-
-  await page.getByText("How to read it").click();
-  await field(page, "Decimal mark").selectOption("Comma");
-  await press(page, "Upload");
-  await expect(page.getByRole("row", { name: "bench_run" })).toContainText("float64[2]1.5, 2.5");
-  await page.getByRole("link", { name: "bench_run" }).click();
-  await expect(elements(page)).toHaveText(["1.5", "2.5"]);
-  expect((await download(page, "raw")).readDoubleLE(8)).toBe(2.5);
-
-  await page.goBack();
-  await press(page, "Delete bench_run");
-  expect((await daemon.request("GET", "/v1/arrays/bench_run")).status).toBe(200);
-  await press(page, "Confirm: Delete bench_run");
-  await expect(page.getByRole("row", { name: "bench_run" })).toBeHidden();
-  expect((await daemon.request("GET", "/v1/arrays/bench_run")).status).toBe(404);
+test("a comparison's headline tells a failed check", async ({ page, daemon }) => {
+  const job = (expected) => ({
+    op: "kernel",
+    source: "kernel void one(global int* x) { *x = 1; }",
+    global: 1,
+    args: { x: { out: 1, expect: [expected] } },
+  });
+  await page.goto(`/#/jobs/${(await daemon.run(job(1))).id}/${(await daemon.run(job(2))).id}`);
+  await expectStatus(page, ["done", "mismatch"]);
 });
 
-test("the program cache counts its hits, and can be emptied", async ({ page, startDaemon }, info) => {
+test("the program cache counts its hits, tells versions and probes apart, and can be emptied", async ({
+  page,
+  startDaemon,
+}, info) => {
   const daemon = await startDaemon({ cacheDir: info.outputPath("cache") });
   const job = { op: "kernel", source: "kernel void idle(void) {}" };
   await daemon.run(job);
@@ -116,6 +110,15 @@ test("the program cache counts its hits, and can be emptied", async ({ page, sta
   expect(after).toBeGreaterThan(Number(before));
   await expect(hits).toHaveText(String(after));
 
+  for (const factor of [2, 3]) {
+    const source = `typedef float real; kernel void scale(global real* x) { *x *= ${factor}; }`;
+    await daemon.run({ op: "kernel", source, global: 1, args: { x: { inout: [1] } } });
+  }
+  const versions = page.getByRole("cell", { name: "scale yours" });
+  await expect(versions).toHaveCount(2);
+  expect(new Set(await versions.allTextContents()).size).toBe(2);
+  await expect(page.getByRole("cell", { name: "scale clserve's probe" })).toHaveCount(2);
+
   await press(page, "Empty the cache");
   await press(page, "Confirm: Empty the cache");
   await expect(page.getByText("No programs in memory")).toBeVisible();
@@ -124,14 +127,7 @@ test("the program cache counts its hits, and can be emptied", async ({ page, sta
 
 test("a job's page follows it while it runs, and can cancel it", async ({ page, startDaemon }) => {
   const daemon = await startDaemon();
-  const endless = {
-    op: "kernel",
-    source: "kernel void spin(global volatile int* x) { while (x[0] == 0) x[1]++; }",
-    global: 1,
-    args: { x: { out: 2 } },
-  };
-  const queued = await daemon.request("POST", "/v1/jobs", JSON.stringify(endless), { Prefer: "respond-async" });
-  await page.goto(`${daemon.url}/#/jobs/${(await queued.json()).id}`);
+  await page.goto(`${daemon.url}/#/jobs/${(await daemon.submit(ENDLESS)).id}`);
   await expect(page.getByText("Running")).toBeVisible();
   await page.getByRole("button", { name: "Cancel" }).dblclick();
   await expectStatus(page, "cancelled");
@@ -145,6 +141,7 @@ test("a result that gave way to newer data says so", async ({ page, startDaemon,
   const job = await daemon.run(large);
   await page.goto(`${daemon.url}/#/jobs/${job.id}`);
   await expect(elements(page).first()).toHaveText("1.0");
+  await expect(page.getByRole("img", { name: /^Plot of all/ })).toBeVisible();
 
   await daemon.run(large);
   await press(page, "Download as npy");

@@ -3,7 +3,8 @@ import { expect, test } from "@playwright/test";
 import { parse, stringify } from "../../web/api/json.js";
 import { linearScale, logScale } from "../../web/charts/scale.js";
 import { dimensions, numbers, wholeNumber } from "../../web/forms/numbers.js";
-import { signaturesOf } from "../../web/forms/signature.js";
+import { expressionsOf, marksIn } from "../../web/forms/expression.js";
+import { parametersOfSteps } from "../../web/forms/steps.js";
 import { whatDominates } from "../../web/report/verdict.js";
 import { bytes, duration, element } from "../../web/ui/format.js";
 
@@ -45,10 +46,13 @@ test("doubtful numbers are refused with their cause", () => {
     "1,5; 2": "“1,5” could be",
     "1,000": "“1,000” could be",
     "1,234.5, 7": "“1,234.5” could be",
+    "1,234.50": "“1,234.50” could be",
+    "1.234,5": "“1.234,5” could be",
+    "1,5": "“1,5” could be",
     "1,,2": "no number between them",
     "1 two": "“two” is not a number",
     ".": "is not a number",
-    "[1, [2]": "a bracket",
+    "[1, [2]": "A bracket",
     '[1],"op":"sum"': "is not a number",
     " ": "at least one number",
     ",": "at least one number",
@@ -59,28 +63,47 @@ test("doubtful numbers are refused with their cause", () => {
 test("sizes may be written in the usual ways", () => {
   const counts = ["1048576", "1,048,576", "1 048 576", "2^20"].map((typed) => wholeNumber(typed, "n").text);
   expect(new Set(counts)).toEqual(new Set(["1048576"]));
-  expect(stringify(["1e3", "64 x 32", "[8, 4]", "16,16", "1,024"].map((typed) => dimensions(typed, "global")))).toBe(
-    "[1000,[64,32],[8,4],[16,16],1024]",
-  );
-  for (const typed of ["1.5", "-1", "ten", "8 x", "256,256"])
-    expect(() => dimensions(typed, "global"), typed).toThrow("global");
+  const sizes = {
+    "1e3": "1000",
+    "64 x 32": "[64,32]",
+    "8x8": "[8,8]",
+    "[8, 4]": "[8,4]",
+    "1,024": "1024",
+    "n x n": '["n","n"]',
+    "len(x)": '"len(x)"',
+    "x.shape[1] x 2 * x.shape[0]": '["x.shape[1]","2 * x.shape[0]"]',
+    "[n, ceil(maximum(n, 2) / WPT)]": '["n","ceil(maximum(n, 2) / WPT)"]',
+  };
+  for (const [typed, json] of Object.entries(sizes)) expect(stringify(dimensions(typed, "global")), typed).toBe(json);
+  for (const typed of ["1.5", "-1", "8 x", "256,256", "1, 2, 3"])
+    expect(() => dimensions(typed, "global"), typed).toThrow();
 });
 
-test("kernels and their parameters are found", () => {
-  const source = `// kernel void commented(int x) {}
-    kernel void declared(int x);
-    __kernel __attribute__((reqd_work_group_size(16, 1, 1)))
-    void first(__global const float4 *restrict in, global real* const out, /* a, b */ __local int tile[], uint n) {}
-    kernel void second(void) { printf("kernel void quoted(int x) {"); }`;
-  const found = signaturesOf(source);
-  expect(found.map(({ name }) => name)).toEqual(["first", "second"]);
-  expect(found[0].parameters.map(({ name, kind, readOnly }) => [name, kind, readOnly])).toEqual([
-    ["in", "buffer", true],
-    ["out", "buffer", false],
-    ["tile", "local", false],
-    ["n", "value", false],
+test("an expression box is read as Python reads lines", () => {
+  expect(expressionsOf("# twice\n(a ==\n  b) * 2\n")).toBe("(a ==\n  b) * 2");
+  const typed = 'm = mean(x["a ("])\n\n  x - m';
+  expect(expressionsOf(typed)).toEqual({ m: 'mean(x["a ("])', result: "  x - m" });
+  expect(marksIn(typed, { field: "expr.m", diagnostics: [{ line: 1, column: 6 }] })).toEqual([{ line: 1, column: 10 }]);
+  expect(marksIn(typed, { field: "expr.result", diagnostics: [{ line: 1, column: 3 }] })).toEqual([
+    { line: 3, column: 3 },
   ]);
-  expect(found[1].parameters).toEqual([]);
+  expect(() => expressionsOf("a = 1\na = 2")).toThrow("Two lines are named a.");
+});
+
+test("steps need the names that they pass, and no loop's index", () => {
+  const parameters = ["src", "dst", "t", "gain"].map((name) => ({ name, type: name }));
+  const launch = { kernel: "k", args: { src: "u", gain: "2 * t" } };
+  const steps = [
+    { times: 3, index: "t", steps: [launch, { swap: ["u", "dst"] }] },
+    { expr: "sum(u)", into: "total" },
+    null,
+  ];
+  const needed = parametersOfSteps(steps, [{ name: "k", parameters }]);
+  expect(needed.map(({ name, type }) => [name, type])).toEqual([
+    ["u", "src"],
+    ["dst", "dst"],
+    ["total", ""],
+  ]);
 });
 
 test("a scale has a few finite ticks for any range", () => {
@@ -114,6 +137,11 @@ test("quantities carry their units", () => {
   const texts = [...[0, 0.25, 999.4, 999.6, 2.5e6].map(duration), ...[0, 1023, 1536, 2 ** 33].map(bytes)];
   expect(texts.join("|").replaceAll("\u00a0", " ")).toBe("0 µs|250 ns|999 µs|1 ms|2.5 s|0 B|1,023 B|1.5 KiB|8 GiB");
   expect([element(3, "float32"), element(-0, "float16"), element(3, "int8")]).toEqual(["3.0", "-0.0", "3"]);
+  expect([element(1.2345679e10, "float32"), element(1e15, "float64"), element(4e9, "uint32")]).toEqual([
+    "1.2345679e+10",
+    "1000000000000000.0",
+    "4000000000",
+  ]);
 });
 
 test("the verdict names what took longest, and leaves verifying aside", () => {

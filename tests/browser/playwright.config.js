@@ -1,20 +1,5 @@
-import { accessSync, constants } from "node:fs";
-import { delimiter, join } from "node:path";
 import { defineConfig } from "@playwright/test";
-
-function isExecutable(path) {
-  try {
-    accessSync(path, constants.X_OK);
-    return true;
-  } catch {
-    return false;
-  }
-}
-
-const chromium = ["chromium", "chromium-browser", "google-chrome"]
-  .flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)))
-  .find(isExecutable);
-if (!chromium) throw new Error("The browser tests need chromium on PATH.");
+import { program } from "./programs.js";
 
 export default defineConfig({
   outputDir: "../../build/browser-tests",
@@ -29,7 +14,7 @@ export default defineConfig({
     viewport: { width: 1280, height: 900 },
     screenshot: "only-on-failure",
     launchOptions: {
-      executablePath: chromium,
+      executablePath: program("chromium", "chromium-browser", "google-chrome"),
       args: [
         "--disable-gpu",
         "--disable-quic",

@@ -11,19 +11,21 @@ const answerSizes = (page) =>
   );
 const nodeCount = (page) => page.locator("*").count();
 
-test("of 100 million elements only a window is fetched", async ({ page, startDaemon }) => {
+test("of 20 million elements only a few and an outline are fetched", async ({ page, startDaemon }) => {
   const daemon = await startDaemon();
-  const job = await daemon.run({ op: "vector_add", dtype: "int32", a: { generate: "range", n: 1e8 }, b: 1 });
+  const job = await daemon.run({ op: "vector_add", dtype: "int32", a: { generate: "range", n: 2e7 }, b: 1 });
   await page.goto(`${daemon.url}/#/jobs/${job.id}`);
   await expect(elements(page).first()).toHaveText("1");
-  await expect(page.getByText("Elements 0 to 1,023 of 100,000,000.")).toBeVisible();
+  await expect(
+    page.getByRole("img", { name: "Plot of all 20,000,000 values, which lie between 1 and 2e+7." }),
+  ).toBeVisible();
 
-  await field(page, "From index").fill("99,999,998");
+  await field(page, "From index").fill("19,999,998");
   await press(page, "Show");
-  await expect(elements(page)).toHaveText(["99999999", "100000000"]);
+  await expect(elements(page)).toHaveText(["19999999", "20000000"]);
   await field(page, "From index").fill("1e8");
   await press(page, "Show");
-  await expect(page.getByRole("alert")).toContainText("The last index is 99,999,999.");
+  await expect(page.getByRole("alert")).toContainText("The last index is 19,999,999.");
 
   const fetched = (await answerSizes(page)).reduce((sum, size) => sum + size);
   expect(fetched).toBeGreaterThan(1000);

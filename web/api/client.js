@@ -1,7 +1,7 @@
 // Requests to the daemon. Paths are relative, so a proxy may serve the dashboard under any prefix.
 import { parse } from "./json.js";
 import { Failure, unreachable } from "./problem.js";
-import { authorization, connection, token } from "./session.js";
+import { authorization, connection, noteInstance, token } from "./session.js";
 
 const GATEWAY_STATUSES = [502, 503, 504];
 
@@ -34,52 +34,76 @@ async function overNetwork(step) {
   }
 }
 
+/** @typedef {{method?: string, headers?: Record<string, string>, signal?: AbortSignal}} Options */
+
 /**
  * @param {string} path
- * @param {RequestInit} [options]
+ * @param {Options} [options]
  */
 async function request(path, options) {
-  const response = await overNetwork(fetch(urlOf(path), { headers: authorization(), cache: "no-store", ...options }));
+  const headers = { ...authorization(), ...options?.headers };
+  const response = await overNetwork(fetch(urlOf(path), { cache: "no-store", ...options, headers }));
+  noteInstance(response.headers.get("Clserve-Instance"));
   if (response.ok) return response;
   throw failureOf(response.status, response.headers.get("Content-Type"), await overNetwork(response.text()));
 }
 
 /**
  * @param {string} path
- * @param {RequestInit} [options]
+ * @param {Options} [options]
  */
 export async function get(path, options) {
   const response = await request(path, options);
   return parse(await overNetwork(response.text()));
 }
 
+/**
+ * @param {string} path
+ * @param {Options} [options]
+ */
+export const getBlob = async (path, options) => overNetwork((await request(path, options)).blob());
+
 /** @param {string} path */
 export async function remove(path) {
   await request(path, { method: "DELETE" });
 }
+
+/** @typedef {Options & {onProgress?: (sent: number, total: number) => void}} Sending */
 
 /**
  * Sends a body and gives the JSON answer. Only XMLHttpRequest reports an upload's progress.
  * @param {string} method
  * @param {string} path
  * @param {XMLHttpRequestBodyInit} body
- * @param {{headers?: Record<string, string>, signal: AbortSignal, onProgress: (sent: number, total: number) => void}} options
+ * @param {Sending} [options]
  * @returns {Promise<any>}
  */
-export async function send(method, path, body, { headers, signal, onProgress }) {
+export async function send(method, path, body, { headers, signal, onProgress } = {}) {
   const xhr = new XMLHttpRequest();
   xhr.open(method, urlOf(path));
   for (const [name, value] of Object.entries({ ...authorization(), ...headers })) xhr.setRequestHeader(name, value);
-  xhr.upload.addEventListener("progress", ({ loaded, total }) => onProgress(loaded, total));
-  signal.addEventListener("abort", () => xhr.abort());
+  xhr.upload.addEventListener("progress", ({ loaded, total }) => onProgress?.(loaded, total));
+  signal?.addEventListener("abort", () => xhr.abort());
   await new Promise((resolve) => {
     xhr.addEventListener("loadend", resolve);
-    xhr.send(body);
+    if (signal?.aborted) resolve(null);
+    else xhr.send(body);
   });
-  if (signal.aborted) throw new Failure({ title: "Cancelled", detail: "The upload was stopped.", code: "cancelled" });
+  if (signal?.aborted) throw new Failure({ title: "Cancelled", detail: "The upload was stopped.", code: "cancelled" });
   if (xhr.status === 0) throw unreachable();
+  noteInstance(xhr.getResponseHeader("Clserve-Instance"));
   if (xhr.status >= 300) throw failureOf(xhr.status, xhr.getResponseHeader("Content-Type"), xhr.responseText);
   return parse(xhr.responseText);
+}
+
+/**
+ * @param {string | Blob} content An address, or the bytes.
+ * @param {string} filename
+ */
+export function save(content, filename) {
+  const href = content instanceof Blob ? URL.createObjectURL(content) : content;
+  Object.assign(document.createElement("a"), { href, download: filename }).click();
+  if (content instanceof Blob) setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
 /**
@@ -89,18 +113,9 @@ export async function send(method, path, body, { headers, signal, onProgress }) 
  * @param {string} filename
  */
 export async function download(path, format, filename) {
-  const link = Object.assign(document.createElement("a"), {
-    href: urlOf(`${path}?format=${format}`),
-    download: filename,
-  });
-  if (token.value) {
-    // A link cannot carry the Authorization header.
-    const response = await request(`${path}?format=${format}`);
-    link.href = URL.createObjectURL(await overNetwork(response.blob()));
-    setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
-  } else {
-    // A failed link shows no reason, so ask first whether the array is still there.
-    await get(`${path}?offset=0&count=0`);
-  }
-  link.click();
+  // A link cannot carry the Authorization header.
+  if (token.value) return save(await getBlob(`${path}?format=${format}`), filename);
+  // A failed link shows no reason, so ask first whether the array is still there.
+  await get(`${path}?offset=0&count=0`);
+  save(urlOf(`${path}?format=${format}`), filename);
 }

@@ -29,8 +29,8 @@ const jsonArgument = (json) =>
   json.length <= LONGEST_ARGUMENT ? `-d ${quoted(json)}` : `--data-binary @- <<'JOB'\n${json}\nJOB`;
 
 /** @param {import("./jobs.js").JobFields} fields */
-export function curlCommand(fields) {
+export function curlCommand(fields, path = "v1/jobs") {
   const headers = Object.entries(authorization()).map(([name, value]) => `-H ${quoted(`${name}: ${value}`)}`);
-  const body = hasFiles(fields) ? [...formParts(fields)].map(formArgument) : [jsonArgument(stringify(fields))];
-  return [`curl ${quoted(urlOf("v1/jobs"))}`, ...headers, ...body].join(" \\\n  ");
+  const body = hasFiles(fields) ? formParts(fields).map(formArgument) : [jsonArgument(stringify(fields))];
+  return [`curl ${quoted(urlOf(path))}`, ...headers, ...body].join(" \\\n  ");
 }

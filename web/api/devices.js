@@ -3,28 +3,42 @@ import { get } from "./client.js";
 import { Observable } from "./observable.js";
 import { poll } from "./poll.js";
 import { hasCode, problemOf } from "./problem.js";
-import { connection, token } from "./session.js";
+import { connection, endTrial, role, token } from "./session.js";
 /** @import { Device, Problem } from "./types.js" */
 
 const PATIENCE_MS = 10_000;
 
+/** Null for a role that may not see them. */
 export const devices = new Observable(/** @type {Device[] | null} */ (null));
 /** Why the last attempt failed. */
 export const refusal = new Observable(/** @type {Problem | null} */ (null));
 
 export const defaultDevice = () => devices.value?.find((device) => device.default);
 
+/** The token whose role is known, for as long as the connection holds. */
+let identified = /** @type {string | null} */ (null);
+
 export async function refreshDevices() {
   const tokenSent = token.value;
+  const options = { signal: AbortSignal.timeout(PATIENCE_MS) };
   try {
-    devices.set((await get("v1/devices", { signal: AbortSignal.timeout(PATIENCE_MS) })).devices);
+    const isKnown = identified === tokenSent && role.value !== "call";
+    const found = isKnown ? role.value : (await get("v1/access", options)).role;
+    const listed = found === "call" ? null : (await get("v1/devices", options)).devices;
     if (token.value !== tokenSent) return;
+    identified = tokenSent;
+    endTrial(true);
+    devices.set(listed);
     refusal.set(null);
+    role.set(found);
     connection.set("up");
   } catch (error) {
     if (token.value !== tokenSent) return;
+    identified = null;
+    const isLocked = hasCode(error, "unauthorized");
     refusal.set(problemOf(error));
-    connection.set(hasCode(error, "unauthorized") ? "locked" : "lost");
+    if (isLocked) endTrial(false);
+    if (token.value === tokenSent) connection.set(isLocked ? "locked" : "lost");
   }
 }
 

@@ -1,4 +1,4 @@
-import { get, send } from "./client.js";
+import { get, remove, send } from "./client.js";
 import { stringify } from "./json.js";
 import { formParts, hasFiles } from "./multipart.js";
 import { sleep, untilVisible } from "./poll.js";
@@ -15,9 +15,17 @@ export const outputsOf = (job) => Object.entries(job.result ? { result: job.resu
 
 /**
  * @param {number} limit
+ * @param {Record<string, string>} [filters]
  * @returns {Promise<Job[]>}
  */
-export const listJobs = async (limit) => (await get(`v1/jobs?limit=${limit}`)).jobs;
+export const listJobs = async (limit, filters) =>
+  (await get(`v1/jobs?${new URLSearchParams({ limit: String(limit), ...filters })}`)).jobs;
+
+/**
+ * A job that has ended meanwhile is kept.
+ * @param {string} id
+ */
+export const cancel = (id) => remove(`v1/jobs/${id}?only=cancel`);
 
 /** @param {JobFields} fields */
 function bodyOf(fields) {
@@ -33,22 +41,21 @@ function bodyOf(fields) {
 /**
  * Queues a job.
  * @param {JobFields} fields
- * @param {AbortSignal} signal Stops the upload.
- * @param {(sent: number, total: number) => void} onProgress
+ * @param {import("./client.js").Sending} [options]
  * @returns {Promise<Job>}
  */
-export const submit = (fields, signal, onProgress) =>
-  send("POST", "v1/jobs", bodyOf(fields), { headers: { Prefer: "respond-async" }, signal, onProgress });
+export const submit = (fields, options, path = "v1/jobs") =>
+  send("POST", path, bodyOf(fields), { ...options, headers: { Prefer: "respond-async" } });
 
 /**
  * The job once it has ended, or as it last was when `signal` fired. Outlasts a lost connection.
  * @param {Job} job
- * @param {AbortSignal} signal
- * @param {(job: Job) => void} onChange
+ * @param {AbortSignal} [signal]
+ * @param {(job: Job) => void} [onChange]
  */
 export async function follow(job, signal, onChange) {
-  while (!hasEnded(job) && !signal.aborted) {
-    onChange(job);
+  while (!hasEnded(job) && !signal?.aborted) {
+    onChange?.(job);
     await untilVisible();
     try {
       job = await get(`v1/jobs/${job.id}?wait=1`);
@@ -57,5 +64,15 @@ export async function follow(job, signal, onChange) {
       await sleep(1000);
     }
   }
+  return job;
+}
+
+/**
+ * Runs a job that only the page needs, and then takes it out of the history.
+ * @param {JobFields} fields
+ */
+export async function consult(fields) {
+  const job = await follow(await submit({ ...fields, label: "dashboard" }));
+  await remove(`v1/jobs/${job.id}`);
   return job;
 }

@@ -1,7 +1,7 @@
 // The API's objects, as far as the dashboard reads them.
 
 /** @typedef {number | string} Scalar NaN, the infinities and integers of 16 digits or more are strings. */
-/** @typedef {{line: number, column: number, severity: string, message: string}} Diagnostic */
+/** @typedef {{line: number, column: number, severity: string, message: string, file?: string}} Diagnostic */
 /** @typedef {{name: string, on?: string, start_us: number, duration_us: number}} Stage */
 /** @typedef {{level: string, message: string, fix?: string | null}} Finding */
 
@@ -16,7 +16,14 @@
  * @property {string} [stdout]
  * @property {string} [build_log]
  * @property {Diagnostic[]} [diagnostics]
+ * @property {string[]} [columns] Those of a refused file that can be chosen.
  */
+
+/** @typedef {{name: string, summary: string, parameters: {name: string, default?: string}[], operator?: string}} Op */
+/** @typedef {{ops: Op[], functions: Op[]}} Catalogue */
+
+/** @typedef {{name: string, type: string, space: string, const: boolean}} Parameter */
+/** @typedef {{name: string, parameters: Parameter[] | null}} Kernel Some drivers report no parameters. */
 
 /**
  * @typedef {object} Device
@@ -49,21 +56,23 @@
  * @typedef {object} ArrayValue
  * @property {string} dtype
  * @property {number[]} shape
+ * @property {string[]} [columns]
+ * @property {string} [etag] Of a stored one.
  * @property {unknown} [data] Nested like the shape.
  * @property {Scalar[]} [head]
  * @property {string} [url]
  */
 
 /** @typedef {ArrayValue & {name: string, bytes: number}} StoredArray */
-/** @typedef {{dtype: string, shape: number[], column?: string | null, skipped_lines?: number}} Input */
+/** @typedef {ArrayValue & {column?: string | null, skipped_lines?: number, missing?: number}} Input */
 
 /**
  * @typedef {object} Verification
  * @property {boolean} passed
  * @property {number} compared
  * @property {number} mismatches
- * @property {Scalar} max_abs_err
- * @property {Scalar} mean_abs_err
+ * @property {Scalar} [max_abs_err]
+ * @property {Scalar} [mean_abs_err]
  * @property {number} [cpu_us]
  * @property {number} [kernel_speedup]
  * @property {number} [end_to_end_speedup]
@@ -83,10 +92,14 @@
  * @property {number[] | null} [local]
  * @property {string} [program]
  * @property {Stage[]} [stages]
+ * @property {number} [gflops]
+ * @property {StepProfile[]} [steps]
  */
 
-/** @typedef {{local?: number[] | null, defines?: Record<string, Scalar>, kernel_us?: number, error?: Problem}} Candidate */
-/** @typedef {{best: Candidate | null, candidates: Candidate[]}} SweepReport */
+/** @typedef {{kernel?: string, runs: number, kernel_us: number, met?: boolean | null, steps?: StepProfile[]}} StepProfile */
+
+/** @typedef {{local?: number[] | null, defines?: Record<string, Scalar>, kernel_us?: number, gflops?: number, error?: Problem}} Candidate */
+/** @typedef {{best: Candidate | null, candidates?: Candidate[]}} SweepReport A listed job has no candidates. */
 
 /**
  * @typedef {object} TunedKernel
@@ -117,6 +130,13 @@
  * @typedef {object} Job
  * @property {string} id
  * @property {string} op
+ * @property {string} [label]
+ * @property {string} [kernel]
+ * @property {string | Record<string, string>} [expr]
+ * @property {string[]} [reads]
+ * @property {string[]} [writes]
+ * @property {string[]} [warnings]
+ * @property {Kernel[]} [kernels]
  * @property {string} status
  * @property {number} device
  * @property {string} device_name

@@ -90,3 +90,19 @@ export const legend = (entries) =>
     { class: "legend" },
     entries.map(([colour, name]) => h("li", {}, h("span", { class: `swatch ${colour}` }), name)),
   );
+
+/**
+ * A value on an axis.
+ * @param {number} tick
+ */
+export function tickText(tick) {
+  const size = Math.abs(tick);
+  if (size >= 1e12 || (size > 0 && size < 1e-4)) return tick.toExponential();
+  return tick.toLocaleString("en", { maximumFractionDigits: 15 });
+}
+
+/**
+ * The width that such values take at the left of a chart.
+ * @param {Scale} scale
+ */
+export const roomFor = (scale) => 12 + CHARACTER_WIDTH * Math.max(...scale.ticks.map((tick) => tickText(tick).length));

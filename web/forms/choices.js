@@ -1,16 +1,42 @@
 // Fields that several forms have.
+import { arrays, storedArray } from "../api/arrays.js";
 import { devices } from "../api/devices.js";
 import { Verbatim } from "../api/json.js";
-import { selectField } from "../ui/controls.js";
+import { selectField, textField } from "../ui/controls.js";
+import { fill, h } from "../ui/dom.js";
+import { arrayType } from "../ui/format.js";
 
 export const DTYPES = "float16 float32 float64 int8 int16 int32 int64 uint8 uint16 uint32 uint64".split(" ");
 
 /**
- * @param {{dtype: string}} draft
+ * @param {import("../ui/controls.js").Draft} draft
  * @param {string} field
  */
-export const dtypeField = (draft, field) =>
-  selectField(draft, "dtype", [["", "Automatic"], ...DTYPES], { label: "dtype", field });
+export const dtypeField = (draft, field, key = "dtype") =>
+  selectField(draft, key, [["", "Automatic"], ...DTYPES], { label: "dtype", field });
+
+/**
+ * The name to store an output under. It warns of an array that would be replaced.
+ * @param {{store: string}} draft
+ * @param {string} field
+ * @param {AbortSignal} signal
+ */
+export function storeField(draft, field, signal) {
+  const warning = h("span", { class: "warning-text" });
+  const warn = () => {
+    const taken = storedArray(draft.store.trim());
+    fill(warning, taken && `This replaces ${taken.name}, ${arrayType(taken)}.`);
+  };
+  const element = textField(draft, "store", { label: "Store as", field, hint: warning });
+  element.addEventListener("input", warn);
+  arrays.watch(warn, signal);
+  warn();
+  return element;
+}
+
+/** @param {{timeout: string}} draft */
+export const timeoutField = (draft) =>
+  textField(draft, "timeout", { label: "Time limit", field: "timeout", placeholder: "Seconds" });
 
 /** @param {{device: string}} draft */
 export function deviceField(draft) {

@@ -1,92 +1,107 @@
-// What every job's form has: Run, Copy as curl, and a mark on the field that a problem names.
+// What every job's form has: Run, Copy as curl, and a problem shown at its field.
 import { curlCommand } from "../api/curl.js";
 import { hasFiles } from "../api/multipart.js";
+import { problemOf } from "../api/problem.js";
 import { token } from "../api/session.js";
-import { copyText } from "../ui/clipboard.js";
+import { showAndCopy } from "../ui/clipboard.js";
 import { button } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { row } from "../ui/layout.js";
-import { problemSlot } from "../ui/notice.js";
+import { noticeOf } from "../ui/notice.js";
+import { inFormWords, showAtField } from "./problems.js";
 /** @import { JobFields } from "../api/jobs.js" */
+/** @import { Problem } from "../api/types.js" */
 
 /**
- * Marks the control of `field`, or failing that, of the nearest field that contains it or lies within it.
- * @param {HTMLElement} form
- * @param {string} [field]
+ * @typedef {object} Action A further button of a form.
+ * @property {string} label
+ * @property {string} [about]
+ * @property {(fields: JobFields, holder: HTMLElement) => unknown} [show] Shows something about the job in `holder`.
+ * @property {(fields: JobFields) => JobFields} [run] Or gives the job to run in its place.
  */
-function markInvalid(form, field) {
-  const controls = [...form.querySelectorAll("[data-field]")];
-  const nameOf = (/** @type {Element} */ control) => control.getAttribute("data-field");
-  const culprit =
-    controls.find((control) => nameOf(control) === field) ??
-    controls.find((control) => field?.startsWith(`${nameOf(control)}.`) || nameOf(control)?.startsWith(`${field}.`));
-  for (const control of controls) control.ariaInvalid = control === culprit ? "true" : null;
-  culprit?.closest("details")?.setAttribute("open", "");
-}
 
 /**
- * @param {HTMLElement} holder
- * @param {JobFields} fields
+ * @param {string} label
+ * @param {(fields: JobFields) => string} write
+ * @param {string} as What it writes.
+ * @returns {Action}
  */
-async function showCurl(holder, fields) {
-  const command = h(
-    "pre",
-    { class: "log", tabindex: 0, role: "group", "aria-label": "curl command" },
-    curlCommand(fields),
-  );
-  const status = h("p", { class: "note", role: "status" });
-  fill(holder, command, status);
-  fill(
-    status,
-    (await copyText(command)) ? "Copied." : "The browser would not copy it. It is selected: copy it from here.",
-    hasFiles(fields) && " Run it in the folder that holds your files.",
-    token.value && " It contains your token.",
-  );
-}
+export const copyAction = (label, as, write) => ({
+  label,
+  show(fields, holder) {
+    const text = write(fields);
+    const hasToken = token.value && text.includes("Bearer");
+    return showAndCopy(
+      holder,
+      as,
+      text,
+      hasFiles(fields) && " Run it in the folder that holds your files.",
+      hasToken && " It contains your token.",
+    );
+  },
+});
 
 /**
  * @param {object} options
  * @param {string} options.label Names the form.
  * @param {string} options.action The text of its main button.
- * @param {() => JobFields} options.compose
+ * @param {import("./runner.js").Compose} options.compose
  * @param {import("./runner.js").Runner} options.runner
  * @param {AbortSignal} options.signal Fires when the form leaves the page.
+ * @param {Action[]} [options.more]
  * @param {import("../ui/dom.js").Content[]} content
  */
-export function jobForm({ label, action, compose, runner, signal }, ...content) {
-  const curl = problemSlot();
-  curl.element.classList.add("stack", "tight");
+export function jobForm({ label, action, compose, runner, signal, more = [] }, ...content) {
+  const panel = h("div", { class: "slot stack tight" });
   const submit = h("button", { class: "primary", title: "Ctrl+Enter" }, action);
+
+  /** @param {Problem} [problem] */
+  function refuse(problem) {
+    const message = showAtField(form, problem);
+    fill(panel, problem && !message && noticeOf(problem));
+    message?.scrollIntoView({ block: "nearest" });
+  }
+  /** @param {(fields: JobFields) => JobFields} change */
+  function run(change = (fields) => fields) {
+    if (!runner.outcome.value.busy) runner.run(async () => change(await compose()));
+  }
+  /** @param {Action} further */
+  async function act(further) {
+    if (further.run) return run(further.run);
+    refuse();
+    try {
+      await further.show?.(await compose(), panel);
+    } catch (error) {
+      refuse(problemOf(error));
+    }
+  }
+  const actions = [copyAction("Copy as curl", "curl command", (fields) => curlCommand(fields, runner.path)), ...more];
+  const buttons = actions.map((further) => button(further.label, () => act(further), { title: further.about }));
   const form = h(
     "form",
     { class: "card", "aria-label": label },
     ...content,
-    h(
-      "div",
-      { class: "section actions" },
-      row(
-        submit,
-        button("Copy as curl", () => curl.attempt(() => showCurl(curl.element, compose()))),
-      ),
-      curl.element,
-    ),
+    h("div", { class: "section actions" }, row(submit, buttons), panel),
   );
+
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    if (runner.outcome.value.busy) return;
-    runner.run(compose);
-    runner.reveal();
+    run();
   });
   form.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
-    form.requestSubmit();
+    run();
   });
-  form.addEventListener("input", () => fill(curl.element));
+  form.addEventListener("input", () => fill(panel)); // it was about the job as it stood
+  panel.addEventListener("input", (event) => event.stopPropagation());
+
+  runner.wording = (text, field) => inFormWords(text, form, field);
   const reflect = () => {
-    const { busy, problem } = runner.outcome.value;
+    const { busy, job, problem } = runner.outcome.value;
     submit.ariaDisabled = busy ? "true" : null;
-    markInvalid(form, problem?.field);
+    if (!job) return refuse(problem?.field ? problem : undefined);
+    showAtField(form, problem?.code === "build_failed" ? undefined : problem)?.removeAttribute("role"); // the report has it too
   };
   runner.outcome.watch(reflect, signal);
   reflect();

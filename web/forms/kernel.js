@@ -1,26 +1,38 @@
-// The form of a user's kernel, but for its source.
-import { Verbatim } from "../api/json.js";
-import { invalid } from "../api/problem.js";
-import { checkbox, fieldRow, selectField, textField } from "../ui/controls.js";
+// The form of a user's kernel. Its arguments follow what the compiler finds in the source.
+import { stringify } from "../api/json.js";
+import { Failure, invalid, problemOf } from "../api/problem.js";
+import { checkbox, fieldRow, selectField, settings, textField } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
-import { disclosure, note, section } from "../ui/layout.js";
+import { note, redrawn, section } from "../ui/layout.js";
 import { argument, argumentFields, argumentOf } from "./argument.js";
-import { deviceField, deviceOf, text } from "./choices.js";
-import { dimensions, wholeNumber } from "./numbers.js";
-import { signaturesOf } from "./signature.js";
-/** @import { Parameter } from "./signature.js" */
+import { deviceField, deviceOf, text, timeoutField } from "./choices.js";
+import { build } from "./compiler.js";
+import { dimensions, json, number, parsedJson, wholeNumber } from "./numbers.js";
+import { sourceFields } from "./source.js";
+import { parametersOfSteps } from "./steps.js";
+import { sweepOf } from "./sweep.js";
+/** @import { Kernel, Parameter } from "../api/types.js" */
 
-export const blankKernel = () => ({
+/** How long typing must pause before the source is built. */
+const PAUSE_MS = 600;
+
+const blank = () => ({
   source: "",
+  /** @type {import("./source.js").Header[]} */
+  headers: [],
   kernel: "",
   /** @type {Record<string, import("./argument.js").Argument>} By name; those of parameters since removed stay. */
   args: {},
   usesJson: false,
   json: "",
+  launch: "",
+  steps: "",
   global: "",
   local: "",
   roundUp: false,
   repeat: "",
+  flops: "",
+  timeout: "",
   device: "",
   options: "",
   reference: "",
@@ -28,170 +40,285 @@ export const blankKernel = () => ({
   sweepLocal: "",
   sweepDefines: "",
 });
-/** @typedef {ReturnType<typeof blankKernel>} KernelDraft */
+/** @typedef {ReturnType<typeof blank>} KernelDraft */
+
+/**
+ * @param {Partial<KernelDraft>} given
+ * @returns {KernelDraft}
+ */
+export function kernelDraft(given) {
+  const args = Object.entries(given.args ?? {}).map(([name, arg]) => [name, argument(arg)]);
+  const draft = { ...blank(), ...given, args: Object.fromEntries(args) };
+  if (given.headers) return draft;
+  // Before sizes could be formulas, a star or a comma parted them too.
+  const upgraded = (/** @type {string} */ size) =>
+    /^[\d\s*,]+$/.test(size) ? size.replace(/\*|,(?!\d{3})/g, "x") : size;
+  for (const arg of Object.values(draft.args)) arg.size = upgraded(arg.size);
+  return { ...draft, global: upgraded(draft.global), local: upgraded(draft.local) };
+}
 
 /** @param {KernelDraft} draft */
-function chosenKernel(draft) {
-  const all = signaturesOf(draft.source);
-  return { all, chosen: all.find(({ name }) => name === draft.kernel) ?? all.at(0) };
+const hasSteps = ({ launch }) => launch === "steps";
+
+/**
+ * The fields that the build depends on.
+ * @param {KernelDraft} draft
+ */
+function programOf(draft) {
+  const headers = draft.headers
+    .filter((header) => header.path.trim())
+    .map((header) => [header.path.trim(), header.text]);
+  const twice = headers.find(([path], index) => headers.findIndex(([other]) => other === path) < index);
+  if (twice) throw invalid("headers", `Two headers have the path ${twice[0]}. Rename or remove one.`);
+  return {
+    op: "kernel",
+    source: draft.source,
+    headers: headers.length ? Object.fromEntries(headers) : undefined,
+    options: text(draft.options),
+    device: deviceOf(draft),
+    sweep: sweepOf({ ...draft, sweepLocal: "" }),
+  };
+}
+
+/**
+ * @param {KernelDraft} draft
+ * @param {Kernel[]} kernels
+ */
+const chosenKernel = (draft, kernels) => kernels.find(({ name }) => name === draft.kernel) ?? kernels.at(0);
+
+/**
+ * Null if the driver does not say.
+ * @param {KernelDraft} draft
+ * @param {Kernel[]} kernels
+ */
+function parametersOf(draft, kernels) {
+  if (kernels.some(({ parameters }) => !parameters)) return null;
+  if (!hasSteps(draft)) return chosenKernel(draft, kernels)?.parameters ?? [];
+  return parametersOfSteps(text(draft.steps) && parsedJson(draft.steps, "steps"), kernels);
 }
 
 /**
  * @param {KernelDraft} draft
  * @param {Parameter} parameter
  */
-function argumentDraft(draft, { name, readOnly }) {
-  if (!Object.hasOwn(draft.args, name))
-    draft.args = { ...draft.args, [name]: argument({ role: readOnly ? "in" : "out" }) };
+function argumentDraft(draft, { name, type, const: isConst }) {
+  if (!Object.hasOwn(draft.args, name)) {
+    // The daemon does not tell an image's access, and this is only a first guess.
+    const isInput = type.startsWith("image")
+      ? !new RegExp(`write_only\\s+\\w+\\s+${name}\\b`).test(draft.source)
+      : isConst;
+    draft.args = { ...draft.args, [name]: argument({ role: isInput ? "in" : "out" }) };
+  }
   return draft.args[name];
 }
 
 /**
- * Its `refresh` follows a change of the source.
  * @param {KernelDraft} draft
+ * @param {AbortSignal} signal
  */
-export function argumentsSection(draft) {
-  const picker = h("div", { class: "slot" });
-  const body = h("div", { class: "stack tight" });
-  let shown = "";
+function argumentsSection(draft, signal) {
+  const picker = redrawn("slot", (/** @type {string[]} */ names) => {
+    return names.length > 1 && selectField(draft, "kernel", names, { label: "Kernel", field: "kernel" });
+  });
+  const body = redrawn("slot stack tight", (/** @type {Parameter[] | null | undefined} */ parameters) => {
+    if (parameters === undefined) return null;
+    if (parameters?.length === 0) return note("None is needed.");
+    if (parameters)
+      return parameters.map((parameter) => argumentFields(parameter, argumentDraft(draft, parameter), signal));
+    return [
+      !draft.usesJson &&
+        note("This driver does not report parameters. Give a list in their order, each with its dtype."),
+      textField(draft, "json", {
+        label: "Arguments as JSON",
+        field: "args",
+        rows: 5,
+        placeholder: '{"x": [1, 2], "y": {"out": 2}}',
+      }),
+    ];
+  });
+  const status = h("span", { class: "note", role: "status" });
+  const element = section(
+    ["Arguments", status],
+    picker.element,
+    body.element,
+    checkbox(draft, "usesJson", { label: "Write them as JSON" }),
+  );
 
-  const jsonFields = () => [
-    textField(draft, "kernel", { label: "Kernel", field: "kernel", placeholder: "The source's only one" }),
-    textField(draft, "json", { label: "args", field: "args", rows: 5, placeholder: '{"x": [1, 2], "y": {"out": 2}}' }),
-  ];
-  function showArguments() {
-    const { chosen } = chosenKernel(draft);
-    if (draft.usesJson) fill(body, jsonFields());
-    else if (!chosen)
-      fill(body, note("No kernel shows in the source yet. If a macro declares it, write the arguments as JSON."));
-    else if (!chosen.parameters.length) fill(body, note(`${chosen.name} takes no arguments.`));
-    else
-      fill(
-        body,
-        chosen.parameters.map((parameter) => argumentFields(parameter, argumentDraft(draft, parameter))),
-      );
+  /** @param {Kernel[]} [kernels] Those of the last build that succeeded. */
+  function show(kernels) {
+    picker.show(hasSteps(draft) ? [] : (kernels ?? []).map(({ name }) => name));
+    try {
+      body.show(draft.usesJson ? null : kernels && parametersOf(draft, kernels));
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error; // else the steps are half typed
+    }
   }
-  function refresh() {
-    const { all } = chosenKernel(draft);
-    const wanted = JSON.stringify(draft.usesJson || all);
-    if (wanted === shown) return;
-    shown = wanted;
-    const names = draft.usesJson ? [] : all.map(({ name }) => name);
-    fill(
-      picker,
-      names.length > 1 && selectField(draft, "kernel", names, { label: "Kernel", field: "kernel" }, showArguments),
-    );
-    showArguments();
-  }
-  refresh();
-  return {
-    element: section("Arguments", picker, body, checkbox(draft, "usesJson", "Write them as JSON", refresh)),
-    refresh,
-  };
+  return { element, status, show };
 }
 
 /** @param {KernelDraft} draft */
-export const launchSection = (draft) =>
-  section(
+function launchSection(draft) {
+  const once = h(
+    "div",
+    { class: "stack tight" },
+    fieldRow(
+      textField(draft, "global", { label: "Global size", field: "global", placeholder: "1024, 64 x 64 or len(x)" }),
+      textField(draft, "local", { label: "Local size", field: "local", placeholder: "Automatic" }),
+    ),
+    checkbox(draft, "roundUp", { label: "Round the global size up to fit the local size", field: "round_up" }),
+  );
+  const placeholder =
+    '[{"times": 100, "steps": [\n  {"kernel": "spread", "global": ["n", "n"]},\n  {"swap": ["u", "v"]}]}]';
+  const steps = textField(draft, "steps", { label: "Steps as JSON", field: "steps", rows: 6, placeholder });
+  const reference = textField(draft, "reference", { label: "Reference kernel", field: "reference" });
+  const sweepLocal = textField(draft, "sweepLocal", {
+    label: "Local sizes to try",
+    field: "sweep.local",
+    placeholder: "32, 64, 128 or 8x8, 16x16",
+  });
+  function fit() {
+    steps.hidden = !hasSteps(draft);
+    once.hidden = reference.hidden = sweepLocal.hidden = hasSteps(draft);
+  }
+  fit();
+  return section(
     "Launch",
     fieldRow(
-      textField(draft, "global", { label: "Global size", field: "global", placeholder: "1024 or 64 x 64" }),
-      textField(draft, "local", { label: "Local size", field: "local", placeholder: "Automatic" }),
-      textField(draft, "repeat", { label: "Repeat", field: "repeat", placeholder: "1" }),
+      selectField(
+        draft,
+        "launch",
+        [
+          ["", "One kernel"],
+          ["steps", "Steps"],
+        ],
+        { label: "Run as" },
+        fit,
+      ),
       deviceField(draft),
     ),
-    checkbox(draft, "roundUp", "Round the global size up to fit the local size"),
-    disclosure(
-      "Build",
-      Boolean(draft.options || draft.reference) || draft.rebuild,
+    once,
+    steps,
+    settings(
+      "Timing",
       fieldRow(
-        textField(draft, "options", { label: "Options", field: "options", placeholder: "-DTILE=4" }),
-        textField(draft, "reference", { label: "Reference kernel", field: "reference" }),
+        textField(draft, "repeat", { label: "Repeat", field: "repeat", placeholder: "1" }),
+        textField(draft, "flops", { label: "Operations", field: "flops", placeholder: "2 * n**3" }),
+        timeoutField(draft),
       ),
-      checkbox(draft, "rebuild", "Rebuild from source"),
+      checkbox(draft, "rebuild", { label: "Rebuild from source", field: "rebuild" }),
     ),
-    disclosure(
-      "Sweep",
-      Boolean(draft.sweepLocal || draft.sweepDefines),
-      textField(draft, "sweepLocal", {
-        label: "Local sizes to try",
-        field: "sweep.local",
-        placeholder: "32, 64, 128 or 8x8, 16x16",
-      }),
+    settings(
+      "Sweep and reference",
+      sweepLocal,
       textField(draft, "sweepDefines", {
         label: "Defines to try, one a line",
         field: "sweep.defines",
         rows: 2,
         placeholder: "TILE = 2, 4, 8",
       }),
+      reference,
     ),
   );
-
-/** @param {string} line */
-function defineOf(line) {
-  const [, name, values] = /^\s*(?:-D\s*)?(\w+)\s*[=:\s]\s*([^=:\s].*)$/.exec(line) ?? [];
-  if (!name) throw invalid("sweep.defines", `Write “${line.trim()}” as a name and its values: TILE = 2, 4, 8.`);
-  const words = values
-    .split(values.includes(",") ? "," : /\s/)
-    .map((word) => word.trim())
-    .filter(Boolean);
-  return [name, words.map((word) => (/^-?(0|[1-9]\d*)(\.\d+)?$/.test(word) ? new Verbatim(word) : word))];
 }
 
-/** @param {KernelDraft} draft */
-function sweepOf({ sweepLocal, sweepDefines }) {
-  const sizes = sweepLocal
-    .replace(/\s*[x×]\s*/gi, "x")
-    .split(/[\s,;]+/)
-    .filter(Boolean);
-  const defines = sweepDefines.split("\n").filter(text).map(defineOf);
-  if (new Set(defines.map(([name]) => name)).size < defines.length) {
-    throw invalid("sweep.defines", "A define is named on two lines. Put all of its values on one.");
+/**
+ * @param {KernelDraft} draft
+ * @param {import("./runner.js").Runner} runner
+ * @param {AbortSignal} signal
+ */
+export function kernelFields(draft, runner, signal) {
+  const source = sourceFields(draft);
+  const args = argumentsSection(draft, signal);
+  const sections = [section(null, source.content), args.element, launchSection(draft)];
+  /** @type {Kernel[] | undefined} */
+  let kernels;
+  let edition = 0;
+  let timer = 0;
+  const programText = () => stringify([draft.source, draft.headers, draft.options, draft.device, draft.sweepDefines]);
+  let programShown = programText();
+
+  async function askCompiler() {
+    const asked = ++edition;
+    const isWanted = () => asked === edition && !signal.aborted;
+    if (!text(draft.source)) return fill(args.status, "They show once there is a kernel.");
+    fill(args.status, "Building…");
+    try {
+      const job = await build(programOf(draft), isWanted);
+      if (!job || !isWanted()) return;
+      const diagnostics = job.error?.diagnostics ?? job.diagnostics ?? [];
+      source.mark(diagnostics);
+      args.show((kernels = job.kernels ?? kernels));
+      fill(
+        args.status,
+        job.error && (diagnostics.length ? "The source does not build." : runner.wording(job.error.detail)),
+      );
+    } catch (error) {
+      if (isWanted()) fill(args.status, runner.wording(problemOf(error).detail));
+    }
   }
-  if (!sizes.length && !defines.length) return undefined;
+  function followEdit() {
+    args.show(kernels);
+    if (programShown === (programShown = programText())) return;
+    edition++;
+    source.mark([]);
+    clearTimeout(timer);
+    timer = setTimeout(askCompiler, PAUSE_MS);
+  }
+  for (const part of sections) part.addEventListener("input", followEdit);
+  runner.outcome.watch(async ({ busy, fields, problem }) => {
+    if (busy || !fields) return;
+    clearTimeout(timer);
+    await askCompiler();
+    if (problem?.diagnostics?.length && problem.code !== "invalid" && fields.source === draft.source)
+      source.mark(problem.diagnostics);
+  }, signal);
+  args.show();
+  askCompiler();
+  return sections;
+}
+
+/**
+ * @param {KernelDraft} draft
+ * @param {Kernel[]} kernels
+ */
+async function argumentsOf(draft, kernels) {
+  const parameters = draft.usesJson ? null : parametersOf(draft, kernels);
+  if (!parameters) return json(draft.json, "args");
+  const args = [];
+  for (const parameter of parameters)
+    args.push([parameter.name, await argumentOf(parameter, argumentDraft(draft, parameter))]);
+  return args.length ? Object.fromEntries(args) : undefined;
+}
+
+/**
+ * @param {KernelDraft} draft
+ * @param {Kernel[]} kernels
+ */
+function launchOf(draft, kernels) {
+  if (hasSteps(draft)) return { steps: json(draft.steps, "steps") ?? [] };
   return {
-    local: sizes.length ? sizes.map((size) => dimensions(size, "sweep.local")) : undefined,
-    defines: defines.length ? Object.fromEntries(defines) : undefined,
+    kernel: kernels.length > 1 ? chosenKernel(draft, kernels)?.name : undefined,
+    global: dimensions(draft.global, "global"),
+    local: dimensions(draft.local, "local"),
+    round_up: draft.roundUp || undefined,
+    reference: text(draft.reference),
+    sweep: sweepOf(draft),
   };
 }
 
-/** @param {string} json */
-function jsonArguments(json) {
-  if (!json.trim()) return undefined;
-  try {
-    JSON.parse(json);
-  } catch (error) {
-    throw invalid("args", `The arguments are not valid JSON. ${/** @type {Error} */ (error).message}`);
-  }
-  return new Verbatim(json.trim());
-}
-
 /** @param {KernelDraft} draft */
-function kernelAndArguments(draft) {
-  if (draft.usesJson) return { kernel: text(draft.kernel), args: jsonArguments(draft.json) };
-  const { all, chosen } = chosenKernel(draft);
-  const args = (chosen?.parameters ?? []).map((parameter) => [
-    parameter.name,
-    argumentOf(parameter, argumentDraft(draft, parameter)),
-  ]);
+export async function kernelJob(draft) {
+  if (!text(draft.source)) throw invalid("source", "Write a kernel, or try an example.");
+  const program = programOf(draft);
+  const kernels = (await build(program))?.kernels;
+  if (!kernels) return { ...program, build_only: true }; // whose report says why
   return {
-    kernel: all.length > 1 ? chosen?.name : undefined,
-    args: args.length ? Object.fromEntries(args) : undefined,
+    ...program,
+    ...launchOf(draft, kernels),
+    args: await argumentsOf(draft, kernels),
+    repeat: wholeNumber(draft.repeat, "repeat"),
+    flops: text(draft.flops),
+    timeout: number(draft.timeout, "timeout"),
+    rebuild: draft.rebuild || undefined,
   };
 }
-
-/** @param {KernelDraft} draft */
-export const kernelJob = (draft) => ({
-  op: "kernel",
-  source: draft.source,
-  ...kernelAndArguments(draft),
-  global: dimensions(draft.global, "global"),
-  local: dimensions(draft.local, "local"),
-  round_up: draft.roundUp || undefined,
-  repeat: wholeNumber(draft.repeat, "repeat"),
-  device: deviceOf(draft),
-  options: text(draft.options),
-  reference: text(draft.reference),
-  rebuild: draft.rebuild || undefined,
-  sweep: sweepOf(draft),
-});

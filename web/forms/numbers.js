@@ -1,10 +1,10 @@
 // Numbers as people type them, turned into JSON without ever passing through a double.
-import { Verbatim } from "../api/json.js";
+import { parse, Verbatim } from "../api/json.js";
 import { invalid } from "../api/problem.js";
 
 const DECIMAL = /^([+-]?)(?=\.?\d)(\d*)(\.\d*)?(e[+-]?\d+)?$/i;
 /** "1,5" or "1,234.5": one number in some countries, several in others. */
-const COMMA_NUMBER = /^[+-]?(\d[\d.]*,\d+|\d{1,3}(,\d{3})+(\.\d+)?)$/;
+const COMMA_NUMBER = /^[+-]?((\d+|\d{1,3}(\.\d{3})+),\d+|\d{1,3}(,\d{3})+(\.\d+)?)$/;
 
 /**
  * @param {string} word
@@ -15,7 +15,7 @@ function literal(word, field) {
   if (/^[+-]?nan$/i.test(plain)) return '"NaN"';
   if (/^[+-]?inf(inity)?$/i.test(plain)) return plain.startsWith("-") ? '"-Infinity"' : '"Infinity"';
   const [match, sign, whole, fraction = "", exponent = ""] = DECIMAL.exec(plain) ?? [];
-  if (!match) throw invalid(field, `In ${field}, “${word.slice(0, 40)}” is not a number.`);
+  if (!match) throw invalid(field, `“${word.slice(0, 40)}” is not a number.`);
   const digits = whole.replace(/^0+/, "") || "0";
   return (sign === "-" ? "-" : "") + digits + (fraction === "." ? ".0" : fraction) + exponent;
 }
@@ -27,11 +27,10 @@ function literal(word, field) {
 function refuseAmbiguousCommas(text, field) {
   const words = text.split(/,?\s+|;\s*/).filter(Boolean);
   const withCommas = words.filter((word) => word.includes(","));
-  const doubtful = words.length > 1 || /^[+-]?\d{1,3}(,\d{3})*,0\d\d/.test(text);
-  if (!doubtful || !withCommas.length || !withCommas.every((word) => COMMA_NUMBER.test(word))) return;
+  if (!withCommas.length || !withCommas.every((word) => COMMA_NUMBER.test(word))) return;
   throw invalid(
     field,
-    `In ${field}, “${withCommas[0]}” could be one number or several. Write decimals with a point and no thousands ` +
+    `“${withCommas[0]}” could be one number or several. Write decimals with a point and no thousands ` +
       "separator, and put a space after a comma that parts two numbers.",
   );
 }
@@ -45,7 +44,7 @@ function cellsOf(line, field) {
     .trim()
     .replace(/\s*[,;]$/, "")
     .split(/\s*[,;]\s*|\s+/);
-  if (cells.includes("")) throw invalid(field, `In ${field}, two separators have no number between them.`);
+  if (cells.includes("")) throw invalid(field, "Two separators have no number between them.");
   return cells.map((cell) => literal(cell, field));
 }
 
@@ -54,16 +53,16 @@ function cellsOf(line, field) {
  * @param {string} field
  */
 function bracketed(text, field) {
-  const json = text
+  const list = text
     .replace(/[^[\],\s]+/g, (word) => literal(word, field))
     .replace(/([^[,\s])\s+(?=[^\],\s])/g, "$1,") // NumPy prints no commas
     .replace(/\s/g, "");
   try {
-    JSON.parse(json);
+    JSON.parse(list);
   } catch {
-    throw invalid(field, `In ${field}, a bracket or a comma is missing or out of place.`);
+    throw invalid(field, "A bracket or a comma is missing or out of place.");
   }
-  return json;
+  return list;
 }
 
 /**
@@ -74,7 +73,7 @@ function bracketed(text, field) {
  */
 export function numbers(typed, field, allowLone) {
   const text = typed.trim();
-  if (!/[^\s,;]/.test(text)) throw invalid(field, `Type at least one number for ${field}, or [] for an empty array.`);
+  if (!/[^\s,;]/.test(text)) throw invalid(field, "Type at least one number, or [] for an empty array.");
   if (text.startsWith("[")) return new Verbatim(bracketed(text, field));
   refuseAmbiguousCommas(text, field);
   const rows = text
@@ -105,24 +104,81 @@ export function wholeNumber(typed, field) {
   const [, base, mantissa, exponent] = /^(?:(\d{1,9})\^|(\d+)e\+?)(\d\d?)$/i.exec(text) ?? [];
   if (exponent) return new Verbatim(String(BigInt(mantissa ?? 1) * BigInt(base ?? 10) ** BigInt(exponent)));
   if (/^(\d+|\d{1,3}([,_ ]\d{3})+)$/.test(text)) return new Verbatim(String(BigInt(text.replace(/\D/g, ""))));
-  throw invalid(field, `In ${field}, “${text.slice(0, 40)}” is not a whole number such as 1024, 1e6 or 2^20.`);
+  throw invalid(field, `“${text.slice(0, 40)}” is not a whole number such as 1024, 1e6 or 2^20.`);
 }
 
 /**
- * A size in one dimension, or in several: 64 x 64. Undefined if nothing is typed.
+ * Whether the daemon is to work this out, as it does `len(x)` or `64 * 64`.
+ * @param {string} typed
+ */
+export const isFormula = (typed) => /[*/(]|(^|[^\w.])(?!(nan|inf|infinity)\b)[a-z_]|\d\s*[+-]\s/i.test(typed);
+
+/**
+ * The items of a list, which may have commas inside their brackets.
+ * @param {string} text
+ */
+function itemsOf(text) {
+  const items = [""];
+  let depth = 0;
+  for (const letter of text) {
+    depth += Number("([".includes(letter)) - Number(")]".includes(letter));
+    if (letter === "," && depth === 0) items.push("");
+    else items[items.length - 1] += letter;
+  }
+  return items;
+}
+
+/**
+ * A count or a formula, or several: 64 x 64, n x n or [n, 3]. Undefined if nothing is typed.
  * @param {string} typed
  * @param {string} field
  */
 export function dimensions(typed, field) {
-  if (/^\s*\d{1,3},[1-9]\d\d\s*$/.test(typed)) {
-    throw invalid(
-      field,
-      `In ${field}, “${typed.trim()}” could be one size or two. Leave the comma out, or write an x.`,
-    );
+  const text = typed.trim();
+  if (!text.startsWith("[") && itemsOf(text).length > 1 && !/^(\d{1,3},0\d\d|\d{1,3}(,\d{3}){2,})$/.test(text)) {
+    throw invalid(field, `“${text.slice(0, 40)}” is no size. Write one such as 1024, or a shape such as 64 x 64.`);
   }
-  const parts = typed.replace(/^\s*\[|\]\s*$/g, "").split(typed.includes("[") ? "," : /[x×*]|,(?!\d{3})/i);
-  if (parts.length === 1) return wholeNumber(parts[0], field);
-  return parts.map((part) => required(wholeNumber(part, field), field));
+  const parts = /^\[.*\]$/.test(text)
+    ? itemsOf(text.slice(1, -1))
+    : text.split(/×|(?<=\d)\s*x\s*(?=\d)|\sx(?:\s(?=\s*[\w(])|$)/i);
+  const sizes = parts.map((part) => (isFormula(part) ? part.trim() : wholeNumber(part, field)));
+  return sizes.length === 1 ? sizes[0] : sizes.map((size) => required(size, field));
+}
+
+/**
+ * @param {string} typed
+ * @param {string} field
+ * @returns {any}
+ */
+export function parsedJson(typed, field) {
+  try {
+    JSON.parse(typed); // whose message has the true position
+  } catch (error) {
+    throw invalid(field, `This is not valid JSON. ${/** @type {Error} */ (error).message}`);
+  }
+  return parse(typed);
+}
+
+/**
+ * JSON that is sent as it was typed; undefined if nothing is.
+ * @param {string} typed
+ * @param {string} field
+ */
+export function json(typed, field) {
+  if (!typed.trim()) return undefined;
+  parsedJson(typed, field);
+  return new Verbatim(typed.trim());
+}
+
+/**
+ * A struct, or a list of them, from its fields as JSON. Undefined for any other text.
+ * @param {string} typed
+ * @param {string} field
+ */
+export function structs(typed, field) {
+  if (!/^\s*(\[\s*)?\{/.test(typed)) return undefined;
+  const value = parsedJson(typed, field);
+  return Array.isArray(value) ? value.map((fields) => ({ fields })) : { fields: value };
 }
 
 /**
@@ -131,6 +187,6 @@ export function dimensions(typed, field) {
  * @param {string} field
  */
 export function required(value, field) {
-  if (value === undefined) throw invalid(field, `Fill in ${field}.`);
+  if (value === undefined) throw invalid(field, "Fill this in.");
   return value;
 }

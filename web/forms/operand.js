@@ -1,17 +1,13 @@
 // One array of a job: typed, generated, a file, or stored.
-import { get } from "../api/client.js";
-import { Upload } from "../api/multipart.js";
+import { arrays, storedArray } from "../api/arrays.js";
 import { invalid } from "../api/problem.js";
-import { fieldRow, segments, selectField, textField } from "../ui/controls.js";
+import { checkbox, fieldRow, segments, selectField, textField } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
-import { dropzone } from "../ui/dropzone.js";
 import { arrayType } from "../ui/format.js";
-import { note } from "../ui/layout.js";
-import { problemNotice } from "../ui/notice.js";
-import { DTYPES, text } from "./choices.js";
-import { number, numbers, required, wholeNumber } from "./numbers.js";
-import { blankReading, readingFields, readingOf } from "./reading.js";
-/** @import { StoredArray } from "../api/types.js" */
+import { note, redrawn } from "../ui/layout.js";
+import { dtypeField, text } from "./choices.js";
+import { FileChoice } from "./file.js";
+import { number, numbers, required, structs, wholeNumber } from "./numbers.js";
 
 const BLANK = {
   form: "numbers",
@@ -22,92 +18,130 @@ const BLANK = {
   step: "1",
   value: "1",
   seed: "0",
+  generatedAs: "",
   array: "",
   dtype: "",
+  reinterpret: false,
+  expr: "",
 };
-/** @typedef {typeof BLANK & {reading: import("./reading.js").Reading}} Operand */
+/** @typedef {typeof BLANK} Operand */
+
+/**
+ * @typedef {object} Place Where an operand stands in a job.
+ * @property {string} field
+ * @property {string} name What the user calls it.
+ * @property {AbortSignal} signal Fires when its form leaves the page.
+ * @property {string[]} [forms] Those on offer.
+ * @property {boolean} [ofKernel] Whether its bytes may be passed as they are.
+ * @property {boolean} [ofStructs] Whether its type may be a struct.
+ */
 
 /**
  * @param {Partial<Operand>} [given]
  * @returns {Operand}
  */
-export const operand = (given) => ({ ...BLANK, reading: blankReading(), ...given });
+export const operand = (given) => ({ ...BLANK, ...given });
 
-/** @type {WeakMap<Operand, File>} Kept apart from the drafts, which must fit in storage. */
+/** @type {WeakMap<Operand, FileChoice>} Kept apart from the drafts, which must fit in storage. */
 const files = new WeakMap();
+
+/** @param {Operand} draft */
+function fileOf(draft) {
+  const choice = files.get(draft) ?? new FileChoice();
+  files.set(draft, choice);
+  return choice;
+}
 
 /** @type {Record<string, ("start" | "step" | "value" | "seed")[]>} */
 const GENERATORS = { range: ["start", "step"], fill: ["value"], random: ["seed"] };
 
-/**
- * @param {Operand} draft
- * @param {string} field
- */
-function generatorFields(draft, field) {
+/** @typedef {(draft: Operand, place: Place) => import("../ui/dom.js").Content} Fields */
+
+/** @type {Fields} */
+function generatorFields(draft, { field }) {
   /** @param {keyof Operand} key */
   const setting = (key) => textField(draft, key, { label: key, field: `${field}.${key}` });
   const own = h("div", { class: "contents" });
   const showOwn = () => fill(own, GENERATORS[draft.generate].map(setting));
   const kind = selectField(draft, "generate", Object.keys(GENERATORS), { label: "Generator" }, showOwn);
   showOwn();
-  return h("div", { class: "fields tight" }, kind, setting("n"), own);
-}
-
-/**
- * @param {Operand} draft
- * @param {string} field
- */
-function storedField(draft, field) {
-  const holder = h("div", {}, note("Loading…"));
-  /** @param {{arrays: StoredArray[]}} answer */
-  const show = ({ arrays }) => {
-    if (!arrays.length) return note("No array is stored yet. ", h("a", { href: "#/arrays" }, "Upload one"), ".");
-    /** @type {[string, string][]} */
-    const choices = arrays.map((array) => [array.name, `${array.name} · ${arrayType(array)}`]);
-    if (draft.array && !arrays.some(({ name }) => name === draft.array)) {
-      choices.push([draft.array, `${draft.array} · no longer stored`]);
-    }
-    return fieldRow(
-      selectField(draft, "array", choices, { label: "Stored array", field: `${field}.array` }),
-      selectField(draft, "dtype", [["", "Its own dtype"], ...DTYPES], { label: "Read as", field: `${field}.dtype` }),
-    );
-  };
-  get("v1/arrays")
-    .then(show, problemNotice)
-    .then((content) => fill(holder, content));
-  return holder;
-}
-
-/** @type {Record<string, (draft: Operand, field: string) => import("../ui/dom.js").Content>} */
-const FORMS = {
-  numbers: (draft, field) => textField(draft, "numbers", { label: "Numbers", field, rows: 2, placeholder: "1, 2, 3" }),
-  generate: generatorFields,
-  file: (draft, field) => [
-    dropzone({ label: `File for ${field}`, field, file: files.get(draft), onFile: (file) => files.set(draft, file) }),
-    readingFields(draft.reading, `${field}.`),
-  ],
-  stored: storedField,
-};
-
-/**
- * @param {Operand} draft
- * @param {string} field
- */
-export function operandFields(draft, field) {
-  const body = h("div", { class: "stack tight" });
-  const showForm = () => fill(body, FORMS[draft.form](draft, field));
-  showForm();
-  /** @type {[string, string][]} */
-  const choices = [
-    ["numbers", "Typed"],
-    ["generate", "Generated"],
-    ["file", "File"],
-    ["stored", "Stored"],
-  ];
   return h(
     "div",
-    { class: "stack tight" },
-    segments(draft, "form", choices, `Where ${field} comes from`, showForm),
+    { class: "fields tight" },
+    kind,
+    setting("n"),
+    own,
+    dtypeField(draft, `${field}.dtype`, "generatedAs"),
+  );
+}
+
+/** @type {Fields} */
+const bytesField = (draft, { field, ofKernel }) =>
+  ofKernel && checkbox(draft, "reinterpret", { label: "Pass its bytes as they are", field: `${field}.reinterpret` });
+
+/** @type {Fields} */
+function storedFields(draft, place) {
+  const { element, show } = redrawn("stack tight", (/** @type {[string, string][]} */ choices) => {
+    if (draft.array && !storedArray(draft.array)) choices.push([draft.array, `${draft.array} · no longer stored`]);
+    if (!choices.length) return note("No array is stored yet. ", h("a", { href: "#/arrays" }, "Upload one"), ".");
+    const array = selectField(draft, "array", choices, { label: "Stored array", field: `${place.field}.array` });
+    return h(
+      "div",
+      { class: "stack tight" },
+      fieldRow(array, dtypeField(draft, `${place.field}.dtype`)),
+      bytesField(draft, place),
+    );
+  });
+  const update = () => show(arrays.value.map((array) => [array.name, `${array.name} · ${arrayType(array)}`]));
+  arrays.watch(update, place.signal);
+  update();
+  return element;
+}
+
+/** @type {Record<string, {label: string, fields: Fields}>} */
+const FORMS = {
+  numbers: {
+    label: "Typed",
+    fields: (draft, { field, ofStructs }) =>
+      textField(draft, "numbers", {
+        label: ofStructs ? "Numbers, or structs as JSON" : "Numbers",
+        field,
+        rows: 2,
+        placeholder: ofStructs ? '[{"mass": 1, "at": [0, 0, 5]}]' : "1, 2, 3",
+      }),
+  },
+  generate: { label: "Generated", fields: generatorFields },
+  file: {
+    label: "File",
+    fields(draft, place) {
+      const names = { label: `File for ${place.name}`, field: place.field, prefix: `${place.field}.` };
+      return h("div", { class: "stack tight" }, fileOf(draft).fields(names), bytesField(draft, place));
+    },
+  },
+  stored: { label: "Stored", fields: storedFields },
+  expr: {
+    label: "Expression",
+    fields: (draft, { field }) =>
+      textField(draft, "expr", { label: "Of the arguments", field: `${field}.expr`, placeholder: "a * x + y" }),
+  },
+};
+export const ARRAY_FORMS = ["numbers", "generate", "file", "stored"];
+
+/**
+ * @param {Operand} draft
+ * @param {Place} place
+ */
+export function operandFields(draft, place) {
+  const { field, name, forms = ARRAY_FORMS } = place;
+  const body = h("div", { class: "stack tight" });
+  const showForm = () => fill(body, FORMS[draft.form].fields(draft, place));
+  showForm();
+  /** @type {[string, string][]} */
+  const choices = forms.map((form) => [form, FORMS[form].label]);
+  return h(
+    "div",
+    { class: "stack tight", "data-field": field, "data-called": name },
+    segments(draft, "form", choices, `Where ${name} comes from`, showForm),
     body,
   );
 }
@@ -118,18 +152,20 @@ export function operandFields(draft, field) {
  * @param {string} field
  * @param {boolean} [allowLone] Whether one typed number is sent as a number.
  */
-export function operandOf(draft, field, allowLone = false) {
-  if (draft.form === "numbers") return numbers(draft.numbers, field, allowLone);
+export async function operandOf(draft, field, allowLone = false) {
+  const reinterpret = draft.reinterpret || undefined;
+  if (draft.form === "numbers") return structs(draft.numbers, field) ?? numbers(draft.numbers, field, allowLone);
+  if (draft.form === "expr") return { expr: required(text(draft.expr), `${field}.expr`) };
   if (draft.form === "stored") {
-    if (!draft.array) throw invalid(field, `Choose a stored array for ${field}.`);
-    return { array: draft.array, dtype: text(draft.dtype) };
+    if (!draft.array) throw invalid(field, "Choose a stored array.");
+    return { array: draft.array, dtype: text(draft.dtype), reinterpret };
   }
   if (draft.form === "file") {
-    const file = files.get(draft);
-    if (!file) throw invalid(field, `Choose a file for ${field}.`);
-    return new Upload(file, readingOf(draft.reading, `${field}.`));
+    const upload = await fileOf(draft).upload(field, `${field}.`);
+    upload.options.reinterpret = reinterpret;
+    return upload;
   }
   const own = GENERATORS[draft.generate].map((key) => [key, number(draft[key], `${field}.${key}`)]);
   const n = required(wholeNumber(draft.n, `${field}.n`), `${field}.n`);
-  return { generate: draft.generate, n, ...Object.fromEntries(own) };
+  return { generate: draft.generate, n, ...Object.fromEntries(own), dtype: text(draft.generatedAs) };
 }

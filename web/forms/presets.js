@@ -22,27 +22,76 @@ const filled = (n, value) => operand({ form: "generate", generate: "fill", n: St
 /** @param {import("./operand.js").Operand} expect A generated array. */
 const checkedOutput = (expect) => argument({ role: "out", size: expect.n, compares: true, expect });
 
-/** @type {Record<string, Preset<import("./builtin.js").BuiltinDraft>>} */
-export const BUILTIN_PRESETS = {
+/**
+ * A checked op on generated arrays. The dtype is theirs, so that it does not round what is typed in their place.
+ * @param {string} op
+ * @param {string} generatedAs
+ * @param {import("./operand.js").Operand[]} arrays
+ * @param {number} local
+ */
+const builtIn = (op, generatedAs, arrays, local) => ({
+  mode: "op",
+  op,
+  args: arrays.map((data, index) => ({ name: "ab"[index], data: { ...data, generatedAs } })),
+  local: String(local),
+  verify: true,
+});
+
+/**
+ * @param {number} n
+ * @param {number} seed
+ */
+const random = (n, seed) => operand({ form: "generate", generate: "random", n: String(n), seed: String(seed) });
+
+/** @returns {Partial<import("./run.js").RunDraft>} */
+export const firstExpression = () => ({
+  expr: "a + b",
+  args: [
+    { name: "a", data: operand({ numbers: "1, 2, 3" }) },
+    { name: "b", data: operand({ numbers: "10, 20, 30" }) },
+  ],
+});
+
+/** @type {Record<string, Preset<import("./run.js").RunDraft>>} */
+export const RUN_PRESETS = {
+  ripples: {
+    name: "Ripples",
+    about: "A picture from one vector, by broadcasting",
+    draft: () => ({
+      expr: "_r = sqrt((x - 130)**2 + (x[:240, None] - 120)**2)\n_s = sqrt((x - 350)**2 + (x[:240, None] - 120)**2)\nwaves = sin(_r / 5) + sin(_s / 5)",
+      args: [{ name: "x", data: range(480, 1) }],
+    }),
+  },
+  statistics: {
+    name: "Statistics",
+    about: "Of a million sums of two random numbers",
+    draft: () => ({
+      expr: "spread = std(a + b)\ncounts = histogram(a + b, bins=40)\nedges = histogram_bin_edges(a + b, bins=40)",
+      args: [
+        { name: "a", data: random(1e6, 1) },
+        { name: "b", data: random(1e6, 2) },
+      ],
+    }),
+  },
   speed: {
     name: "Board speed check",
     about: "A million floats, against the CPU",
-    draft: () => ({ dtype: "float32", a: range(1048576, 1), b: range(1048576, 2), local: "256" }),
+    draft: () => builtIn("vector_add", "float32", [range(1048576, 1), range(1048576, 2)], 256),
   },
   stages: {
     name: "Phone stage timing",
     about: "Each stage of a small add",
-    draft: () => ({ dtype: "float32", a: range(1024, 1), b: range(1024, 2), local: "64" }),
+    draft: () => builtIn("vector_add", "float32", [range(1024, 1), range(1024, 2)], 64),
   },
   integers: {
     name: "Desktop integers",
     about: "uint32 in groups of 1,000",
-    draft: () => ({ dtype: "uint32", a: range(10000, 1), b: range(10000, 1), local: "1000" }),
+    draft: () => builtIn("vector_add", "uint32", [range(10000, 1), range(10000, 1)], 1000),
   },
   tree: {
     name: "Tree reduction",
     about: "Sum 1,024 ones in groups of 128",
-    draft: () => ({ op: "sum", dtype: "int32", a: filled(1024, 1), local: "128" }),
+    draft: () => builtIn("sum", "int32", [filled(1024, 1)], 128),
   },
 };
 
@@ -136,6 +185,34 @@ kernel void partial_sums(global int* data, local int* scratch,
       global: "1048576",
       repeat: "10",
       sweepLocal: "4, 16, 64, 256",
+    }),
+  },
+  heat: {
+    name: "Heat",
+    about: "A loop of steps, and a picture",
+    draft: () => ({
+      source: `kernel void ignite(global float* u, int n) {
+  int x = get_global_id(0), y = get_global_id(1);
+  u[y * n + x] = (4 * x / n + 4 * y / n) % 2 ? 100 : 0;
+}
+
+kernel void spread(global const float* u, global float* v, int n) {
+  int x = get_global_id(0), y = get_global_id(1), i = y * n + x;
+  if (x == 0 || y == 0 || x == n - 1 || y == n - 1) v[i] = 0;
+  else v[i] = 0.2f * (u[i] + u[i - 1] + u[i + 1] + u[i - n] + u[i + n]);
+}
+`,
+      args: {
+        u: argument({ role: "out", size: "n x n" }),
+        v: argument({ role: "scratch", size: "n x n" }),
+        n: argument({ value: "128" }),
+      },
+      launch: "steps",
+      steps: `[{"kernel": "ignite", "global": ["n", "n"]},
+ {"times": 100, "steps": [
+   {"kernel": "spread", "global": ["n", "n"]},
+   {"swap": ["u", "v"]}]}]`,
+      flops: "100 * 5 * n**2",
     }),
   },
   typo: {

@@ -1,70 +1,174 @@
-// Sends jobs and shows the latest. A runner outlives its view, so a job goes on while the user looks elsewhere.
+// Sends jobs and shows them. A runner outlives its view, and takes its jobs up again after a reload.
+import { refreshArrays } from "../api/arrays.js";
+import { get } from "../api/client.js";
 import { refreshDevices } from "../api/devices.js";
 import { submit } from "../api/jobs.js";
+import { hasFiles, uploadsIn } from "../api/multipart.js";
 import { Observable } from "../api/observable.js";
 import { problemOf } from "../api/problem.js";
+import { instance, restarted, role } from "../api/session.js";
 import { showJob } from "../report/live.js";
+import { statusOf } from "../report/status.js";
 import { announce, fill, h } from "../ui/dom.js";
-import { card, section } from "../ui/layout.js";
+import { card, empty, section } from "../ui/layout.js";
 import { noticeOf } from "../ui/notice.js";
 import { progressBar } from "../ui/progress.js";
+import { inTab } from "../ui/storage.js";
+/** @import { JobFields } from "../api/jobs.js" */
 /** @import { Job, Problem } from "../api/types.js" */
 
-export class Runner {
-  /** Whether the latest job is under way, how it ended, or why it was refused. */
-  outcome = new Observable(/** @type {{busy?: boolean, job?: Job, problem?: Problem}} */ ({}));
-  /** @type {AbortController | null} */
-  #turn = null;
+/** @typedef {() => JobFields | Promise<JobFields>} Compose May throw a Failure. */
+/** @typedef {{holder: HTMLElement, stop: AbortController, id?: string, ended?: boolean}} Turn One job's place. */
 
-  /** @param {Node} placeholder Stands until the first job. */
-  constructor(placeholder) {
-    this.element = h("div", { class: "outcome" }, h("div", { class: "card" }, placeholder));
+/**
+ * @param {JobFields} fields
+ * @param {{job?: Job, problem?: Problem}} answer
+ */
+function offerColumns(fields, { job, problem }) {
+  for (const [field, { origin }] of uploadsIn(fields)) {
+    if (`${problem?.field}.`.startsWith(`${field}.`)) origin.offer(problem?.columns);
+    origin.offer(job?.inputs?.[field.replace(/^args\.|\.inout$/g, "")]?.columns);
+  }
+}
+
+export class Runner {
+  /** For the form that sent the latest job: whether that is under way, how it ended, or why it was refused. */
+  outcome = new Observable(/** @type {{busy?: boolean, fields?: JobFields, job?: Job, problem?: Problem}} */ ({}));
+  /** @type {(text: string, field?: string) => string} Puts the daemon's sentences in the words of that form. */
+  wording = (text) => text;
+  element = h("div", { class: "outcome" });
+  /** @type {Turn[]} The latest first. An earlier one stays while it runs, and until the next job after that. */
+  #turns = [];
+  /** @type {Turn | undefined} */
+  #ofForm;
+  #wantsSight = false;
+  #name;
+  #placeholder;
+
+  /**
+   * @param {string} name Under which the tab remembers its jobs.
+   * @param {Node} placeholder Stands until the first job.
+   */
+  constructor(name, placeholder, path = "v1/jobs") {
+    this.path = path;
+    this.#name = `jobs:${name}`;
+    this.#placeholder = h("div", { class: "card" }, placeholder);
+    this.element.append(this.#placeholder);
+    new ResizeObserver(() => this.#reveal()).observe(this.element);
+    for (const era of [restarted, role]) era.watch(() => this.#drop(() => true));
   }
 
   get isUnused() {
-    return !this.#turn;
+    return !this.#turns.length;
   }
 
-  /** @param {() => import("../api/jobs.js").JobFields} compose May throw a Failure. */
-  run(compose) {
-    return this.#show((signal) => {
-      const fields = compose();
-      const upload = new AbortController();
-      signal.addEventListener("abort", () => upload.abort());
-      const progress = progressBar(() => upload.abort());
-      progress.show("Sending");
-      fill(this.element, card(String(fields.op), null, section(null, progress.element)));
-      return submit(fields, upload.signal, progress.showUpload);
-    });
+  /** The form now holds another job, so it is free to send, and old problems are not its own. */
+  forgetForm() {
+    this.#ofForm = undefined;
+    this.outcome.set({});
   }
 
-  /** @param {() => Promise<Job>} fetchJob One that was sent earlier. */
-  resume(fetchJob) {
-    return this.#show(fetchJob);
-  }
-
-  /** @param {(signal: AbortSignal) => Promise<Job>} start */
-  async #show(start) {
-    this.#turn?.abort();
-    const { signal } = (this.#turn = new AbortController());
+  /** @param {Compose} compose */
+  async run(compose) {
+    this.#drop(({ ended }) => Boolean(ended));
+    const turn = (this.#ofForm = this.#addTurn());
+    const upload = new AbortController();
+    const progress = progressBar(() => upload.abort());
+    progress.show("Sending");
+    fill(turn.holder, card("New job", null, section(null, progress.element)));
     this.outcome.set({ busy: true });
-    try {
-      const job = await showJob(this.element, await start(signal), signal);
-      if (signal.aborted) return;
-      announce(`The ${job.op} job is ${job.status}.`);
-      this.outcome.set({ job, problem: job.error });
-      refreshDevices();
-    } catch (error) {
-      if (signal.aborted) return;
-      const problem = problemOf(error);
-      fill(this.element, noticeOf(problem));
-      this.outcome.set({ problem });
+    /** @type {JobFields} */
+    let fields = {};
+    const answer = await this.#show(
+      turn,
+      async () => {
+        fields = await compose();
+        if (hasFiles(fields)) this.#reveal(true);
+        const job = await submit(fields, { signal: upload.signal, onProgress: progress.showUpload }, this.path);
+        this.#reveal(true);
+        return job;
+      },
+      (raw) => offerColumns(fields, raw),
+    );
+    if (turn !== this.#ofForm) return;
+    if (answer.job) announce(`The job has ended: ${statusOf(answer.job)}.`);
+    this.outcome.set({ fields, ...answer });
+    if (answer.job?.writes) refreshArrays().catch(problemOf);
+    refreshDevices();
+  }
+
+  /** @param {string[]} [ids] Jobs that were sent earlier, the latest first. By default this tab's, before a reload. */
+  resume(ids) {
+    if (!this.isUnused) return;
+    const kept = inTab.get(this.#name);
+    for (const id of [...(ids ?? (kept?.instance === instance.value ? kept.ids : []))].reverse()) {
+      const turn = this.#addTurn();
+      this.#show(turn, () => get(`v1/jobs/${id}`)).then(({ job }) => job || this.#drop((other) => other === turn));
     }
   }
 
-  /** Scrolls to the result if it is out of sight, as it is below the form on a phone. */
-  reveal() {
+  #addTurn() {
+    /** @type {Turn} */
+    const turn = { holder: h("div"), stop: new AbortController() };
+    this.#turns.unshift(turn);
+    this.#placeholder.remove();
+    this.element.prepend(turn.holder);
+    return turn;
+  }
+
+  /** @param {(turn: Turn) => boolean} isDue */
+  #drop(isDue) {
+    for (const turn of this.#turns.filter(isDue)) {
+      turn.stop.abort();
+      turn.holder.remove();
+      if (turn === this.#ofForm) this.forgetForm();
+    }
+    this.#turns = this.#turns.filter(({ stop }) => !stop.signal.aborted);
+    if (this.isUnused) fill(this.element, this.#placeholder);
+  }
+
+  /**
+   * @param {Turn} turn
+   * @param {() => Promise<Job>} start
+   * @param {(answer: {job?: Job, problem?: Problem}) => void} [onAnswer] Comes before the wording, which may name what it adds.
+   * @returns {Promise<{job?: Job, problem?: Problem}>}
+   */
+  async #show(turn, start, onAnswer) {
+    const reworded = (/** @type {Problem} */ problem) => ({
+      ...problem,
+      detail: this.wording(problem.detail, problem.field),
+    });
+    try {
+      const started = await start();
+      turn.id = started.id;
+      inTab.set(this.#name, { instance: instance.value, ids: this.#turns.flatMap(({ id }) => id ?? []) });
+      const job = await showJob(turn.holder, started, turn.stop.signal, (ended) => {
+        onAnswer?.({ job: ended, problem: ended.error });
+        const warnings = ended.warnings?.map((warning) => this.wording(warning));
+        return { ...ended, warnings, error: ended.error && reworded(ended.error) };
+      });
+      return { job, problem: job.error };
+    } catch (error) {
+      const raw = problemOf(error);
+      onAnswer?.({ problem: raw });
+      const problem = reworded(raw);
+      const isAtField = problem.field && turn === this.#ofForm;
+      fill(
+        turn.holder,
+        isAtField ? h("div", { class: "card" }, empty("Not run", "The form shows why.")) : noticeOf(problem),
+      );
+      if (!isAtField && turn === this.#ofForm) this.#reveal(true);
+      return { problem };
+    } finally {
+      turn.ended = true;
+    }
+  }
+
+  /** Scrolls to the result if it is out of sight, as on a phone. If its view is not up yet, that waits. */
+  #reveal(wanted = this.#wantsSight) {
+    this.#wantsSight = wanted && !this.element.isConnected;
+    if (!wanted || this.#wantsSight) return;
     const { top } = this.element.getBoundingClientRect();
-    if (top < 0 || top > innerHeight - 120) this.element.scrollIntoView();
+    if (top < 0 || top > innerHeight / 2) this.element.scrollIntoView();
   }
 }

@@ -6,15 +6,24 @@ import { table } from "../ui/table.js";
 /** @import { BenchmarkReport, Crossover, TimedSize } from "../api/types.js" */
 
 /**
- * @param {Crossover} crossover
- * @param {number} largest The largest size that was timed.
+ * @param {TimedSize[]} sizes From the smallest.
+ * @param {"kernel_us" | "end_to_end_us"} time
  */
-function crossoverText({ resident_n, end_to_end_n }, largest) {
-  const never = `at no size up to ${count(largest)}`;
-  if (!resident_n && !end_to_end_n) return `The device beats the CPU ${never} elements.`;
-  const from = (/** @type {number | null} */ n) => (n ? `from ${counted(n, "element")}` : never);
-  return `With its data in place, the device beats the CPU ${from(resident_n)}; counting transfers, ${from(end_to_end_n)}.`;
+function whereItWins(sizes, time) {
+  const wins = sizes.filter((size) => size[time] < size.cpu_us);
+  const [first, last, largest] = [wins[0], wins[wins.length - 1], sizes[sizes.length - 1]];
+  if (!first) return `at no size up to ${counted(largest.n, "element")}`;
+  const isUnbroken = sizes.indexOf(last) - sizes.indexOf(first) + 1 === wins.length;
+  if (isUnbroken && last === largest) return `from ${counted(first.n, "element")}`;
+  if (first === last) return `only at ${counted(first.n, "element")}`;
+  const range = `from ${count(first.n)} to ${counted(last.n, "element")}`;
+  return isUnbroken ? `${range}, but not above` : `at ${wins.length} of the ${sizes.length} sizes, ${range}`;
 }
+
+/** @param {TimedSize[]} sizes */
+export const crossoverText = (sizes) =>
+  `With its data in place, the device beats the CPU ${whereItWins(sizes, "kernel_us")}; ` +
+  `counting transfers, ${whereItWins(sizes, "end_to_end_us")}.`;
 
 /**
  * @param {string} op
@@ -24,7 +33,7 @@ function crossoverText({ resident_n, end_to_end_n }, largest) {
 const opSection = (op, sizes, crossover) =>
   section(
     op,
-    h("p", { class: "verdict" }, crossoverText(crossover, Math.max(...sizes.map(({ n }) => n)))),
+    h("p", { class: "verdict" }, crossoverText(sizes)),
     scalingChart(op, sizes, crossover),
     disclosure(
       "As a table",

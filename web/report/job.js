@@ -2,16 +2,18 @@
 import { devices } from "../api/devices.js";
 import { outputsOf } from "../api/jobs.js";
 import { h } from "../ui/dom.js";
-import { arrayType, bytes, counted, extent, moment } from "../ui/format.js";
+import { arrayType, bytes, extent, inputText, moment } from "../ui/format.js";
 import { badge, card, disclosure, facts, log, note, section } from "../ui/layout.js";
-import { noticeOf } from "../ui/notice.js";
+import { noticeOf, warningsOf } from "../ui/notice.js";
 import { arrayContent } from "./array.js";
 import { benchmarkSections } from "./benchmark.js";
 import { speedSection, timeSection } from "./profile.js";
+import { statusOf, subjectOf, sweepOf } from "./status.js";
+import { stepsSection } from "./steps.js";
 import { sweepSection } from "./sweep.js";
 import { tuneSection } from "./tune.js";
 import { verificationSection } from "./verification.js";
-/** @import { Input, Job } from "../api/types.js" */
+/** @import { Job } from "../api/types.js" */
 
 /** @type {Record<string, string>} */
 const PROGRAM_ORIGINS = { memory: "Cached in memory", disk: "Loaded from disk", built: "Built from source" };
@@ -26,26 +28,16 @@ const jobLink = (id) => h("a", { class: "mono", href: `#/jobs/${id}` }, id);
  */
 export const jobCard = (job, withStatus, ...sections) =>
   card(
-    [job.op, withStatus && badge(job.status)],
+    [job.op, withStatus && badge(statusOf(job)), h("span", { class: "note mono subject" }, subjectOf(job))],
     [h("time", { datetime: job.created }, moment(job.created)), jobLink(job.id)],
     ...sections,
   );
-
-/** @param {Input} input */
-const inputText = (input) =>
-  [
-    arrayType(input),
-    input.column && `column “${input.column}”`,
-    input.skipped_lines && `${counted(input.skipped_lines, "line")} skipped`,
-  ]
-    .filter(Boolean)
-    .join(", ");
 
 /**
  * @param {Job} job
  * @returns {[string, string | false | null | undefined][]}
  */
-export function particularsOf({ device, device_name, inputs = {}, profile = {} }) {
+export function particularsOf({ device, device_name, inputs = {}, writes, profile = {} }) {
   const platform = devices.value?.find(({ id }) => id === device)?.platform.name;
   return [
     ["Device", `${device}: ${device_name}`],
@@ -53,6 +45,7 @@ export function particularsOf({ device, device_name, inputs = {}, profile = {} }
     ...Object.entries(inputs).map(
       ([name, input]) => /** @type {[string, string]} */ ([`Input ${name}`, inputText(input)]),
     ),
+    ["Stored as", writes?.join(", ")],
     ["Global size", profile.global && extent(profile.global)],
     ["Local size", profile.global && (profile.local ? extent(profile.local) : "The driver's choice")],
     ["Read and written", profile.bytes !== undefined && bytes(profile.bytes)],
@@ -61,39 +54,57 @@ export function particularsOf({ device, device_name, inputs = {}, profile = {} }
 }
 
 /** @param {Job} job */
-function reportSections({ report }) {
-  if (!report) return null;
-  if ("sizes" in report) return benchmarkSections(report);
-  return "kernels" in report ? tuneSection(report) : sweepSection(report);
+function measurementSections({ report }) {
+  if (report && "sizes" in report) return benchmarkSections(report);
+  return report && "kernels" in report && tuneSection(report);
+}
+
+/**
+ * If an output is a histogram's counts: its edges, where another output has them.
+ * @param {Job} job
+ * @param {string} name
+ */
+function binsOf({ op, expr, outputs = {} }, name) {
+  const texts = typeof expr === "string" ? { result: expr } : (expr ?? {});
+  const [, given] = /^\s*(?:np\.)?histogram(\(.*\))\s*$/s.exec(texts[name] ?? "") ?? [];
+  if (!given) return op === "histogram" ? {} : undefined;
+  const bare = (/** @type {string} */ text) => text.replace(/\s|np\./g, "");
+  const edges = Object.keys(outputs).find((other) => bare(texts[other]) === bare(`histogram_bin_edges${given}`));
+  return { edges: edges ? outputs[edges] : undefined };
 }
 
 /** @param {Job} job */
 function outputSections(job) {
   return outputsOf(job).map(([name, output]) => {
-    const title = [
-      job.result ? "Result" : ["Output ", h("code", {}, name)],
-      h("span", { class: "note mono" }, arrayType(output)),
-    ];
+    const title = [job.result ? "Result" : h("code", {}, name), h("span", { class: "note mono" }, arrayType(output))];
     if (job.gone && !("data" in output || "head" in output))
       return section(title, note("It gave way to newer data. Store a result to keep it."));
-    return section(title, arrayContent(output, `${name}-${job.id}`));
+    const bins = output.shape.length === 1 && output.dtype === "int64" ? binsOf(job, name) : undefined;
+    return section(title, arrayContent(output, `${name}-${job.id}`, bins));
   });
 }
 
-/** @param {Job} job */
+/**
+ * What is wrong comes first, then the values, and then the times.
+ * @param {Job} job
+ */
 export function jobReport(job) {
   const buildLog = job.error?.build_log || job.build_log;
   const stdout = job.stdout ?? job.error?.stdout;
-  const isOneRun = !job.report && job.op !== "tune" && job.op !== "benchmark";
+  const sweep = sweepOf(job);
+  const check = job.verification && verificationSection(job);
+  const isWrong = job.verification?.passed === false;
   return jobCard(
     job,
     true,
-    job.error && section(null, noticeOf(job.error)),
-    reportSections(job),
+    (job.error || job.warnings) && section(null, job.error && noticeOf(job.error), warningsOf(job.warnings)),
+    measurementSections(job),
+    sweep && sweepSection(sweep, statusOf(job)),
+    isWrong && check,
     stdout && section("stdout", log("stdout", stdout)),
-    isOneRun && [speedSection(job), job.status === "done" && timeSection(job)],
     outputSections(job),
-    job.verification && verificationSection(job),
+    !isWrong && check,
+    !job.report && [speedSection(job), stepsSection(job), job.status === "done" && timeSection(job)],
     buildLog?.trim() && section(null, disclosure("Build log", Boolean(job.error), log("Build log", buildLog))),
     section(null, facts(particularsOf(job))),
   );

@@ -1,14 +1,15 @@
 // How fast a job was, and where its time went.
+import { isAdmin } from "../api/session.js";
 import { endOf, timeline } from "../charts/timeline.js";
 import { h } from "../ui/dom.js";
-import { bandwidth, duration, percent, times } from "../ui/format.js";
+import { bandwidth, duration, flopRate, percent, times } from "../ui/format.js";
 import { figures, section } from "../ui/layout.js";
 import { whatDominates } from "./verdict.js";
 /** @import { Job, Profile } from "../api/types.js" */
 
 /** @param {Profile} profile */
 function peakRemark({ peak_fraction }) {
-  if (typeof peak_fraction !== "number") return h("a", { href: "#/benchmark" }, "Measure the peak");
+  if (typeof peak_fraction !== "number") return isAdmin() && h("a", { href: "#/benchmark" }, "Measure the peak");
   const filled = h("span");
   filled.style.width = `${Math.min(peak_fraction, 1) * 100}%`;
   const title = peak_fraction > 1 && "Data that fits in a cache moves faster than the peak of main memory.";
@@ -23,6 +24,7 @@ export function speedSection({ profile, verification }) {
     kernel_min_us === kernel_max_us ? "on the device" : `${duration(kernel_min_us)} to ${duration(kernel_max_us)}`;
   const entries = [
     { label: "Kernel time", value: duration(kernel_us), remark: spread },
+    profile.gflops ? { label: "Arithmetic", value: flopRate(profile.gflops), remark: "by your count" } : null,
     profile.bytes ? { label: "Bandwidth", value: bandwidth(profile.bandwidth_gbs), remark: peakRemark(profile) } : null,
     ...(verification?.cpu_us === undefined
       ? [{ label: "Whole job", value: duration(profile.total_us), remark: "from its first byte" }]

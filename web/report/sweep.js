@@ -1,6 +1,6 @@
 import { timeBars } from "../charts/bars.js";
 import { h } from "../ui/dom.js";
-import { counted, duration, times } from "../ui/format.js";
+import { counted, duration, flopRate, times } from "../ui/format.js";
 import { disclosure, note, section } from "../ui/layout.js";
 import { table } from "../ui/table.js";
 /** @import { Candidate, SweepReport } from "../api/types.js" */
@@ -13,8 +13,14 @@ const nameOf = ({ local, defines = {} }) =>
     .filter(Boolean)
     .join(", ") || "as written";
 
-/** @param {SweepReport} report */
-export function sweepSection({ best, candidates }) {
+/** @param {Candidate} candidate */
+const timing = ({ kernel_us, gflops }) => duration(kernel_us) + (gflops ? ` (${flopRate(gflops)})` : "");
+
+/**
+ * @param {SweepReport} report
+ * @param {string} status
+ */
+export function sweepSection({ best, candidates = [] }, status) {
   const timed = candidates.flatMap((candidate) =>
     candidate.kernel_us === undefined ? [] : [{ name: nameOf(candidate), microseconds: candidate.kernel_us }],
   );
@@ -33,8 +39,11 @@ export function sweepSection({ best, candidates }) {
     h(
       "p",
       { class: "verdict" },
+      status === "candidates disagree" &&
+        "The candidates give different outputs, and nothing says which are right. Give expected values or a reference " +
+          "kernel, or an rtol if only their rounding differs. Of those that agree with the first: ",
       best
-        ? [`The best is ${nameOf(best)}, at ${duration(best.kernel_us)}`, gain, "."]
+        ? [`The best is ${nameOf(best)}, at ${timing(best)}`, gain, "."]
         : "No candidate ran and gave the right outputs.",
     ),
     bars.length > 0 && timeBars("Kernel time of each candidate. The table below lists them.", bars, "Kernel time"),
@@ -46,8 +55,8 @@ export function sweepSection({ best, candidates }) {
         { title: "Candidate", cell: nameOf },
         {
           title: "Outcome",
-          cell: ({ kernel_us, error }) =>
-            error ? h("span", { class: "bad-text" }, error.detail) : duration(kernel_us),
+          cell: (candidate) =>
+            candidate.error ? h("span", { class: "bad-text" }, candidate.error.detail) : timing(candidate),
         },
       ]),
     ),

@@ -6,6 +6,8 @@ import { table } from "../ui/table.js";
 
 /** A gain below this is lost in the noise of timing. */
 const NOTICEABLE = 1.02;
+/** With fewer shapes than this, the search has not varied every field in both directions. */
+const FAIR_TRIAL = 10;
 
 /** @param {TunedKernel} kernel */
 const gainOf = ({ default_us, best_us }) => (best_us > 0 ? default_us / best_us : 1);
@@ -21,9 +23,13 @@ function summary(kernels) {
   const gainers = kernels
     .filter((kernel) => gainOf(kernel) >= NOTICEABLE)
     .sort((left, right) => gainOf(right) - gainOf(left));
-  if (kernels.every(({ tried }) => tried <= 1)) return "There was time only for the defaults. Give it more seconds.";
-  if (!gainers.length) return "Tuning found nothing faster than the defaults.";
-  return `Tuning sped up ${gainers.length} of ${counted(kernels.length, "kernel")}; ${gainers[0].op} gained most, ${times(gainOf(gainers[0]))}.`;
+  const fewest = Math.min(...kernels.map(({ tried }) => tried));
+  const caveat =
+    fewest < FAIR_TRIAL
+      ? `Little was tried: as few as ${counted(fewest, "shape")} of a kernel. Give it more seconds.`
+      : "";
+  if (!gainers.length) return caveat || "Tuning found nothing faster than the defaults.";
+  return `Tuning sped up ${gainers.length} of ${counted(kernels.length, "kernel")}; ${gainers[0].op} gained most, ${times(gainOf(gainers[0]))}. ${caveat}`;
 }
 
 /** @param {TuneReport} report */

@@ -5,7 +5,7 @@ import { badge, section } from "../ui/layout.js";
 import { table } from "../ui/table.js";
 /** @import { Job, Scalar, Verification } from "../api/types.js" */
 
-/** @param {Scalar} error */
+/** @param {Scalar} [error] */
 const errorText = (error) => (typeof error === "number" ? String(Number(error.toPrecision(3))) : error);
 
 /** @param {Job} job One with a verification. */
@@ -30,7 +30,8 @@ export function verificationSection(job) {
       {},
       finding,
       " ",
-      h("span", { class: "muted" }, `Largest error ${errorText(max_abs_err)}, mean ${errorText(mean_abs_err)}.`),
+      max_abs_err !== undefined &&
+        h("span", { class: "muted" }, `Largest error ${errorText(max_abs_err)}, mean ${errorText(mean_abs_err)}.`),
     ),
     first_mismatches.length > 0 &&
       table("First mismatches", first_mismatches, [

@@ -1,26 +1,30 @@
+import { reportEdit } from "./controls.js";
 import { fill, h } from "./dom.js";
 import { bytes } from "./format.js";
 
 /**
- * Takes a file that is dropped on it or picked through it.
- * @param {{label: string, field?: string, file?: File, onFile: (file: File) => void}} options
+ * Takes files that are dropped on it or picked through it. Unless it takes `many`, it shows the one that it has.
+ * @param {{label: string, accepts: string, field?: string, file?: File, many?: boolean}} options
+ * @param {(file: File) => unknown} onFile
  */
-export function dropzone({ label, field, file, onFile }) {
+export function dropzone({ label, accepts, field, file, many }, onFile) {
   const text = h("span");
   /** @param {File} [chosen] */
   const describe = (chosen) =>
     fill(
       text,
       h("strong", {}, chosen ? chosen.name : "Drop a file here, or choose one"),
-      h("span", { class: "note" }, chosen ? bytes(chosen.size) : ".npy, CSV, text, JSON or raw values"),
+      h("span", { class: "note" }, chosen ? bytes(chosen.size) : accepts),
     );
   /** @param {FileList | null | undefined} files */
-  const take = (files) => {
-    if (!files?.length) return;
-    describe(files[0]);
-    onFile(files[0]);
-  };
-  const input = h("input", { type: "file", class: "unseen", "aria-label": label, "data-field": field });
+  async function take(files) {
+    for (const chosen of [...(files ?? [])].slice(0, many ? undefined : 1)) {
+      if (!many) describe(chosen);
+      await onFile(chosen);
+    }
+    reportEdit(zone);
+  }
+  const input = h("input", { type: "file", class: "unseen", multiple: many, "aria-label": label, "data-field": field });
   input.addEventListener("change", () => {
     take(input.files);
     input.value = ""; // so that the same file can be picked again once it has been edited

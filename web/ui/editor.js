@@ -7,94 +7,103 @@ import { highlight } from "./highlight.js";
 /** In pixels, as in editor.css. */
 const LINE_HEIGHT = 20;
 
+/**
+ * Types over the selection. Unlike setRangeText, this can be undone.
+ * @param {string} text
+ */
+export const typeText = (text) => document.execCommand(text ? "insertText" : "delete", false, text);
+
 export class Editor {
-  #input = h("textarea", { "aria-label": "Kernel source", "data-field": "source", wrap: "off", ...AS_TYPED });
+  input = h("textarea", { wrap: "off", ...AS_TYPED });
   #lines = h("div", { class: "editor-lines", "aria-hidden": "true" });
-  #code = h("pre", { class: "editor-code", "aria-hidden": "true" });
-  #messages = h("ul", { class: "diagnostics", "aria-label": "Compiler messages" });
+  #code = h("pre", { class: "editor-code" });
+  #marks = h("pre", { class: "editor-marks" });
   /** @type {Diagnostic[]} */
   #diagnostics = [];
   /** Where each line starts. */
   #starts = [0];
+  #tokens;
 
   /**
-   * @param {string} source
-   * @param {(source: string) => void} onEdit
+   * @param {{label: string, field: string, text: string, tokens: RegExp}} options `tokens` says what to colour.
+   * @param {(text: string) => void} onEdit
    */
-  constructor(source, onEdit) {
-    const input = this.#input;
-    const frame = h("div", { class: "editor" }, this.#lines, h("div", { class: "editor-window" }, this.#code), input);
-    this.element = h("div", {}, frame, this.#messages);
-    input.value = source;
+  constructor({ label, field, text, tokens }, onEdit) {
+    const input = this.input;
+    const drawing = h("div", { class: "editor-window", "aria-hidden": "true" }, this.#marks, this.#code);
+    this.element = h("div", { class: "editor" }, this.#lines, drawing, input);
+    this.#tokens = tokens;
+    input.ariaLabel = label;
+    input.dataset.field = field;
+    input.value = text;
     this.#findLines();
     input.addEventListener("input", () => {
-      const linesBefore = this.#starts.length;
       this.#findLines();
-      if (this.#starts.length !== linesBefore) this.#diagnostics = []; // the marks would sit on other lines now
-      this.#draw();
+      this.mark([]); // they would sit on other text now
       onEdit(input.value);
     });
     input.addEventListener("scroll", () => this.#draw());
-    input.addEventListener("keydown", (event) => this.#keepIndent(event));
     new ResizeObserver(() => this.#draw()).observe(input);
   }
 
   /** @param {Diagnostic[]} diagnostics */
   mark(diagnostics) {
     this.#diagnostics = diagnostics;
-    const items = diagnostics.slice(0, 20).map(({ line, column, severity, message }) => {
-      const place = h("strong", {}, `Line ${line}: ${severity}`);
-      const onclick = () => this.#goTo(line, column);
-      return h("li", {}, h("button", { type: "button", class: severity, onclick }, place, " ", message));
-    });
-    fill(this.#messages, items);
     this.#draw();
   }
 
+  /** @param {Diagnostic} diagnostic */
+  goTo(diagnostic) {
+    const input = this.input;
+    input.focus();
+    input.setSelectionRange(this.#offsetOf(diagnostic), this.#offsetOf(diagnostic));
+    input.scrollTop = (diagnostic.line - 1) * LINE_HEIGHT - input.clientHeight / 2;
+  }
+
   #findLines() {
-    this.#starts = [0, ...[...this.#input.value.matchAll(/\n/g)].map(({ index }) => index + 1)];
+    this.#starts = [0, ...[...this.input.value.matchAll(/\n/g)].map(({ index }) => index + 1)];
+    this.element.style.setProperty("--lines", String(this.#starts.length));
+  }
+
+  /** @param {Diagnostic} diagnostic */
+  #offsetOf({ line, column }) {
+    const lineEnd = (this.#starts[line] ?? this.input.value.length + 1) - 1;
+    return Math.min((this.#starts[line - 1] ?? lineEnd) + Math.max(column - 1, 0), lineEnd);
   }
 
   /**
+   * A line's number, and an underline for the word of its gravest message.
    * @param {number} line
-   * @param {number} column
    */
-  #goTo(line, column) {
-    const input = this.#input;
-    const lineEnd = (this.#starts[line] ?? input.value.length + 1) - 1;
-    const position = Math.min((this.#starts[line - 1] ?? lineEnd) + Math.max(column - 1, 0), lineEnd);
-    input.focus();
-    input.setSelectionRange(position, position);
-    input.scrollTop = (line - 1) * LINE_HEIGHT - input.clientHeight / 2;
-  }
-
-  /** @param {KeyboardEvent} event */
-  #keepIndent(event) {
-    if (event.key !== "Enter" || event.ctrlKey || event.metaKey || event.isComposing) return;
-    const before = this.#input.value.slice(0, this.#input.selectionStart);
-    const [indent] = /^[ \t]*/.exec(before.slice(before.lastIndexOf("\n") + 1)) ?? [];
-    // Unlike setRangeText, this can be undone.
-    if (indent && document.execCommand("insertText", false, `\n${indent}`)) event.preventDefault();
-  }
-
-  /** @param {number} line */
-  #lineRow(line) {
-    const severities = this.#diagnostics.filter((found) => found.line === line).map(({ severity }) => severity);
-    const mark = ["error", "warning"].find((kind) => severities.some((severity) => severity.includes(kind)));
-    return h("div", { class: mark }, h("span", {}, line));
+  #decorations(line) {
+    const own = this.#diagnostics.filter((found) => found.line === line);
+    const error = own.find(({ severity }) => severity.includes("error"));
+    const gravest = error ?? own.find(({ severity }) => severity === "warning");
+    const kind = gravest && (error ? "error" : "warning");
+    const number = h("div", { class: kind }, h("span", {}, line));
+    if (!gravest?.column) return { number, underline: h("div", {}, " ") };
+    const [{ value }, offset] = [this.input, this.#offsetOf(gravest)];
+    const [word] = /^(\w+|.)/.exec(value.slice(offset, offset + 100)) ?? [" "];
+    const before = value.slice(this.#starts[line - 1], offset);
+    return { number, underline: h("div", {}, before, h("mark", { class: kind }, word)) };
   }
 
   #draw() {
-    const { value, scrollTop, scrollLeft, clientHeight } = this.#input;
+    const { value, scrollTop, scrollLeft, clientHeight } = this.input;
     const first = Math.min(Math.max(Math.floor(scrollTop / LINE_HEIGHT) - 1, 0), this.#starts.length - 1);
     const end = Math.min(first + Math.ceil(clientHeight / LINE_HEIGHT) + 2, this.#starts.length);
+    const lines = Array.from({ length: end - first }, (_, index) => this.#decorations(first + index + 1));
     fill(
       this.#lines,
-      Array.from({ length: end - first }, (_, index) => this.#lineRow(first + index + 1)),
+      lines.map(({ number }) => number),
     );
-    fill(this.#code, highlight(value, this.#starts[first], this.#starts[end] ?? value.length));
+    fill(
+      this.#marks,
+      lines.map(({ underline }) => underline),
+    );
+    fill(this.#code, highlight(value, this.#tokens, this.#starts[first], this.#starts[end] ?? value.length));
     const shift = first * LINE_HEIGHT - scrollTop;
     this.#lines.style.translate = `0 ${shift}px`;
-    this.#code.style.translate = `${-scrollLeft}px ${shift}px`;
+    this.#code.style.translate = this.#marks.style.translate = `${-scrollLeft}px ${shift}px`;
   }
 }

@@ -50,6 +50,9 @@ export function bytes(size) {
 /** @param {number | null | undefined} gbs */
 export const bandwidth = (gbs) => (typeof gbs === "number" ? `${rounded(gbs)}\u00a0GB/s` : MISSING);
 
+/** @param {number} gflops */
+export const flopRate = (gflops) => `${rounded(gflops)}\u00a0GFLOP/s`;
+
 /** @param {number} fraction */
 export const percent = (fraction) => (fraction > 0 && fraction < 0.005 ? "<1%" : `${count(fraction * 100)}%`);
 
@@ -62,17 +65,48 @@ export const extent = (shape) => shape.map(count).join(" × ");
 /** @param {{dtype: string, shape: number[]}} array */
 export const arrayType = ({ dtype, shape }) => (shape.length ? `${dtype}[${extent(shape)}]` : dtype);
 
+/** @type {Record<string, number>} From here on a float's shortest digits end before its point. */
+const LAST_WHOLE = { float16: 2 ** 11, float32: 2 ** 24, float64: 2 ** 53 };
+
 /**
- * An element with every digit that the daemon sent.
+ * An element with the digits that the daemon sent, and no others.
  * @param {Scalar} value
  * @param {string} dtype
  */
 export function element(value, dtype) {
+  if (typeof value === "number" && Math.abs(value) > LAST_WHOLE[dtype]) return value.toExponential();
   const text = Object.is(value, -0) ? "-0" : String(value);
   return dtype.startsWith("float") && /^-?\d+$/.test(text) ? `${text}.0` : text;
 }
 
-/** @param {string} timestamp */
+/**
+ * Five digits of a number, for a scale or a summary.
+ * @param {Scalar} value
+ */
+export function approximate(value) {
+  const short = Number(Number(value).toPrecision(5));
+  if (Number.isSafeInteger(value) && Math.abs(short) < 1e7) return String(value);
+  return Math.abs(short) >= 1e5 || (short !== 0 && Math.abs(short) < 1e-4) ? short.toExponential() : String(short);
+}
+
+/**
+ * What the daemon made of an array that it was sent.
+ * @param {import("../api/types.js").Input} input
+ */
+export function inputText({ column, columns, skipped_lines, missing, ...array }) {
+  const names = (column ? [column] : (columns ?? [])).map((name) => `“${name}”`);
+  const shown = names.length > 12 ? [...names.slice(0, 12), "…"] : names;
+  return [
+    arrayType(array),
+    names.length && `${names.length > 1 ? "columns" : "column"} ${shown.join(", ")}`,
+    skipped_lines && `${counted(skipped_lines, "line")} skipped`,
+    missing && counted(missing, "gap"),
+  ]
+    .filter(Boolean)
+    .join(", ");
+}
+
+/** @param {string | number | Date} timestamp */
 export function moment(timestamp) {
   const date = new Date(timestamp);
   const time = date.toLocaleTimeString("en-GB");

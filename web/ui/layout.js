@@ -1,5 +1,5 @@
 // The pieces that views are made of.
-import { h } from "./dom.js";
+import { fill, h } from "./dom.js";
 /** @import { Content } from "./dom.js" */
 
 /** @type {Record<string, string>} */
@@ -11,6 +11,10 @@ const TONES = {
   running: "active",
   restarting: "warning",
   warning: "warning",
+  "done, with a warning": "warning",
+  "some candidates failed": "warning",
+  "candidates disagree": "bad",
+  "no right candidate": "bad",
   mismatch: "bad",
   failed: "bad",
   offline: "bad",
@@ -57,6 +61,22 @@ export const section = (title, ...content) => h("div", { class: "section" }, tit
  */
 export const disclosure = (summary, open, ...content) =>
   h("details", { open }, h("summary", {}, summary), h("div", { class: "disclosed" }, ...content));
+
+/**
+ * An element that is drawn again only when its value has changed.
+ * @template T
+ * @param {string} className
+ * @param {(value: T) => Content} draw
+ */
+export function redrawn(className, draw) {
+  const element = h("div", { class: className });
+  let shown = "";
+  /** @param {T} value */
+  const show = (value) => {
+    if (shown !== (shown = JSON.stringify([value]))) fill(element, draw(value));
+  };
+  return { element, show };
+}
 
 /** @param {Content[]} content */
 export const note = (...content) => h("p", { class: "note" }, ...content);

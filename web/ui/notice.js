@@ -3,16 +3,20 @@ import { fill, h } from "./dom.js";
 /** @import { Problem } from "../api/types.js" */
 
 /** @param {Problem} problem */
-export function noticeOf({ title, detail, status, code, field, opencl_error }) {
-  const particulars = [code, field && `field ${field}`, opencl_error].filter(Boolean).join(" · ");
+export function noticeOf({ title, detail, code, opencl_error }) {
+  const wasAskedFor = code === "cancelled";
   return h(
     "div",
-    { class: code === "cancelled" ? "notice" : "notice bad", role: "alert" },
+    { class: wasAskedFor ? "notice" : "notice bad", role: "alert" },
     h("strong", {}, title),
-    h("p", {}, detail),
-    status !== undefined && h("p", { class: "note mono" }, particulars),
+    !wasAskedFor && h("p", {}, detail),
+    opencl_error && h("p", { class: "note mono" }, opencl_error),
   );
 }
+
+/** @param {string[]} [warnings] */
+export const warningsOf = (warnings = []) =>
+  warnings.map((warning) => h("div", { class: "notice warning" }, h("p", {}, warning)));
 
 /** @param {unknown} error */
 export const problemNotice = (error) => noticeOf(problemOf(error));

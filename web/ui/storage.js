@@ -35,5 +35,3 @@ const shelf = (area) => ({
 export const inBrowser = shelf(() => localStorage);
 /** One tab's own, and outlasts a reload. */
 export const inTab = shelf(() => sessionStorage);
-
-export const { get: recall, set: remember } = inBrowser;

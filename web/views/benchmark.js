@@ -1,4 +1,3 @@
-import { get } from "../api/client.js";
 import { listJobs } from "../api/jobs.js";
 import { deviceField, deviceOf, DTYPES } from "../forms/choices.js";
 import { jobForm } from "../forms/jobform.js";
@@ -11,8 +10,11 @@ import { empty, note, page, section } from "../ui/layout.js";
 const benchmark = { device: "", max_n: "", seconds: "" };
 const tuning = { device: "", dtype: "float32", seconds: "" };
 const runners = {
-  benchmark: new Runner(empty("No benchmark yet", "Run one to see from what size the device beats the CPU.")),
-  tune: new Runner(empty("No tuning yet", "The built-ins run well untuned. Tuning may find more.")),
+  benchmark: new Runner(
+    "benchmark",
+    empty("No benchmark yet", "Run one to see from what size the device beats the CPU."),
+  ),
+  tune: new Runner("tune", empty("No tuning yet", "The built-ins run well untuned. Tuning may find more.")),
 };
 
 const benchmarkJob = () => ({
@@ -32,18 +34,17 @@ export function startBenchmark() {
   if (!runners.benchmark.outcome.value.busy) runners.benchmark.run(benchmarkJob);
 }
 
-/** Takes up a recent benchmark and tuning, be they from before a reload or from curl. */
-async function resumeRecent() {
-  const recent = await listJobs(50);
+/** Takes up the last benchmark and tuning, be they from before a reload or from curl. */
+async function resumeLast() {
   for (const [op, runner] of Object.entries(runners)) {
-    const job = recent.find((candidate) => candidate.op === op && candidate.status !== "cancelled");
-    if (job && runner.isUnused) runner.resume(() => get(`v1/jobs/${job.id}`));
+    const jobs = await listJobs(1, { op, status: "queued,running,done" });
+    runner.resume(jobs.map(({ id }) => id));
   }
 }
 
 /** @param {AbortSignal} signal */
 export async function benchmarkView(signal) {
-  await resumeRecent();
+  await resumeLast();
   const benchmarkForm = jobForm(
     { label: "Benchmark", action: "Benchmark", compose: benchmarkJob, runner: runners.benchmark, signal },
     section(

@@ -3,6 +3,7 @@ import { get } from "../api/client.js";
 import { follow } from "../api/jobs.js";
 import { jobCard, particularsOf } from "../report/job.js";
 import { spanOf, timeSection } from "../report/profile.js";
+import { verificationSection } from "../report/verification.js";
 import { fill, h } from "../ui/dom.js";
 import { bandwidth, duration, MISSING, times } from "../ui/format.js";
 import { card, facts, note, page, section } from "../ui/layout.js";
@@ -55,6 +56,7 @@ function comparison(jobs) {
       { ...job, op: `${"AB"[index]}: ${job.op}` },
       true,
       job.error && section(null, noticeOf(job.error)),
+      job.verification?.passed === false && verificationSection(job),
       timeSection(job, span),
       section(null, facts(particularsOf(job))),
     ),

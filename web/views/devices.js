@@ -1,31 +1,16 @@
 import { defaultDevice, devices } from "../api/devices.js";
+import { isAdmin } from "../api/session.js";
 import { endOf, timeline } from "../charts/timeline.js";
-import { BUILTIN_PRESETS } from "../forms/presets.js";
+import { RUN_PRESETS } from "../forms/presets.js";
 import { AS_TYPED, button } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { bandwidth, bytes, count, counted } from "../ui/format.js";
-import { badge, card, disclosure, facts, note, row, section, tag } from "../ui/layout.js";
+import { badge, card, disclosure, facts, note, redrawn, row, section, tag } from "../ui/layout.js";
 import { noticeOf } from "../ui/notice.js";
 import { startBenchmark } from "./benchmark.js";
 import { doctorPanels } from "./doctor.js";
 import { startPreset } from "./run.js";
 /** @import { Device } from "../api/types.js" */
-
-/**
- * An element that is drawn again only when `value` has changed.
- * @template T
- * @param {string} className
- * @param {(value: T) => import("../ui/dom.js").Content} draw
- */
-function redrawn(className, draw) {
-  const element = h("div", { class: className });
-  let shown = "";
-  /** @param {T} value */
-  const show = (value) => {
-    if (shown !== (shown = JSON.stringify([value]))) fill(element, draw(value));
-  };
-  return { element, show };
-}
 
 /** @param {string[]} extensions */
 function extensionSearch(extensions) {
@@ -134,7 +119,7 @@ function headline(working) {
   if (!working) {
     const othersWork = devices.value?.some(({ state }) => state !== "failed");
     const title = othersWork ? "The default device is not working" : "No device is working";
-    return h("div", {}, h("h1", {}, title), h("p", {}, "The doctor says why, and what to do about it."));
+    return h("div", {}, h("h1", {}, title), isAdmin() && h("p", {}, "The doctor says why, and what to do about it."));
   }
   const kind = working.type === "accelerator" ? "an accelerator" : `a ${working.type.toUpperCase()}`;
   return [
@@ -144,20 +129,21 @@ function headline(working) {
       h("h1", {}, working.name),
       h("p", {}, `Jobs run on this device, ${kind}. It has run a test kernel and works.`),
     ),
-    row(
-      button(
-        "Run a speed check",
-        startIn("run", () => startPreset(BUILTIN_PRESETS.speed)),
-        { class: "primary" },
+    isAdmin() &&
+      row(
+        button(
+          "Run a speed check",
+          startIn("run", () => startPreset(RUN_PRESETS.speed)),
+          { class: "primary" },
+        ),
+        button("Find where it beats the CPU", startIn("benchmark", startBenchmark)),
       ),
-      button("Find where it beats the CPU", startIn("benchmark", startBenchmark)),
-    ),
   ];
 }
 
 /** @param {AbortSignal} signal */
 export function devicesView(signal) {
-  const doctor = doctorPanels();
+  const doctor = isAdmin() ? doctorPanels() : undefined;
   const head = redrawn("page-head with-actions", headline);
   /** @type {ReturnType<typeof deviceCard>[]} */
   let cards = [];
@@ -175,10 +161,10 @@ export function devicesView(signal) {
     list.show(all.map(({ name, driver_version }) => [name, driver_version]));
     cards.forEach(({ show }, index) => show(all[index]));
     const looksWrong = !working || working.type === "cpu";
-    if (wasWorking !== Boolean(working) && (looksWrong || wasWorking !== null)) doctor.consult();
+    if (wasWorking !== Boolean(working) && (looksWrong || wasWorking !== null)) doctor?.consult();
     wasWorking = Boolean(working);
   };
   devices.watch(update, signal);
   update();
-  return h("div", { class: "stack" }, head.element, doctor.urgent, list.element, doctor.calm);
+  return h("div", { class: "stack" }, head.element, doctor?.urgent, list.element, doctor?.calm);
 }

@@ -1,4 +1,5 @@
 import { get, remove } from "../api/client.js";
+import { isAdmin } from "../api/session.js";
 import { showJob } from "../report/live.js";
 import { confirmingButton } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
@@ -11,12 +12,13 @@ import { problemSlot } from "../ui/notice.js";
  */
 export async function jobView(signal, id) {
   const job = await get(`v1/jobs/${id}`);
+  const back = isAdmin() ? "#/jobs" : "#/functions";
   const holder = h("div");
   const problems = problemSlot();
   const forget = confirmingButton("Forget", "this job", () =>
     problems.attempt(async () => {
       await remove(`v1/jobs/${id}`);
-      location.hash = "#/jobs";
+      location.hash = back;
     }),
   );
   forget.hidden = true;
@@ -27,7 +29,7 @@ export async function jobView(signal, id) {
   return page(
     "Job",
     null,
-    h("div", { class: "row apart" }, h("a", { href: "#/jobs" }, "← All jobs"), forget),
+    h("div", { class: "row apart" }, h("a", { href: back }, isAdmin() ? "← All jobs" : "← Functions"), forget),
     problems.element,
     holder,
   );

@@ -1,6 +1,8 @@
-// The history. Its first page is live; older pages and searches work on one snapshot, so rows stay put.
+// The history. Its first page is live, with or without a search; on older pages the rows stay put.
 import { listJobs } from "../api/jobs.js";
 import { poll } from "../api/poll.js";
+import { isAdmin } from "../api/session.js";
+import { statusOf, subjectOf } from "../report/status.js";
 import { AS_TYPED, button } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { arrayType, count, duration, moment, percent } from "../ui/format.js";
@@ -13,19 +15,32 @@ const PAGE = 25;
 const HISTORY = 1000;
 
 /** @param {Job} job */
-const statusOf = (job) => (job.verification?.passed === false ? "mismatch" : job.status);
-
-/** @param {Job} job */
 const inputsText = ({ inputs = {} }) => [...new Set(Object.values(inputs).map(arrayType))].join(", ");
 
 /**
- * Ids are random letters, so only a good part of one counts: "max" must not find a sum.
- * @param {Job} job
+ * Ids are random letters, so a short word is taken for the start of one only if it means nothing else.
+ * @param {Job[]} jobs
  * @param {string} word In lower case.
  */
-function matches(job, word) {
-  const described = [job.op, statusOf(job), job.device_name, job.error?.code, inputsText(job)].join(" ");
-  return described.toLowerCase().includes(word) || (word.length > 4 && job.id.startsWith(word));
+function matching(jobs, word) {
+  const described = jobs.filter((job) =>
+    [
+      job.op,
+      statusOf(job),
+      subjectOf(job),
+      job.kernel,
+      job.device_name,
+      job.error?.code,
+      inputsText(job),
+      job.reads,
+      job.writes,
+    ]
+      .join(" ")
+      .toLowerCase()
+      .includes(word),
+  );
+  if (described.length && word.length <= 4) return described;
+  return jobs.filter((job) => job.id.startsWith(word) || described.includes(job));
 }
 
 /** Lets the user tick two jobs to compare. */
@@ -62,25 +77,32 @@ function comparison() {
  * @returns {import("../ui/table.js").Column<Job>[]}
  */
 const columns = (tick) => [
-  { title: "Compare", kind: "untitled snug", cell: tick },
+  ...(isAdmin() ? [{ title: "Compare", kind: "untitled snug", cell: tick }] : []),
   {
     title: "Job",
     cell: (job) =>
-      h("a", { href: `#/jobs/${job.id}`, class: "job" }, job.op, " ", h("span", { class: "note mono wide" }, job.id)),
+      h(
+        isAdmin() ? "a" : "span",
+        { href: isAdmin() && `#/jobs/${job.id}`, class: "job" },
+        job.op,
+        " ",
+        h("span", { class: "note mono wide" }, job.id),
+      ),
   },
   {
     title: "Status",
-    kind: "whole",
     cell: (job) => [
       badge(statusOf(job)),
       job.status === "running" && job.progress !== undefined && ` ${percent(job.progress)}`,
     ],
   },
   {
-    title: "Inputs, or error",
+    title: "What it ran, or its error",
     kind: "wide clipped",
     cell: (job) =>
-      job.error ? h("span", { class: "muted", title: job.error.detail }, job.error.detail) : inputsText(job),
+      job.error
+        ? h("span", { class: "muted", title: job.error.detail }, job.error.detail)
+        : subjectOf(job) || inputsText(job),
   },
   { title: "Device", kind: "number wide", cell: (job) => h("span", { title: job.device_name }, job.device) },
   { title: "Kernel", kind: "number wide", cell: (job) => duration(job.profile?.kernel_us) },
@@ -90,20 +112,20 @@ const columns = (tick) => [
 
 /** @param {AbortSignal} signal */
 export async function jobsView(signal) {
-  let latest = await listJobs(PAGE + 1);
-  /** @type {Promise<Job[]> | null} */
-  let snapshot = null;
+  /** The newest jobs; once more than a page has been asked for, all. */
+  let known = await listJobs(PAGE + 1);
+  /** @type {Promise<unknown> | null} */
+  let history = null;
   let offset = 0;
 
   const { compare, tick } = comparison();
   const search = h("input", {
     type: "search",
-    placeholder: "Search by op, status or id",
+    placeholder: "Search by op, status, name or id",
     "aria-label": "Search the jobs",
     ...AS_TYPED,
   });
   const words = () => search.value.toLowerCase().split(/\s+/).filter(Boolean);
-  const isLive = () => offset === 0 && !words().length;
   const jobs = listing("Jobs", columns(tick), () =>
     empty("No jobs to show", "Jobs from this page and from any other client, such as curl, appear here."),
   );
@@ -112,49 +134,63 @@ export async function jobsView(signal) {
   const older = button("Older", () => turnTo(offset + PAGE), { class: "small" });
   const problems = problemSlot();
 
-  /** @param {Job[]} found */
-  function show(found) {
+  function show() {
+    const found = words().reduce(matching, known);
     const shown = found.slice(offset, offset + PAGE);
     jobs.show(shown);
     const range = shown.length
       ? `${count(offset + 1)} to ${count(offset + shown.length)} of ${count(found.length)}`
       : "None found";
-    const text = isLive() ? "Live: newest first" : `${range}. Not live.`;
+    const text = offset || words().length ? range : "Live: newest first";
     if (position.textContent !== text) fill(position, text);
     newer.disabled = offset === 0;
     older.disabled = found.length <= offset + PAGE;
   }
 
-  /** @param {number} wanted */
-  function turnTo(wanted) {
-    offset = Math.max(wanted, 0);
-    return problems.attempt(async () => {
-      if (isLive()) {
-        snapshot = null;
-        return show(latest);
-      }
-      const all = await (snapshot ??= listJobs(HISTORY)).catch((error) => {
-        snapshot = null;
+  const fetchHistory = () =>
+    (history ??= listJobs(HISTORY).then(
+      (all) => (known = all),
+      (error) => {
+        history = null;
         throw error;
-      });
-      if (!isLive()) show(all.filter((job) => words().every((word) => matches(job, word))));
+      },
+    ));
+
+  /** @param {number} wanted */
+  const turnTo = (wanted) =>
+    problems.attempt(async () => {
+      offset = Math.max(wanted, 0);
+      await fetchHistory();
+      show();
     });
+
+  /** The newest page replaces the start of the history. If more than a page has come since, all is fetched again. */
+  async function refresh() {
+    if (offset > 0) return;
+    const newest = await listJobs(PAGE + 1);
+    const isNeeded = Boolean(await history) && words().length > 0;
+    if (offset > 0) return;
+    const seam = known.findIndex(({ id }) => id === newest.at(-1)?.id);
+    if (history && seam >= 0) {
+      known = [...newest, ...known.slice(seam + 1)].slice(0, HISTORY);
+    } else {
+      [known, history] = [newest, null];
+      if (isNeeded) await fetchHistory();
+    }
+    show();
   }
 
   search.addEventListener("input", () => turnTo(0));
-  poll(async () => {
-    if (isLive()) latest = await listJobs(PAGE + 1);
-    if (isLive()) show(latest);
-  }, signal);
-  show(latest);
+  poll(refresh, signal);
+  show();
   return page(
     "Jobs",
-    `The daemon remembers its last ${count(HISTORY)}. Tick two to see them side by side.`,
+    [`The daemon remembers its last ${count(HISTORY)}.`, isAdmin() && " Tick two to see them side by side."],
     problems.element,
     h(
       "div",
       { class: "card" },
-      section(null, h("div", { class: "row apart" }, search, compare)),
+      section(null, h("div", { class: "row apart" }, search, isAdmin() && compare)),
       jobs.element,
       section(null, row(position, newer, older)),
     ),

@@ -8,13 +8,21 @@ import { problemSlot } from "../ui/notice.js";
 import { listing } from "../ui/table.js";
 /** @import { Program } from "../api/types.js" */
 
+/**
+ * To learn a typedef or a struct, the daemon builds the user's source again with such a kernel added.
+ * @param {string} kernel
+ */
+const isProbe = (kernel) => kernel.startsWith("clserve_");
+
 /** @type {import("../ui/table.js").Column<Program>[]} */
 const COLUMNS = [
   {
     title: "Kernels",
-    cell: ({ kernels, built_in, options }) => [
-      h("span", { class: "mono" }, kernels.join(", ")),
-      !built_in && [" ", tag("yours")],
+    cell: ({ id, kernels, built_in, options }) => [
+      h("span", { class: "mono" }, kernels.filter((name) => !isProbe(name)).join(", ")),
+      " ",
+      !built_in && tag(kernels.some(isProbe) ? "clserve's probe of its types" : "yours"),
+      h("span", { class: "note mono", title: "It changes with the source and the options." }, ` ${id.slice(0, 8)}`),
       options &&
         h(
           "p",

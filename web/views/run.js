@@ -1,60 +1,52 @@
-import { blankBuiltin, builtinFields, builtinJob } from "../forms/builtin.js";
+import { followArrays } from "../api/arrays.js";
+import { catalogue } from "../api/ops.js";
+import { Drafts } from "../forms/drafts.js";
 import { jobForm } from "../forms/jobform.js";
-import { BUILTIN_PRESETS, KERNEL_PRESETS } from "../forms/presets.js";
+import { firstExpression, KERNEL_PRESETS, RUN_PRESETS } from "../forms/presets.js";
+import { runDraft, runFields, runJob } from "../forms/run.js";
 import { Runner } from "../forms/runner.js";
-import { button } from "../ui/controls.js";
-import { fill, h } from "../ui/dom.js";
+import { workbench } from "../forms/workbench.js";
 import { empty, page } from "../ui/layout.js";
 import { startExample } from "./kernel.js";
 
-/** @typedef {import("../forms/presets.js").Preset<import("../forms/builtin.js").BuiltinDraft>} Preset */
+/** @typedef {import("../forms/run.js").RunDraft} RunDraft */
 
-let draft = blankBuiltin();
-const runner = new Runner(empty("No result yet", "Pick a preset, or fill in the form and press Run."));
-const compose = () => builtinJob(draft);
+const drafts = new Drafts("run", runDraft, firstExpression());
+const runner = new Runner("run", empty("No result yet", "Try an example, or type an expression and press Enter."));
+const compose = () => runJob(drafts.open.value);
 
-/** @param {Preset} preset */
+/** @param {import("../forms/presets.js").Preset<RunDraft>} preset */
 export function startPreset(preset) {
-  draft = { ...blankBuiltin(), device: draft.device, ...preset.draft() };
+  drafts.tryExample({ device: drafts.open.value.device, ...preset.draft() });
   runner.run(compose);
 }
 
-/**
- * @param {{name: string, about: string}} preset
- * @param {() => void} start
- */
-const presetButton = ({ name, about }, start) =>
-  button([h("strong", {}, name), " ", h("span", { class: "note" }, about)], start);
+/** @param {RunDraft} draft */
+function titleOf({ mode, expr, op, args }) {
+  const typed = args.filter(({ data }) => data.form === "numbers" && data.numbers);
+  return [mode === "op" ? op : expr, ...typed.map(({ name, data }) => `${name}: ${data.numbers.slice(0, 30)}`)].join(
+    " · ",
+  );
+}
+
+function firstContact() {
+  startExample(KERNEL_PRESETS.hello);
+  location.hash = "#/kernel";
+}
 
 /** @param {AbortSignal} signal */
-export function runView(signal) {
-  const holder = h("div");
-  const showForm = () =>
-    fill(holder, jobForm({ label: "Job", action: "Run", compose, runner, signal }, builtinFields(draft)));
-  showForm();
-
-  /** @param {Preset} preset */
-  const builtin = (preset) =>
-    presetButton(preset, () => {
-      startPreset(preset);
-      showForm();
-      runner.reveal();
-    });
-  const firstContact = presetButton(KERNEL_PRESETS.hello, () => {
-    startExample(KERNEL_PRESETS.hello);
-    location.hash = "#/kernel";
-  });
-  const { speed, stages, integers, tree } = BUILTIN_PRESETS;
-  return page(
-    "Run a built-in",
-    null,
-    h(
-      "div",
-      { class: "presets", role: "group", "aria-label": "Presets" },
-      [speed, stages, integers].map(builtin),
-      firstContact,
-      builtin(tree),
-    ),
-    h("div", { class: "workbench" }, holder, runner.element),
-  );
+export async function runView(signal) {
+  const [known] = await Promise.all([catalogue(), followArrays(signal)]);
+  runner.resume();
+  const examples = [
+    ...Object.values(RUN_PRESETS).map((preset) => ({ ...preset, start: () => startPreset(preset) })),
+    { ...KERNEL_PRESETS.hello, start: firstContact },
+  ];
+  /** @type {(draft: RunDraft, gone: AbortSignal) => HTMLElement} */
+  const formOf = (draft, gone) =>
+    jobForm(
+      { label: "Job", action: "Run", compose, runner, signal: gone },
+      runFields({ draft, known, runner, signal: gone }),
+    );
+  return page("Run an expression", null, workbench({ drafts, titleOf, formOf, runner, examples, signal }));
 }

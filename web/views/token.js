@@ -1,5 +1,5 @@
 import { refreshDevices, refusal } from "../api/devices.js";
-import { isSendable, token, tokenInLink } from "../api/session.js";
+import { isSendable, token, tokenInLink, tryToken } from "../api/session.js";
 import { AS_TYPED, labelled } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { row, section } from "../ui/layout.js";
@@ -22,10 +22,10 @@ export function tokenView(signal) {
         problem,
         noticeOf({ title: "Not a token", detail: "A token has only ASCII letters, digits and punctuation." }),
       );
-    } else if (given === token.value) {
-      refreshDevices();
     } else {
-      token.set(given);
+      const isSame = given === token.value;
+      tryToken(given);
+      if (isSame) refreshDevices();
     }
   }
 
