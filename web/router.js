@@ -8,6 +8,8 @@ import { arraysView } from "./views/arrays.js";
 import { benchmarkView } from "./views/benchmark.js";
 import { compareView } from "./views/compare.js";
 import { devicesView } from "./views/devices.js";
+import { functionView } from "./views/function.js";
+import { functionsView } from "./views/functions.js";
 import { jobView } from "./views/job.js";
 import { jobsView } from "./views/jobs.js";
 import { kernelView } from "./views/kernel.js";
@@ -25,13 +27,14 @@ const TABS = [
   { tab: "benchmark", label: "Benchmark", views: [benchmarkView] },
   { tab: "jobs", label: "Jobs", views: [jobsView, jobView, compareView] },
   { tab: "arrays", label: "Arrays", views: [arraysView, arrayView] },
+  { tab: "functions", label: "Functions", views: [functionsView, functionView] },
   { tab: "programs", label: "Programs", views: [programsView] },
 ];
 
 /** @type {Record<string, View[]>} What each role but admin may use. */
 const LIMITS = {
-  read: [devicesView, jobsView, arraysView, arrayView],
-  call: [jobView],
+  read: [devicesView, jobsView, arraysView, arrayView, functionsView, functionView],
+  call: [functionsView, functionView, jobView],
 };
 
 /** @param {View} view */

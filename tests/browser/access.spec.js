@@ -23,6 +23,8 @@ for (const [colorScheme, width] of [
     const a = { generate: "range", n: 5000, start: 4e18 };
     const job = await daemon.run({ op: "vector_add", dtype: "int64", a, b: 1, verify: true, store: LONG_NAME });
     const failed = await daemon.run({ op: "kernel", source: `kernel void f(void) { ${LONG_NAME}; }` });
+    const definition = { op: "eval", expr: "x", args: { x: { input: { dtype: "int64", shape: ["n"] } } } };
+    await daemon.request("PUT", `/v1/functions/${LONG_NAME}`, JSON.stringify(definition));
     const landmarks = {
       devices: "Start-up",
       run: "No result yet",
@@ -34,6 +36,8 @@ for (const [colorScheme, width] of [
       [`jobs/${job.id}/${failed.job}`]: "Differences",
       arrays: LONG_NAME,
       [`arrays/${LONG_NAME}`]: "Std. dev.",
+      functions: "Takes",
+      [`functions/${LONG_NAME}`]: "Gives",
       programs: "Hits",
       nowhere: "No such page",
     };
@@ -79,7 +83,7 @@ test("the keyboard alone runs a job and a kernel", async ({ page }) => {
   await tabTo(field(page, "n"));
   await page.keyboard.type("3");
   await page.keyboard.press("Enter");
-  await expect(elements(page)).toHaveText(["1", "3", "5"]);
+  await expect(elements(page)).toHaveText(["1.0", "3.0", "5.0"]);
   await tabTo(page.getByRole("button", { name: "Download as csv" }));
   await Promise.all([page.waitForEvent("download"), page.keyboard.press("Space")]);
 

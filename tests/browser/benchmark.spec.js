@@ -1,4 +1,6 @@
-import { SIMULATED_GPU } from "./daemon.js";
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import { ROOT, SIMULATED_GPU } from "./daemon.js";
 import { expect, expectAccessible, expectStatus, fact, field, outcome, press, run, test } from "./fixtures.js";
 
 test("a benchmark charts the times by size, outlasts other jobs, and gives later jobs a peak", async ({
@@ -50,9 +52,22 @@ test("a sentence agrees with a chart in which the device wins at all sizes but t
   );
 });
 
+/** Tuning always tries its last winner, so with this one a gain does not depend on how much else it has time for. */
+async function rememberQuickShape(daemon, cache) {
+  const [device] = (await daemon.get("/v1/devices")).devices;
+  const shape = { local: 1, vector_bytes: 32, loads_per_step: 16, groups_per_unit: 4, access: "contiguous" };
+  const input = JSON.stringify([device, [{ op: "sum", dtype: "uint32", ...shape }]]);
+  const script =
+    "import json, pathlib, sys, tuning_files as t; t.write_winners(pathlib.Path(sys.argv[1]), *json.load(sys.stdin))";
+  await daemon.stop();
+  execFileSync("/usr/bin/python3", ["-B", "-c", script, cache], { cwd: join(ROOT, "tests/http"), input });
+  await daemon.start();
+}
+
 test("on the simulated discrete GPU, a crossover is marked and tuning gains", async ({ page, startDaemon }, info) => {
   // Its own cache, since winners would change the shapes that other tests run with.
   const daemon = await startDaemon({ ...SIMULATED_GPU, cacheDir: info.outputPath("cache") });
+  await rememberQuickShape(daemon, info.outputPath("cache"));
   await page.goto(`${daemon.url}/#/benchmark`);
   await field(page, "Largest size").fill("2^18");
   await field(page, "Seconds to spend").first().fill("1");
@@ -74,29 +89,24 @@ test("on the simulated discrete GPU, a crossover is marked and tuning gains", as
   );
 
   const result = outcome(page).last();
+  await field(page, "dtype").selectOption("uint32");
   await press(page, "Tune");
   await expect(result).toContainText(/Running · <?\d+%/);
   await press(page, "Cancel");
   await expectStatus(result, "cancelled");
   expect((await daemon.latestJob()).status).toBe("cancelled");
 
-  const tune = async (seconds) => {
-    await field(page, "Seconds to spend").last().fill(seconds);
-    await press(page, "Tune");
-    await expect(result.locator("h2 .badge")).toHaveText("done", { timeout: 200_000 });
-  };
-  await tune("0.001");
-  await expect(result.locator(".verdict")).toContainText("Little was tried");
-
   // By that clock a smaller work-group is quicker.
-  await tune("12");
+  await field(page, "Seconds to spend").last().fill("0.001");
+  await press(page, "Tune");
+  await expect(result.locator("h2 .badge")).toHaveText("done", { timeout: 200_000 });
   const { kernels } = (await daemon.latestJob()).report;
   const gains = kernels.map(({ default_us, best_us }) => default_us / best_us);
   expect(Math.max(...gains)).toBeGreaterThan(1.5);
-  await expect(result.locator(".verdict")).toContainText(/Tuning sped up [1-9]/);
+  await expect(result.locator(".verdict")).toContainText(/Tuning sped up [1-9].* Little was tried/);
   const rows = page.getByRole("table", { name: "Tuned kernels" }).locator("tbody tr");
   await expect(rows).toHaveText(
-    kernels.map(({ op, best }) => new RegExp(`^${op} float32local ${best.local}, ${best.access}`)),
+    kernels.map(({ op, best }) => new RegExp(`^${op} uint32local ${best.local}, ${best.access}`)),
   );
   const shown = await rows.locator("td:last-child").allTextContents();
   shown.forEach((text, row) => expect(parseFloat(text) / gains[row]).toBeCloseTo(1, 1));

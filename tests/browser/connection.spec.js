@@ -174,7 +174,7 @@ test("it works under a proxy's prefix, with the token of the logged link", async
     await press(page, "Upload");
     await page.getByRole("link", { name: "grid" }).first().click();
     await expect(page.getByRole("img", { name: /^Heat map of 2 × 3 values, which lie between 1 and 9/ })).toBeVisible();
-    await expect(page.getByRole("row", { name: "All values" })).toContainText("4");
+    await expect(page.getByRole("row", { name: "All values" }).getByRole("cell").first()).toHaveText("6");
   } finally {
     await page.goto("about:blank");
     proxy.closeAllConnections();

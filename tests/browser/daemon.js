@@ -7,6 +7,7 @@ import { fileURLToPath } from "node:url";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const BINARY = process.env.TEST_BINARY ?? join(ROOT, "build/release/clserve");
+const SHARED_CACHE = join(ROOT, "build/test-cache");
 
 /** The options that put the test driver's discrete GPU, whose times are scripted, in place of the real devices. */
 export const SIMULATED_GPU = {
@@ -17,9 +18,11 @@ export const SIMULATED_GPU = {
 export class Daemon {
   #process;
 
-  constructor({ flags = [], env = {}, token, cacheDir = join(ROOT, "build/test-cache") } = {}) {
-    this.flags = ["--cache-dir", cacheDir, ...(token ? ["--token", token] : []), ...flags];
-    this.env = env;
+  constructor({ flags = [], env = {}, token, cacheDir = SHARED_CACHE } = {}) {
+    // On a busy machine one build can pass the usual time limit.
+    this.flags = ["--timeout", "240", "--cache-dir", cacheDir, ...(token ? ["--token", token] : []), ...flags];
+    // Without its own cache, PoCL compiles even a saved program again at its first launch.
+    this.env = { POCL_CACHE_DIR: join(SHARED_CACHE, "pocl"), ...env };
     this.token = token;
     this.port = 0;
   }

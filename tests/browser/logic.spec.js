@@ -5,6 +5,7 @@ import { linearScale, logScale } from "../../web/charts/scale.js";
 import { dimensions, numbers, wholeNumber } from "../../web/forms/numbers.js";
 import { expressionsOf, marksIn } from "../../web/forms/expression.js";
 import { parametersOfSteps } from "../../web/forms/steps.js";
+import { tuningSummary } from "../../web/report/tune.js";
 import { whatDominates } from "../../web/report/verdict.js";
 import { bytes, duration, element } from "../../web/ui/format.js";
 
@@ -151,4 +152,10 @@ test("the verdict names what took longest, and leaves verifying aside", () => {
   );
   expect(whatDominates(stages({ build: 90, kernel: 5 }), 100)).toMatch(/^Building or loading the program .* 90%/);
   expect(whatDominates(stages({ kernel: 5 }), 100)).toMatch(/^Overhead .* 95%/);
+});
+
+test("tuning says that nothing is faster only if it had time to look", () => {
+  const summary = (tried) => tuningSummary([{ op: "sum", default_us: 5, best_us: 5, tried }]);
+  expect(summary(2)).toMatch(/^Little was tried/);
+  expect(summary(40)).toMatch(/^Tuning found nothing faster/);
 });

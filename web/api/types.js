@@ -131,6 +131,7 @@
  * @property {string} id
  * @property {string} op
  * @property {string} [label]
+ * @property {string} [function]
  * @property {string} [kernel]
  * @property {string | Record<string, string>} [expr]
  * @property {string[]} [reads]
@@ -165,6 +166,19 @@
  * @property {boolean} built_in
  * @property {number} build_us
  * @property {number} hits
+ */
+
+/** @typedef {{dtype: string, shape?: (number | string | null)[], min?: Scalar, max?: Scalar, default?: Scalar}} Port */
+
+/**
+ * @typedef {object} SavedFunction
+ * @property {string} name
+ * @property {string} description
+ * @property {Record<string, Port>} inputs
+ * @property {Record<string, Port>} outputs
+ * @property {string} etag
+ * @property {{source?: string}} [definition] Only for admin.
+ * @property {string[]} [warnings]
  */
 
 export {};

@@ -25,7 +25,7 @@ export function histogram(counts, edges) {
     (width) => {
       const yScale = linearScale(0, tallest, 4, { widen: true, integers: true });
       const area = { left: roomFor(yScale), right: width - 16, top: 26, bottom: HEIGHT - AXIS_HEIGHT };
-      const xScale = linearScale(places[0], places[counts.length], (area.right - area.left) / 90, { integers: !edges });
+      const xScale = linearScale(places[0], places[counts.length], (area.right - area.left) / 60, { integers: !edges });
       const [x, y] = [across(area, xScale), upward(area, yScale)];
       const bars = counts.map((height, bin) => {
         const span = x(places[bin + 1]) - x(places[bin]);

@@ -16,6 +16,7 @@ const COLOURS = {
   download: "teal",
   generate: "violet",
   build: "amber",
+  compile: "amber",
   build_check: "amber",
   run_check: "blue",
 };

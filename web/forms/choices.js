@@ -2,6 +2,7 @@
 import { arrays, storedArray } from "../api/arrays.js";
 import { devices } from "../api/devices.js";
 import { Verbatim } from "../api/json.js";
+import { invalid } from "../api/problem.js";
 import { selectField, textField } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { arrayType } from "../ui/format.js";
@@ -56,3 +57,12 @@ export const deviceOf = ({ device }) => (/^\d+$/.test(device) ? new Verbatim(dev
  * @param {string} typed
  */
 export const text = (typed) => typed.trim() || undefined;
+
+/**
+ * An array's or a function's name.
+ * @param {string} typed
+ */
+export function checkedName(typed) {
+  if (/^\w[\w.-]{0,63}$/.test(typed.trim())) return typed.trim();
+  throw invalid("name", "A name is 1 to 64 ASCII letters, digits, _, . and -, and does not start with . or -.");
+}

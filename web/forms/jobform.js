@@ -29,14 +29,12 @@ import { inFormWords, showAtField } from "./problems.js";
 export const copyAction = (label, as, write) => ({
   label,
   show(fields, holder) {
-    const text = write(fields);
-    const hasToken = token.value && text.includes("Bearer");
     return showAndCopy(
       holder,
       as,
-      text,
+      write(fields),
       hasFiles(fields) && " Run it in the folder that holds your files.",
-      hasToken && " It contains your token.",
+      token.value && " It contains your token.",
     );
   },
 });
@@ -94,7 +92,6 @@ export function jobForm({ label, action, compose, runner, signal, more = [] }, .
     run();
   });
   form.addEventListener("input", () => fill(panel)); // it was about the job as it stood
-  panel.addEventListener("input", (event) => event.stopPropagation());
 
   runner.wording = (text, field) => inFormWords(text, form, field);
   const reflect = () => {

@@ -322,3 +322,27 @@ export async function kernelJob(draft) {
     rebuild: draft.rebuild || undefined,
   };
 }
+
+/** @type {Record<string, string>} */
+const DTYPES_OF_C = {
+  char: "int8",
+  short: "int16",
+  int: "int32",
+  long: "int64",
+  half: "float16",
+  float: "float32",
+  double: "float64",
+};
+
+/**
+ * The dtypes of the arguments whose types are OpenCL's own.
+ * @param {KernelDraft} draft
+ */
+export async function declaredTypes(draft) {
+  const parameters = parametersOf(draft, (await build(programOf(draft)))?.kernels ?? []) ?? [];
+  const types = parameters.flatMap(({ name, type }) => {
+    const [, unsigned, base] = /^(u?)([a-z]+)\d*\*?$/.exec(type) ?? [];
+    return Object.hasOwn(DTYPES_OF_C, base) ? [[name, { dtype: unsigned + DTYPES_OF_C[base] }]] : [];
+  });
+  return Object.fromEntries(types);
+}

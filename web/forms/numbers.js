@@ -71,7 +71,7 @@ function bracketed(text, field) {
  * @param {string} field
  * @param {boolean} allowLone Whether a single number stays a number, and does not become a list of one.
  */
-export function numbers(typed, field, allowLone) {
+export function numbers(typed, field, allowLone, asMatrix = false) {
   const text = typed.trim();
   if (!/[^\s,;]/.test(text)) throw invalid(field, "Type at least one number, or [] for an empty array.");
   if (text.startsWith("[")) return new Verbatim(bracketed(text, field));
@@ -82,7 +82,7 @@ export function numbers(typed, field, allowLone) {
     .map((line) => cellsOf(line, field));
   const cells = rows.flat();
   if (cells.length === 1 && allowLone) return new Verbatim(cells[0]);
-  const isVector = rows.length === 1 || rows.length === cells.length;
+  const isVector = !asMatrix && (rows.length === 1 || rows.length === cells.length);
   return new Verbatim(isVector ? `[${cells}]` : `[${rows.map((cellsOfRow) => `[${cellsOfRow}]`)}]`);
 }
 

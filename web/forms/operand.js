@@ -151,10 +151,12 @@ export function operandFields(draft, place) {
  * @param {Operand} draft
  * @param {string} field
  * @param {boolean} [allowLone] Whether one typed number is sent as a number.
+ * @param {number} [rank] If it is 2, one typed row or column stays a matrix.
  */
-export async function operandOf(draft, field, allowLone = false) {
+export async function operandOf(draft, field, allowLone = false, rank = 1) {
   const reinterpret = draft.reinterpret || undefined;
-  if (draft.form === "numbers") return structs(draft.numbers, field) ?? numbers(draft.numbers, field, allowLone);
+  if (draft.form === "numbers")
+    return structs(draft.numbers, field) ?? numbers(draft.numbers, field, allowLone, rank === 2);
   if (draft.form === "expr") return { expr: required(text(draft.expr), `${field}.expr`) };
   if (draft.form === "stored") {
     if (!draft.array) throw invalid(field, "Choose a stored array.");

@@ -196,10 +196,13 @@ kernel void partial_sums(global int* data, local int* scratch,
   u[y * n + x] = (4 * x / n + 4 * y / n) % 2 ? 100 : 0;
 }
 
-kernel void spread(global const float* u, global float* v, int n) {
-  int x = get_global_id(0), y = get_global_id(1), i = y * n + x;
-  if (x == 0 || y == 0 || x == n - 1 || y == n - 1) v[i] = 0;
-  else v[i] = 0.2f * (u[i] + u[i - 1] + u[i + 1] + u[i - n] + u[i + n]);
+kernel void spread(global const float* u,
+                   global float* v, int n) {
+  int x = get_global_id(0), y = get_global_id(1);
+  int i = y * n + x;
+  if (min(x, y) == 0 || max(x, y) == n - 1) v[i] = 0;
+  else v[i] = 0.2f * (u[i] + u[i - 1] + u[i + 1] +
+                      u[i - n] + u[i + n]);
 }
 `,
       args: {

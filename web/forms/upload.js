@@ -2,7 +2,7 @@
 import { arrayPath, refreshArrays, storedArray } from "../api/arrays.js";
 import { send } from "../api/client.js";
 import { stringify } from "../api/json.js";
-import { hasCode, invalid, problemOf } from "../api/problem.js";
+import { hasCode, problemOf } from "../api/problem.js";
 import { restarted } from "../api/session.js";
 import { button, textField } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
@@ -11,6 +11,7 @@ import { row, section } from "../ui/layout.js";
 import { noticeOf, warningsOf } from "../ui/notice.js";
 import { progressBar } from "../ui/progress.js";
 import { pin } from "../ui/tray.js";
+import { checkedName } from "./choices.js";
 import { FileChoice } from "./file.js";
 import { inFormWords, showAtField } from "./problems.js";
 /** @import { Problem, StoredArray } from "../api/types.js" */
@@ -132,9 +133,7 @@ export class UploadForm {
     const name = this.#draft.name.trim();
     try {
       const { file, options } = await this.#choice.upload("body", "");
-      if (!/^\w[\w.-]{0,63}$/.test(name)) {
-        throw invalid("name", "A name is 1 to 64 ASCII letters, digits, _, . and -, and does not start with . or -.");
-      }
+      checkedName(name);
       await refreshArrays();
       const taken = storedArray(name);
       if (taken && way === CREATE) return this.#ask(taken);

@@ -21,7 +21,7 @@ export function statusOf(job) {
  * What a job ran, in a few words.
  * @param {Job} job
  */
-export function subjectOf({ label, kernel, expr }) {
+export function subjectOf({ label, function: called, kernel, expr }) {
   const expressions = typeof expr === "object" ? Object.entries(expr).map((named) => named.join(" = ")) : [expr];
-  return label || kernel || expressions.join("; ");
+  return label || called || kernel || expressions.join("; ");
 }

@@ -19,7 +19,7 @@ const shapeText = ({ best, tried, refused }) =>
   ` · ${count(tried)} tried${refused ? `, ${count(refused)} refused` : ""}`;
 
 /** @param {TunedKernel[]} kernels */
-function summary(kernels) {
+export function tuningSummary(kernels) {
   const gainers = kernels
     .filter((kernel) => gainOf(kernel) >= NOTICEABLE)
     .sort((left, right) => gainOf(right) - gainOf(left));
@@ -36,7 +36,7 @@ function summary(kernels) {
 export const tuneSection = ({ kernels }) =>
   section(
     "What tuning gained",
-    h("p", { class: "verdict" }, summary(kernels)),
+    h("p", { class: "verdict" }, tuningSummary(kernels)),
     table("Tuned kernels", kernels, [
       {
         title: "Kernel",

@@ -65,6 +65,10 @@ export const extent = (shape) => shape.map(count).join(" × ");
 /** @param {{dtype: string, shape: number[]}} array */
 export const arrayType = ({ dtype, shape }) => (shape.length ? `${dtype}[${extent(shape)}]` : dtype);
 
+/** @param {import("../api/types.js").Port} port */
+export const portType = ({ dtype, shape = [] }) =>
+  shape.length ? `${dtype}[${shape.map((length) => length ?? "?").join(" × ")}]` : dtype;
+
 /** @type {Record<string, number>} From here on a float's shortest digits end before its point. */
 const LAST_WHOLE = { float16: 2 ** 11, float32: 2 ** 24, float64: 2 ** 53 };
 

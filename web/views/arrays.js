@@ -50,7 +50,8 @@ export async function arraysView(signal) {
   const listed = h("div", { class: "card" }, list.element);
   return page(
     "Arrays",
-    isAdmin() && "Upload data once, and use it by its name in many jobs. Arrays outlast the daemon only if it has a --data-dir.",
+    isAdmin() &&
+      "Upload data once, and use it by its name in many jobs. Arrays outlast the daemon only if it has a --data-dir.",
     problems.element,
     isAdmin() ? h("div", { class: "workbench" }, upload.shownUntil(signal), listed) : listed,
   );

@@ -1,8 +1,9 @@
 import { followArrays } from "../api/arrays.js";
 import { Drafts } from "../forms/drafts.js";
 import { jobForm } from "../forms/jobform.js";
-import { kernelDraft, kernelFields, kernelJob } from "../forms/kernel.js";
+import { declaredTypes, kernelDraft, kernelFields, kernelJob } from "../forms/kernel.js";
 import { KERNEL_PRESETS } from "../forms/presets.js";
+import { publishAction } from "../forms/publish.js";
 import { Runner } from "../forms/runner.js";
 import { workbench } from "../forms/workbench.js";
 import { empty, page } from "../ui/layout.js";
@@ -27,9 +28,12 @@ const titleOf = ({ source }) =>
     .replace(/\s+/g, " ")
     .trim();
 
+/** @type {import("../forms/jobform.js").Action[]} */
+const more = [publishAction(runner, () => declaredTypes(drafts.open.value))];
+
 /** @type {(draft: KernelDraft, signal: AbortSignal) => HTMLElement} */
 const formOf = (draft, signal) =>
-  jobForm({ label: "Kernel job", action: "Run", compose, runner, signal }, kernelFields(draft, runner, signal));
+  jobForm({ label: "Kernel job", action: "Run", compose, runner, signal, more }, kernelFields(draft, runner, signal));
 
 /** @param {AbortSignal} signal */
 export async function kernelView(signal) {

@@ -3,6 +3,7 @@ import { catalogue } from "../api/ops.js";
 import { Drafts } from "../forms/drafts.js";
 import { jobForm } from "../forms/jobform.js";
 import { firstExpression, KERNEL_PRESETS, RUN_PRESETS } from "../forms/presets.js";
+import { publishAction } from "../forms/publish.js";
 import { runDraft, runFields, runJob } from "../forms/run.js";
 import { Runner } from "../forms/runner.js";
 import { workbench } from "../forms/workbench.js";
@@ -14,6 +15,7 @@ import { startExample } from "./kernel.js";
 const drafts = new Drafts("run", runDraft, firstExpression());
 const runner = new Runner("run", empty("No result yet", "Try an example, or type an expression and press Enter."));
 const compose = () => runJob(drafts.open.value);
+const more = [publishAction(runner)];
 
 /** @param {import("../forms/presets.js").Preset<RunDraft>} preset */
 export function startPreset(preset) {
@@ -45,7 +47,7 @@ export async function runView(signal) {
   /** @type {(draft: RunDraft, gone: AbortSignal) => HTMLElement} */
   const formOf = (draft, gone) =>
     jobForm(
-      { label: "Job", action: "Run", compose, runner, signal: gone },
+      { label: "Job", action: "Run", compose, runner, signal: gone, more },
       runFields({ draft, known, runner, signal: gone }),
     );
   return page("Run an expression", null, workbench({ drafts, titleOf, formOf, runner, examples, signal }));
