@@ -91,6 +91,12 @@ def test_the_examples_run_as_they_are(cli, daemon):
         )
 
 
+def test_sanitize_points_at_the_line(cli):
+    write("k.cl", SCALE.replace("x[get_global_id(0)]", "x[get_global_id(0) + 1]"))
+    _, remarks = cli("run", "k.cl", *SCALING, "sanitize=true", status=1)
+    assert remarks.startswith("kernel_fault: ") and re.search(r"^k\.cl:2:", remarks, re.MULTILINE)
+
+
 @pytest.mark.parametrize(
     "words, message",
     [
