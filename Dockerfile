@@ -16,6 +16,8 @@ RUN if [ -f httplib.h ]; then export HTTPLIB_DIR=/src; fi \
 FROM ${BASE} AS runtime
 # With none, the driver comes from the host, as NVIDIA's and Mali's do.
 ARG DRIVER=pocl
+# For `sanitize`. Set it empty for a smaller image.
+ARG SANITIZER=oclgrind
 RUN case "$DRIVER" in \
       pocl | intel | mesa) packages="$DRIVER-opencl-icd" ;; \
       none) packages="libdrm2 libstdc++6" ;; \
@@ -25,7 +27,7 @@ RUN case "$DRIVER" in \
  && if [ "$DRIVER" = intel ] && ! apt-get install --simulate $packages >/dev/null 2>&1; then \
       echo "This BASE has no $packages. Use DRIVER=mesa, and run with RUSTICL_ENABLE=iris." >&2; exit 1; \
     fi \
- && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends ocl-icd-libopencl1 $packages \
+ && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends ocl-icd-libopencl1 $packages $SANITIZER \
  && apt-get clean && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 8642 --home-dir /data --no-create-home --shell /usr/sbin/nologin clserve \
  && install -d -o clserve -g clserve /data

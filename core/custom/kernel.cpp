@@ -4,6 +4,7 @@
 
 #include "custom/compiling/options.hpp"
 #include "custom/compiling/overrides.hpp"
+#include "custom/sanitize/sanitize.hpp"
 #include "custom/sweep.hpp"
 #include "custom/variant.hpp"
 #include "system/str.hpp"
@@ -114,6 +115,7 @@ KernelJob checked_job(Request request, const DeviceFacts& device) {
   KernelRequest& kernel = *request.kernel;
   auto source =
       kernel.prepared ? kernel.prepared->source : std::make_shared<const Source>(take_source(kernel));
+  if (kernel.sanitize) request.repeat = 0;  // a simulator's times mean nothing
   move_store_to_output(request);
   check_outputs(request);
   const LaunchSpec& launch = kernel.launch;
@@ -144,7 +146,12 @@ std::vector<Output> rehearse_kernel(Request request, Session& session) {
 
 Task bind_kernel(Request request, const DeviceFacts& device, Budget& /*budget*/) {
   return {{}, [job = user_kernel::checked_job(std::move(request), device)](Session& session) {
-            return user_kernel::run_job(session, job);
+            try {
+              return user_kernel::run_job(session, job);
+            } catch (Problem& problem) {
+              if (job.kernel().sanitize) user_kernel::explain_for_sanitizer(problem);
+              throw;
+            }
           }};
 }
 

@@ -26,7 +26,7 @@ PlanReport run_explained(Session& session, const Plan& plan, const KernelInfo& k
 Outcome run_launch(Binding& binding, const Call& call, const Launch& launch, const RunOptions& options) {
   Session& session = binding.built.session;
   const std::vector<JobBuffer>& buffers = binding.buffers;
-  Plan plan = plan_with(binding.built.compiled.program, buffers, options, session.device(), session.budget());
+  Plan plan = plan_with(binding.built, buffers, options);
   plan.repeat = options.repeat;
   plan.launches = {launch};
   for (std::size_t i = 0; i < buffers.size(); ++i) {

@@ -33,6 +33,12 @@ bool ends_the_job(const Problem& problem) {
          problem.code == Code::NoDevice;
 }
 
+// A candidate that was not checked to its end must not pass for one without a fault.
+bool ends_sanitizing(const Problem& problem) {
+  return problem.code == Code::KernelFault || problem.code == Code::TimedOut ||
+         problem.code == Code::OutOfMemory || problem.field == "sanitize";
+}
+
 Problem wrong_outputs(const Verification& verification, std::string_view judge) {
   const Mismatch& first = verification.first_mismatches.at(0);
   std::string actual;
@@ -97,7 +103,7 @@ class Sweeper {
       step();
       return std::nullopt;
     } catch (const Problem& problem) {
-      if (ends_the_job(problem)) throw;
+      if (ends_the_job(problem) || (job_.kernel().sanitize && ends_sanitizing(problem))) throw;
       if (report_.candidates.empty()) first_failure_ = problem;
       Problem brief(problem.code, problem.detail, problem.field);
       brief.opencl_error = problem.opencl_error;

@@ -10,7 +10,7 @@ struct DescriptorShares {
   // `limit` is the process's, and `open` are in use for good.
   DescriptorShares(std::uint64_t limit, std::uint64_t open, std::uint64_t devices) {
     constexpr std::uint64_t per_worker = 6;  // three sockets, two pipes and the lock on its folder
-    constexpr std::uint64_t per_device = 2 * per_worker + 10;  // a starting one's own ends, twice
+    constexpr std::uint64_t per_device = 3 * per_worker + 10;  // a starting one's own ends, twice
     constexpr std::uint64_t in_passing = 2;  // a client that waits to be admitted, and a file
     constexpr std::uint64_t half_of_usual_mappings = 32768;
     const std::uint64_t reserved = std::min(open + in_passing + devices * per_device, limit - limit / 4);

@@ -23,6 +23,7 @@ Device::Device(std::uint32_t number, const FoundDevice& found, const std::string
       remote(found.remote),
       sandbox_is_required(sandbox_options.required),
       sandbox_is_tried(why_no_sandbox(found, sandbox_options).empty()),
+      is_sanitizer(found.is_sanitizer),
       tuning(cache_dir, facts),
       trusted(name(), {found.driver, found.index, cache_dir, patience_for_driver(timeout)}),
       guest("guest of " + name(),
@@ -30,6 +31,7 @@ Device::Device(std::uint32_t number, const FoundDevice& found, const std::string
              Starter::Guest{facts, sandbox_options, why_no_sandbox(found, sandbox_options)}}) {}
 
 std::string Device::name() const {
+  if (is_sanitizer) return str::format("sanitizer of device {}", id);
   return str::format("device {} ({}{})", id, facts.name, remote.empty() ? "" : " at " + remote);
 }
 

@@ -36,6 +36,7 @@ class Device {
   const std::string remote;  // its address, if it is on another machine
   const bool sandbox_is_required;
   const bool sandbox_is_tried;
+  const bool is_sanitizer;  // it runs only users' kernels, in place of the device whose id it has
   Tuning tuning;
   // Runs clserve's own kernels. Its run line is also the device's: a guest's launches need a turn in it too.
   WorkerSlot trusted;

@@ -75,7 +75,8 @@ void DeviceLease::release_after_plan() {
 }
 
 bool DeviceLease::move_to_trusted_worker() {
-  if (!is_guest() || device_.guest.supervisor.state() != DeviceState::Failed) return false;
+  if (!is_guest() || device_.is_sanitizer || device_.guest.supervisor.state() != DeviceState::Failed)
+    return false;
   // Or a kernel could leave its sandbox by keeping the guest from starting again.
   if (const auto sandbox = device_.guest.supervisor.sandbox(); sandbox && !sandbox->is_empty()) return false;
   release();
@@ -101,7 +102,7 @@ void DeviceLease::await_turn(Place& place, Line& line, Line::At at) {
     }
   });
   // Where only one process can have the device, that must be the trusted one.
-  if (is_guest() && !begun_) device_.trusted.supervisor.worker();
+  if (is_guest() && !begun_ && !device_.is_sanitizer) device_.trusted.supervisor.worker();
   if (!holds_) worker_ = slot_->supervisor.worker();
   begun_ = true;
   set_queued(false);

@@ -4,6 +4,7 @@
 #include <future>
 
 #include "jobs/discovery/hardware.hpp"
+#include "jobs/discovery/oclgrind.hpp"
 #include "jobs/sandbox_finding.hpp"
 #include "system/log.hpp"
 #include "system/str.hpp"
@@ -24,9 +25,13 @@ bool is_gpu(const Device* device) { return device->facts.type == DeviceType::Gpu
 
 Fleet::Fleet(const Search& search, std::string wanted, const std::string& cache_dir, Seconds timeout,
              const SandboxOptions& sandbox)
-    : wanted_(std::move(wanted)), search_findings_(search.findings) {
+    : wanted_(std::move(wanted)),
+      search_findings_(search.findings),
+      make_device_([=](std::uint32_t id, const FoundDevice& found) {
+        return std::make_unique<Device>(id, found, found.is_sanitizer ? "" : cache_dir, timeout, sandbox);
+      }) {
   for (const FoundDevice& found : search.devices) {
-    devices_.push_back(std::make_unique<Device>(devices_.size(), found, cache_dir, timeout, sandbox));
+    devices_.push_back(make_device_(devices_.size(), found));
   }
   default_ = pick_default();
   announce();
@@ -65,6 +70,29 @@ Device& Fleet::choose(const std::string& name) const {
   return **std::ranges::min_element(
       matches, {}, [&](const Device* device) { return std::pair(device->failed(), device != default_); });
 }
+
+Device& Fleet::sanitizer_of(const Device& device) {
+  std::unique_lock lock(sanitizers_mutex_);
+  if (!sanitizers_.contains(device.id)) {
+    lock.unlock();
+    const FoundDevice found = find_oclgrind(device.facts);
+    lock.lock();
+    if (!sanitizers_.contains(device.id)) sanitizers_.emplace(device.id, make_device_(device.id, found));
+  }
+  return *sanitizers_.at(device.id);
+}
+
+void Fleet::for_each_with_sanitizers(const std::function<void(Device&)>& visit) {
+  for (const auto& device : devices_) visit(*device);
+  const std::lock_guard lock(sanitizers_mutex_);
+  for (const auto& [id, sanitizer] : sanitizers_) visit(*sanitizer);
+}
+
+void Fleet::wake(std::uint64_t job) {
+  for_each_with_sanitizers([&](Device& device) { device.wake(job); });
+}
+
+void Fleet::wake_all() { for_each_with_sanitizers(&Device::wake_all); }
 
 bool Fleet::leaves_a_choice(const std::string& name) const { return devices_.size() > 1 && means_any(name); }
 

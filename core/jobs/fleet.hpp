@@ -18,6 +18,12 @@ class Fleet {
   Device& default_device() const;
   Device& choose(const std::string& name) const;
 
+  // Oclgrind, in place of that device. Throws invalid if it is not to be had.
+  Device& sanitizer_of(const Device& device);
+  // Has waiting jobs look again whether they should go on.
+  void wake(std::uint64_t job);
+  void wake_all();
+
   Device& least_busy() const;
   // Whether a job that gives this `device` may be moved from one to another.
   bool leaves_a_choice(const std::string& name) const;
@@ -31,11 +37,16 @@ class Fleet {
   std::string inventory() const;
   std::vector<Finding> findings() const;
   void announce() const;
+  void for_each_with_sanitizers(const std::function<void(Device&)>& visit);
 
   const std::string wanted_;
   const std::vector<Finding> search_findings_;
   std::vector<std::unique_ptr<Device>> devices_;
   Device* default_ = nullptr;
+
+  const std::function<std::unique_ptr<Device>(std::uint32_t, const FoundDevice&)> make_device_;
+  std::mutex sanitizers_mutex_;
+  std::map<std::uint32_t, std::unique_ptr<Device>> sanitizers_;  // by device, from its first such job on
 };
 
 }  // namespace clserve

@@ -92,7 +92,7 @@ std::uint64_t kernels_bytes(const std::vector<KernelInfo>& kernels) {
 }  // namespace
 
 Job::Job(JobState state)
-    : number_(++last_job_number), id_(new_job_id()), device_(state.device), state_(std::move(state)) {
+    : number_(++last_job_number), id_(new_job_id()), state_(std::move(state)) {
   state_.id = id_;
   state_.created = std::chrono::system_clock::now();
 }
@@ -115,7 +115,7 @@ void Job::update(const std::function<void(JobState&)>& change) {
 
 void Job::move_to(std::uint32_t device, const std::string& name) {
   update([&](JobState& state) {
-    device_ = state.device = device;
+    state.device = device;
     state.device_name = name;
   });
 }

@@ -22,7 +22,6 @@ class Job {
   // From 1 on, in the order of arrival.
   std::uint64_t number() const { return number_; }
   const std::string& id() const { return id_; }
-  std::uint32_t device() const { return device_; }
   void move_to(std::uint32_t device, const std::string& name);
 
   // Waits at most `patience` for the job to end.
@@ -56,7 +55,6 @@ class Job {
 
   const std::uint64_t number_;
   const std::string id_;
-  std::atomic<std::uint32_t> device_;
   mutable std::mutex mutex_;
   mutable std::condition_variable has_ended_;
   std::atomic<bool> ended_ = false;

@@ -49,11 +49,14 @@ void put_beyond_reach(BlockPtr& result, Budget& budget) {
 // Counts a job among the unfinished for as long as it lives. Refuses it if there is no room.
 class JobRunner::Admission {
  public:
-  Admission(JobRunner& runner, const std::string& device_name) : runner_(runner) {
+  Admission(JobRunner& runner, const Request& request) : runner_(runner) {
+    Fleet& fleet = runner_.fleet_;
+    if (request.kernel && request.kernel->sanitize)
+      device_ = &fleet.sanitizer_of(fleet.choose(request.device));
     // Under the lock, so that jobs that come together for any device spread out.
     const std::lock_guard lock(runner_.mutex_);
     runner_.check_not_stopping();
-    device_ = &runner_.fleet_.choose(device_name);
+    if (!device_) device_ = &fleet.choose(request.device);
     if (device_->unfinished_jobs > runner_.options_.max_queue) {  // one runs, the others wait
       throw Problem(Code::QueueFull, str::format("{} jobs already wait for {}. Try again shortly, or raise "
                                                  "--max-queue.",
@@ -92,7 +95,7 @@ class JobRunner::Admission {
 };
 
 struct JobRunner::Accepted {
-  Accepted(JobRunner& runner, const std::string& device_name) : admission(runner, device_name) {}
+  Accepted(JobRunner& runner, const Request& request) : admission(runner, request) {}
 
   // Whoever sees the job ended must find its place in the queue and its inputs' memory free.
   void release() {
@@ -150,7 +153,7 @@ JobState JobRunner::start(Request request, Arrival arrival) {
 void JobRunner::cancel(Job& job) {
   job.fail({Code::Cancelled, "The job was cancelled by a DELETE request."});
   order_.withdraw(job.number());
-  fleet_.all()[job.device()]->wake(job.number());
+  fleet_.wake(job.number());
 }
 
 void JobRunner::check_not_stopping() const {
@@ -161,7 +164,7 @@ void JobRunner::stop() {
   std::unique_lock lock(mutex_);
   stopping_ = true;
   order_.wake_all();
-  for (const auto& device : fleet_.all()) device->wake_all();
+  fleet_.wake_all();
   all_finished_.wait(lock, [&] { return unfinished_ == 0; });
 }
 
@@ -177,7 +180,7 @@ std::unique_ptr<JobRunner::Accepted> JobRunner::accept(Request request, Arrival 
   const JobSession::Terms terms{
       timeout_for(request), request.rebuild, memory_beside_budget(options_), request.kernel.has_value(),
       request.kernel && request.seconds ? std::optional(Seconds(*request.seconds)) : std::nullopt};
-  auto accepted = std::make_unique<Accepted>(*this, request.device);
+  auto accepted = std::make_unique<Accepted>(*this, request);
   Device& device = accepted->admission.device();
 
   job->move_to(device.id, device.facts.name);
@@ -214,7 +217,7 @@ void JobRunner::enqueue(Accepted& accepted, Request request) {
   Device& device = accepted.admission.device();
   accepted.claim->resolve(request);
   for (const std::string& warning : accepted.claim->warnings()) accepted.job->warn(warning);
-  if (fleet_.leaves_a_choice(request.device)) accepted.spare = request;
+  if (fleet_.leaves_a_choice(request.device) && !device.is_sanitizer) accepted.spare = request;
   accepted.task = clserve::bind(std::move(request), device.facts, budget_);
   accepted.job->update([&](JobState& state) { state.inputs = accepted.task.inputs; });
   accepted.session.emplace(device, *accepted.job, budget_, stopping_, accepted.terms);

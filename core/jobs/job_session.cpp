@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "custom/sanitize/sanitize.hpp"
 #include "system/str.hpp"
 
 namespace clserve {
@@ -246,6 +247,9 @@ ProgramInfo JobSession::compile(const Program& program, bool from_source) {
   try {
     built = lease_.worker()->expect<protocol::Built>(
         ask(protocol::Build{program, from_source}, {Activity::Kind::Build, program.from_user}));
+  } catch (const WorkerLost&) {
+    if (device_.is_sanitizer) user_kernel::check_sanitizers_last_words(lease_.worker()->take_errors());
+    throw;
   } catch (const Problem& problem) {
     if (problem.code != Code::BuildFailed) throw;
     // Drivers do not tell their own troubles from a source's. With every disk full, no new worker would
@@ -301,9 +305,33 @@ protocol::Answer JobSession::ask(const protocol::Question& question, Activity ac
     }
     return Clock::now() > *grace_ends;
   };
+  if (run && run->plan.sanitized) return ask_inspected(question, std::move(watch));
   using Socket = WorkerProcess::Socket;
   return worker.ask(activity.kind == Activity::Kind::Build && !lease_.holds() ? Socket::Build : Socket::Run,
                     question, watch);
+}
+
+// What was found comes first, as it is the likely cause of a crash or an endless loop.
+protocol::Answer JobSession::ask_inspected(const protocol::Question& question, Watch watch) {
+  WorkerProcess& worker = *lease_.worker();
+  worker.take_errors();
+  inspector_->begin(std::get<protocol::Run>(question).plan);
+  watch.give_up = [&, otherwise = watch.give_up] {
+    return inspector_->read(worker.take_errors()) || otherwise();
+  };
+  const auto conclude = [&] {
+    inspector_->read(worker.take_errors());
+    inspector_->end();
+  };
+  protocol::Answer answer;
+  try {
+    answer = worker.ask(WorkerProcess::Socket::Run, question, watch);
+  } catch (...) {
+    conclude();
+    throw;
+  }
+  conclude();
+  return answer;
 }
 
 void JobSession::expect_progress(double from, double to) {

@@ -30,6 +30,7 @@ class JobSession final : public Session {
   Tuning& tuning() override { return device_.tuning; }
   ProgramInfo build(const Program& program) override;
   PlanReport run(const Plan& plan) override;
+  void inspect_with(const std::shared_ptr<Inspector>& inspector) override { inspector_ = inspector; }
   void hold(const std::function<void()>& work) override;
   std::pair<std::uint32_t, std::uint32_t> launches_in_flight() const override { return in_flight_; }
   void expect_progress(double from, double to) override;
@@ -53,6 +54,7 @@ class JobSession final : public Session {
   protocol::Answer ask_to_run(const protocol::Question& question);
   Budget::Lease room_for_buffers(const Plan& plan);
   protocol::Answer ask(const protocol::Question& question, Activity activity, Watch watch = {});
+  protocol::Answer ask_inspected(const protocol::Question& question, Watch watch);
   void note_origin(ProgramOrigin origin);
   bool is_overdue() const { return deadline_ && Clock::now() > *deadline_; }
 
@@ -69,6 +71,7 @@ class JobSession final : public Session {
   std::optional<Time> deadline_;
   std::pair<std::uint32_t, std::uint32_t> in_flight_;
   Budget::Lease held_room_;
+  std::shared_ptr<Inspector> inspector_;
 };
 
 }  // namespace clserve

@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "jobs/descriptor_shares.hpp"
+#include "jobs/discovery/oclgrind.hpp"
 #include "jobs/fleet.hpp"
 #include "jobs/folder_findings.hpp"
 #include "jobs/history.hpp"
@@ -76,6 +77,7 @@ void Service::check_ready() const {
 Diagnosis Service::diagnose() {
   Diagnosis diagnosis = parts_->fleet.diagnose();
   add_folder_findings(parts_->options.data_dir, diagnosis);
+  diagnosis.findings.push_back(oclgrind_finding());
   return diagnosis;
 }
 

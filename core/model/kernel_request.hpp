@@ -138,6 +138,7 @@ struct KernelRequest {
   std::optional<Sweep> sweep;
   std::optional<Formula> flops;
   bool build_only = false;
+  bool sanitize = false;
   std::set<std::string> names;  // that its formulas, expressions and swaps mention
 
   // Of a function:

@@ -93,6 +93,8 @@ struct Plan {
   // What the first pass prints is kept.
   bool untrusted = false;
   std::optional<Series> series;  // of an untrusted plan, in place of passes
+  // An untrusted plan of one pass, for a driver that checks each access. Guard bands would hide stray ones.
+  bool sanitized = false;
 
   bool makes_buffers() const { return !series || series->is_first; }
   std::uint32_t timed_passes() const { return launches.empty() || series ? 0 : std::max(repeat, 1U); }

@@ -34,6 +34,7 @@ const CodeFacts& facts_of(Code code) {
       {"overflow", 422, "The result overflows"},
       {"build_failed", 422, "The build failed"},
       {"out_of_bounds", 422, "Write out of bounds"},
+      {"kernel_fault", 422, "The kernel has a fault"},
       {"mismatch", 422, "The check failed"},
       {"crashed", 422, "The job crashed"},
       {"timed_out", 422, "The job timed out"},

@@ -23,6 +23,7 @@ enum class Code {
   Overflow,
   BuildFailed,
   OutOfBounds,
+  KernelFault,
   Mismatch,
   Crashed,
   TimedOut,

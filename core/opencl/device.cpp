@@ -57,7 +57,8 @@ void Device::create_queue() {
 }
 
 Transport Device::transport() const {
-  if (!facts.unified_memory) return Transport::Staged;
+  // Oclgrind has no bus to cross, and each staging byte would cost it time in every launch.
+  if (!facts.unified_memory) return facts.platform.name == "Oclgrind" ? Transport::Mapped : Transport::Staged;
   return facts.type == DeviceType::Cpu ? Transport::InPlace : Transport::Mapped;
 }
 

@@ -10,6 +10,19 @@ namespace clserve {
 
 class Tuning;
 
+// Judges a sanitized plan by what its driver writes to standard error.
+class Inspector {
+ public:
+  virtual ~Inspector() = default;
+
+  // The plan lasts until `end`.
+  virtual void begin(const Plan& plan) = 0;
+  // Is given what is new, many times a second. True once the rest of the run is not worth the wait.
+  virtual bool read(std::string_view written) = 0;
+  // Throws what was found.
+  virtual void end() = 0;
+};
+
 // What an op may ask of its device. Other jobs get their turns between calls. `build` and `run` throw a
 // Problem on any failure; after one, the device can be used again.
 class Session {
@@ -23,6 +36,9 @@ class Session {
   virtual ProgramInfo build(const Program& program) = 0;
   // Builds what the plan needs first. The report's stages join the job's.
   virtual PlanReport run(const Plan& plan) = 0;
+
+  // For the sanitized plans from now on.
+  virtual void inspect_with(const std::shared_ptr<Inspector>& /*inspector*/) {}
 
   // Keeps the worker for `work` alone, as a Series needs; built-ins still pass between its plans. If the
   // worker is lost through no fault of the job's, `work` starts again. The text that it prints comes with its

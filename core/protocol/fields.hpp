@@ -46,7 +46,7 @@ CLSERVE_FIELDS(ValueArgument, bytes)
 CLSERVE_FIELDS(LocalArgument, bytes)
 CLSERVE_FIELDS(Launch, program, kernel, arguments, global, local, local_may_shrink, offset, step)
 CLSERVE_FIELDS(Series, order, steps, is_first, is_last)
-CLSERVE_FIELDS(Plan, programs, buffers, generators, launches, repeat, untrusted, series)
+CLSERVE_FIELDS(Plan, programs, buffers, generators, launches, repeat, untrusted, series, sanitized)
 CLSERVE_FIELDS(PlanReport, pass_us, stages, printed, launches_done, step_us)
 
 CLSERVE_FIELDS(Failed, problem, spoiled)

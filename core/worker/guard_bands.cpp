@@ -56,6 +56,7 @@ void launch(Queue& queue, const char* kernel, std::uint64_t bytes, std::vector<A
 
 void launch_on_bands(Queue& queue, const char* kernel, const Guarded& guarded, std::uint64_t bytes,
                      std::uint32_t last) {
+  if (guarded.band == 0) return;
   launch(queue, kernel, std::max(bytes, width),
          {BufferArgument{0}, by_value(guarded.bytes), pattern_from(0, guarded.index),
           pattern_from(guarded.bytes, guarded.index), by_value(last)},

@@ -10,13 +10,14 @@ namespace guard_bands {
 
 inline constexpr std::uint64_t width = 64 << 10;  // a multiple of any device's alignment, and of any page
 
-// `bytes` lie `width` into the buffer, which is the `index`th of its plan.
+// `bytes` lie `band` into the buffer, which is the `index`th of its plan.
 struct Guarded {
   cl_mem buffer = nullptr;
   std::uint64_t bytes = 0;
   std::uint32_t index = 0;
+  std::uint64_t band = width;  // or 0, and then there is nothing to lay or inspect
 
-  cl::Place content() const { return {buffer, width}; }
+  cl::Place content() const { return {buffer, band}; }
 };
 
 void lay(Queue& queue, const Guarded& guarded, bool with_zeros);

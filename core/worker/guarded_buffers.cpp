@@ -17,7 +17,7 @@ constexpr std::uint64_t smallest_kept = 256 << 10;
 
 // Built-ins work in pieces that fit. A user's kernel needs all its buffers at once.
 void check_fits(const Plan& plan, const DeviceFacts& device) {
-  const std::uint64_t largest = device.max_allocation - 2 * width;
+  const std::uint64_t largest = device.max_allocation - (plan.sanitized ? 0 : 2 * width);
   for (const Buffer& buffer : plan.buffers) {
     if (buffer.bytes <= largest) continue;
     throw Problem(Code::OutOfMemory,
@@ -49,6 +49,14 @@ cl::DeviceMemory::Key whole_key(const Engine& engine, const Block& block) {
 }
 
 Shared take_guarded(Engine& engine, std::uint64_t bytes) { return engine.memory.take(bytes + 2 * width); }
+
+// Of just that size, and all zeros.
+Shared make_unguarded(const Engine& engine, std::uint64_t bytes) {
+  std::string zeros(std::max<std::uint64_t>(bytes, 1), '\0');
+  return std::make_shared<cl::Allocation>(cl::Allocation{
+      zeros.size(), nullptr,
+      engine.device.create_buffer(CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, zeros.size(), zeros.data())});
+}
 
 // On a CPU: the block's own pages. A driver may cache what it is lent, so each job lends them anew.
 Shared mapped_privately(Engine& engine, const Block& block) {
@@ -104,7 +112,7 @@ GuardedBuffers::GuardedBuffers(Queue& queue, const Plan& plan) : slots_(plan.buf
       queue.checkpoint();
       allocate(queue, plan, buffer, slot);
       slot.field = buffer.field;
-      slot.guarded = {slot.allocation->buffer.get(), buffer.bytes, index};
+      slot.guarded = {slot.allocation->buffer.get(), buffer.bytes, index, plan.sanitized ? 0 : width};
       // OpenCL has no empty buffers: an empty one's window lies in its guard band.
       slot.window =
           cl::Device::create_window(slot.guarded.content(), std::max<std::uint64_t>(buffer.bytes, 1));
@@ -134,6 +142,10 @@ GuardedBuffers::GuardedBuffers(Queue& queue, const Plan& plan) : slots_(plan.buf
 
 void GuardedBuffers::allocate(Queue& queue, const Plan& plan, const Buffer& buffer, Slot& slot) const {
   Engine& engine = queue.engine;
+  if (plan.sanitized) {
+    slot.allocation = make_unguarded(engine, buffer.bytes);
+    return;
+  }
   const cl::Transport transport = engine.device.transport();
   const bool is_kept = is_worth_keeping(engine, buffer.source);
   if (is_kept && !buffer.is_written &&
@@ -226,7 +238,7 @@ void GuardedBuffers::download(Queue& queue, const Plan& plan) const {
 }
 
 void GuardedBuffers::keep_results(Queue& queue, const Plan& plan) const {
-  if (queue.engine.device.transport() == cl::Transport::InPlace) return;
+  if (plan.sanitized || queue.engine.device.transport() == cl::Transport::InPlace) return;
   for (std::size_t index = 0; index < plan.buffers.size(); ++index) {
     const auto& destination = plan.buffers[index].destination;
     if (!is_worth_keeping(queue.engine, destination)) continue;

@@ -34,7 +34,7 @@ def output(daemon, job, name):
 
 
 def test_every_example_is_tested_here():
-    tested = {*SUMS, "hello", "typo", "tree_sum", "matmul"}
+    tested = {*SUMS, "hello", "typo", "race", "tree_sum", "matmul"}
     tested |= {"heat", "jacobi", "two_pass_sum", "bitonic", "edges", "particles"}
     assert (
         {path.stem for path in EXAMPLES.glob("*.sh")}
@@ -65,6 +65,14 @@ def test_typo(daemon):
 
 def test_tree_sum(daemon):
     assert example(daemon, "tree_sum")["outputs"]["sums"]["data"] == [128] * 8
+
+
+@pytest.mark.pocl
+def test_race(daemon):
+    problem = example(daemon, "race")
+    assert (problem["code"], problem["field"]) == ("kernel_fault", "args.scratch")
+    lines = (EXAMPLES / "race.cl").read_text().splitlines()
+    assert "+= scratch[me + stride]" in lines[problem["diagnostics"][0]["line"] - 1]
 
 
 def sent(name):
@@ -143,6 +151,7 @@ def holds(whole, part):
     return whole == part
 
 
+@pytest.mark.pocl
 def test_the_tutorial_gives_the_answers_that_it_shows(daemon):
     steps = re.findall(r"```sh\n(.*?)\n# (.*?)\n```", (ROOT / "docs/kernels.md").read_text(), re.DOTALL)
     assert len(steps) >= 5

@@ -101,6 +101,11 @@ def test_the_image_serves_with_no_gpu(build):
             daemon.token = token = re.search(r"#token=(\w+)", daemon.log())[1]
             check_job_and_dashboard(daemon)
             daemon.put("kept", b"[1, 2]").ok(201)
+            race = {
+                "source": "kernel void k(global int* y) { *y = get_global_id(0); }",
+                "args": {"y": {"out": 1}},
+            }
+            daemon.post({"op": "kernel", "sanitize": True, "global": 2, **race}).problem(422, "kernel_fault")
         assert list(container.config["Volumes"]) == ["/data"]
         assert container.execute("cat", "/data/state/clserve/token").stdout == f"{token}\n"
         assert container.execute("test", "-d", "/data/cache/clserve").returncode == 0

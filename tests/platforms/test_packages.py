@@ -58,6 +58,7 @@ def test_deb(packages, tmp_path, cache):
     (package,) = packages.glob("*.deb")
     needs = set(re.findall(r"(?:^|, )(\S+)", run("dpkg-deb", "--field", package, "Depends")))
     assert needs == {"libc6", "libgcc-s1", "libstdc++6"}
+    assert run("dpkg-deb", "--field", package, "Suggests") == "oclgrind\n"
     run("dpkg-deb", "--extract", package, tmp_path)
     check_installation(tmp_path / "usr", cache)
 

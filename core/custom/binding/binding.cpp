@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "custom/sanitize/sanitize.hpp"
 #include "formats/numerals.hpp"
 #include "ops/conditions.hpp"
 #include "system/str.hpp"
@@ -43,9 +44,10 @@ Extent steady_local(const LaunchSpec& spec, const Extent& global, const KernelIn
 
 }  // namespace
 
-Built::Built(Session& job_session, const KernelRequest& job, const Source& source, std::vector<Define> chosen)
+Built::Built(Session& job_session, const KernelRequest& job, const Source& joined, std::vector<Define> chosen)
     : session(job_session),
       request(job),
+      source(joined),
       defines(std::move(chosen)),
       known(request.prepared ? request.prepared->analysis_for(session.device()) : nullptr),
       shared(known ? known->compiled
@@ -147,6 +149,8 @@ Launch Binding::launch(const Call& call, const Geometry& geometry) {
                 .local = geometry.local,
                 .offset = geometry.offset,
                 .step = call.step};
+  if (built.request.sanitize && launch.local.empty())
+    launch.local = local_for_sanitizer(launch.global, built.session.device());
   LocalMemory local_memory(call.signature.kernel, built.session.device());
   for (const Passing& passing : call.passings()) {
     Argument& argument = launch.arguments.emplace_back(NullArgument{});

@@ -9,13 +9,14 @@ namespace clserve::user_kernel {
 
 // A request's source under one set of defines, with its launches matched to their kernels.
 struct Built {
-  Built(Session& job_session, const KernelRequest& job, const Source& source, std::vector<Define> chosen);
+  Built(Session& job_session, const KernelRequest& job, const Source& joined, std::vector<Define> chosen);
 
   // One of a function's, on the arguments as they are before any launch.
   Computation plan_requirement(const Formula& condition);
 
   Session& session;
   const KernelRequest& request;
+  const Source& source;
   const std::vector<Define> defines;
   const std::shared_ptr<const Analysis> known;  // from a function's earlier calls
   const std::shared_ptr<const Compiled> shared;

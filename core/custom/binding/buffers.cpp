@@ -1,6 +1,8 @@
 #include "custom/binding/buffers.hpp"
 
+#include "custom/binding/binding.hpp"
 #include "custom/binding/images.hpp"
+#include "custom/sanitize/sanitize.hpp"
 #include "lower/buffers.hpp"
 
 namespace clserve::user_kernel {
@@ -25,14 +27,15 @@ Operand start_of(const JobBuffer& buffer, bool over_ones, Budget& budget) {
   return start;
 }
 
-Plan plan_with(const Program& program, const std::vector<JobBuffer>& buffers, const RunOptions& options,
-               const DeviceFacts& device, Budget& budget) {
-  Plan plan{.programs = {program}, .untrusted = true};
+Plan plan_with(const Built& built, const std::vector<JobBuffer>& buffers, const RunOptions& options) {
+  Budget& budget = built.session.budget();
+  Plan plan{.programs = {built.compiled.program}, .untrusted = true};
   for (const JobBuffer& buffer : buffers) {
     if (buffer.bytes() > 0 && (buffer.data || (options.over_ones && buffer.is_output))) {
       Operand start = start_of(buffer, options.over_ones, budget);
       if (buffer.image) start = image_content(buffer, start, budget);
-      add_to_plan(plan, start, 0, start.count(), device);
+      if (built.request.sanitize) start.content = materialize(start, budget).block;  // far quicker
+      add_to_plan(plan, start, 0, start.count(), built.session.device());
     } else {
       plan.add(Buffer{.bytes = buffer.bytes()});
     }
@@ -41,6 +44,7 @@ Plan plan_with(const Program& program, const std::vector<JobBuffer>& buffers, co
     added.image = buffer.image;
     added.is_written = buffer.is_written;
   }
+  if (built.request.sanitize) sanitize(plan, built);
   return plan;
 }
 

@@ -8,6 +8,8 @@
 
 namespace clserve::user_kernel {
 
+struct Built;
+
 struct JobBuffer {
   const ArgumentSpec* spec = nullptr;
   DType dtype = DType::Float32;
@@ -34,8 +36,7 @@ struct RunOptions {
 Operand start_of(const JobBuffer& buffer, bool over_ones, Budget& budget);
 
 // An untrusted plan with the program and these buffers, each at its own index.
-Plan plan_with(const Program& program, const std::vector<JobBuffer>& buffers, const RunOptions& options,
-               const DeviceFacts& device, Budget& budget);
+Plan plan_with(const Built& built, const std::vector<JobBuffer>& buffers, const RunOptions& options);
 
 // Where an output's content goes, if it is wanted.
 std::optional<Buffer::Destination> destination_for(const JobBuffer& buffer, const RunOptions& options,

@@ -24,10 +24,8 @@ class StepRunner {
         session_(binding.built.session),
         script_(script),
         options_(options),
-        queue_(session_,
-               plan_with(binding.built.compiled.program, binding.buffers, options, session_.device(),
-                         session_.budget()),
-               script.steps.size(), singled_out),
+        queue_(session_, plan_with(binding.built, binding.buffers, options), script.steps.size(),
+               singled_out),
         places_(binding.buffers.size()),
         states_(script.steps.size()) {
     std::iota(places_.begin(), places_.end(), 0);
@@ -72,7 +70,7 @@ class StepRunner {
     std::set<std::string> steps;
     for (std::uint64_t launch = first; launch < end; ++launch)
       steps.insert(described(*queue_.queued(launch).step));
-    if (end - first == 1) name_argument(problem, first);
+    if (end - first == 1 && problem.code != Code::KernelFault) name_argument(problem, first);
     problem.detail = str::format(
         "{}{} That was {}{}.", in_round(earliest.step->field, earliest.rounds, queue_.queued(end - 1).rounds),
         problem.detail, steps.size() > 1 ? "one of " : "", str::join({steps.begin(), steps.end()}));
@@ -240,6 +238,7 @@ bool is_a_steps_fault(const Problem& problem) {
 
 Outcome run_through(Binding& binding, const Script& script, const RunOptions& options,
                     const std::function<void(double)>& note_progress, LaunchQueue::Range singled_out = {}) {
+  if (binding.built.request.sanitize) singled_out = {0, UINT64_MAX};
   const Time start = Clock::now();
   std::optional<StepRunner> runner;
   Outcome outcome;

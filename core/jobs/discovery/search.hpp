@@ -12,6 +12,7 @@ struct FoundDevice {
   std::uint32_t index = 0;  // among its driver's devices
   DeviceFacts facts;
   std::string remote;  // its address, for a PoCL-Remote device
+  bool is_sanitizer = false;
 };
 
 struct Search {

@@ -143,10 +143,17 @@ void WorkerProcess::stop() {
 void WorkerProcess::drain_errors() {
   const std::lock_guard lock(errors_mutex_);
   const std::string written = read_pipe(error_pipe_);
+  if (untaken_errors_.size() < 4 * pipe_bytes) untaken_errors_ += written;
   const std::string_view lines = str::trim(written);
   if (lines.empty()) return;
   log::debug(str::format("the driver wrote: {}", lines.substr(0, 2000)));
   last_error_line_ = lines.substr(lines.rfind('\n') + 1, 300);
+}
+
+std::string WorkerProcess::take_errors() {
+  drain_errors();
+  const std::lock_guard lock(errors_mutex_);
+  return std::exchange(untaken_errors_, {});
 }
 
 void WorkerProcess::admit_guest(std::uint64_t job) {

@@ -65,6 +65,8 @@ class WorkerProcess {
   const Scratch& scratch() const { return scratch_; }
   // Logs what the driver wrote to standard error, which must never fill its pipe.
   void drain_errors();
+  // What it wrote there since the last call, up to a limit.
+  std::string take_errors();
 
   // Users' code can damage a worker, so it matters whose has been in it. Jobs are numbered from 1.
   void admit_guest(std::uint64_t job);
@@ -90,6 +92,7 @@ class WorkerProcess {
   std::mutex control_mutex_;
   std::mutex errors_mutex_;
   std::string last_error_line_;
+  std::string untaken_errors_;
 };
 
 }  // namespace clserve

@@ -94,6 +94,7 @@ KernelRequest read_kernel(Field& job) {
   if (Field* headers = job.find("headers")) read_headers(*headers, kernel);
   if (Field* options = job.find("options")) kernel.options = options->string();
   if (Field* build_only = job.find("build_only")) kernel.build_only = build_only->boolean();
+  if (Field* sanitize = job.find("sanitize")) kernel.sanitize = sanitize->boolean();
   kernel.launch = read_launch(job, formulas);
   if (Field* reference = job.find("reference")) kernel.reference = read_reference(*reference, formulas);
   if (Field* sweep = job.find("sweep")) kernel.sweep = read_sweep(*sweep, formulas);
