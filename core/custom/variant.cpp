@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "custom/launch.hpp"
+#include "custom/sanitize/sanitize.hpp"
 #include "custom/steps/runner.hpp"
 #include "formats/convert.hpp"
 #include "ops/compare.hpp"
@@ -109,7 +110,9 @@ void Variant::expect(const ArgumentSpec& output) {
   check_expected_shape(value.shape, buffer.shape, expression.field);
   computation.want(output.name, value, "");
   if (request_.is_trial) return;
-  const Array expected = DeviceRunner({.is_whole_job = false}, session_).compute(computation).at(0).array;
+  const Array expected =
+      kernel_.sanitize ? compute_on_host(computation, session_)
+                       : DeviceRunner({.is_whole_job = false}, session_).compute(computation).at(0).array;
   expected_.push_back({output.name, convert(expected, buffer.dtype, expression.field, budget)});
 }
 

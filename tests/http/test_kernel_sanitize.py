@@ -239,3 +239,13 @@ def test_without_oclgrind_the_job_and_the_doctor_say_how_to_install_it(start, tm
     (tmp_path / "oclgrind").symlink_to(Path(shutil.which("oclgrind")))
     assert "is available, on Oclgrind" in finding()["message"]
     assert own.run(**job("y[i] = x[i];"))["outputs"]["y"]["data"] == [1, 2, 3, 4]
+
+
+def test_a_function_that_must_be_inlined_and_statistics_in_a_step(daemon):
+    source = """typedef struct { float low, high; } Pair;
+    __attribute__((always_inline)) Pair pair(global const float* restrict x) { return (Pair){x[0], x[3]}; }
+    kernel void k(global const float* x, global float* y) { y[0] = pair(x).low + pair(x).high; }"""
+    steps = [{"global": 1}, {"expr": "y + var(x)", "into": "y"}]
+    args = {"x": [1, 2, 3, 4], "y": {"out": 1}}
+    done = daemon.run(op="kernel", sanitize=True, source=source, args=args, steps=steps)
+    assert done["outputs"]["y"]["data"] == [5 + np.var(args["x"])]

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "custom/sanitize/faults.hpp"
+#include "lower/interpreter.hpp"
 #include "system/str.hpp"
 
 namespace clserve::user_kernel {
@@ -113,6 +114,13 @@ Extent local_for_sanitizer(const Extent& global, const DeviceFacts& device) {
     room /= divisor;
   }
   return local;
+}
+
+Array compute_on_host(const Computation& computation, Session& session) {
+  const auto run = [&](const Pass& pass, const Purpose&) {
+    return run_on_host(pass, session.budget(), [&] { session.check_cancelled(); });
+  };
+  return compute(computation, true, session.budget(), run).at(0).array;
 }
 
 void check_sanitizers_last_words(std::string_view written) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "custom/sanitize/sanitize.hpp"
 #include "custom/steps/expressions.hpp"
 #include "custom/steps/launch_queue.hpp"
 #include "formats/convert.hpp"
@@ -191,6 +192,7 @@ class StepRunner {
   Array compute(const Computation& computation, std::optional<std::uint32_t> into, State& state) {
     queue_.flush();
     session_.check_cancelled();
+    if (binding_.built.request.sanitize) return compute_on_host(computation, session_);
     DeviceRunner runner({.is_whole_job = false, .into = into}, session_);
     Array value = runner.compute(computation).at(0).array;
     state.expression_us += runner.total().profile.median_us;

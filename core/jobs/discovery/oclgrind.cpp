@@ -37,8 +37,8 @@ std::map<std::string, std::string> oclgrind_variables(const DeviceFacts& like) {
   };
   std::map<std::string, std::string> variables{
       {"OCLGRIND_DATA_RACES", "1"},
-      // An optimiser merges lines, drops accesses, and emits instructions that Oclgrind lacks.
-      {"OCLGRIND_BUILD_OPTIONS", "-cl-opt-disable"},
+      // Optimising and inlining merge lines, drop accesses, and emit instructions that Oclgrind lacks.
+      {"OCLGRIND_BUILD_OPTIONS", "-cl-opt-disable -Dalways_inline= -D__always_inline__="},
       {"OCLGRIND_NUM_THREADS", "1"},          // so that a job always gets the same findings
       {"OCLGRIND_MAX_ERRORS", "2000000000"},  // in the worker's whole life
       {"OCLGRIND_GLOBAL_MEM_SIZE", limit(simulated_memory)},
