@@ -107,6 +107,7 @@ Source take_source(KernelRequest& kernel) {
   build_options(kernel.options, {});
   std::string().swap(kernel.source);
   kernel.headers.clear();
+  if (kernel.sanitize) source.text += mends_for_sanitizer();
   return source;
 }
 

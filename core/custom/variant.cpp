@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "custom/launch.hpp"
-#include "custom/sanitize/sanitize.hpp"
 #include "custom/steps/runner.hpp"
 #include "formats/convert.hpp"
 #include "ops/compare.hpp"

@@ -35,7 +35,10 @@ void check_conditions(const Request& request, Session& session,
     std::optional<Computation> computation;
     try {
       computation = plan(condition);
-      const Array truth = DeviceRunner({.is_whole_job = false}, session).compute(*computation).at(0).array;
+      const Array truth =
+          request.kernel && request.kernel->sanitize
+              ? compute_on_host(*computation, session)
+              : DeviceRunner({.is_whole_job = false}, session).compute(*computation).at(0).array;
       if (truth.block->data()[0] != 0) continue;
       throw invalid(condition.field, str::format("The function requires {}, which these inputs do not meet.",
                                                  str::quote(condition.text)));

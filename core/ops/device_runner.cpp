@@ -1,5 +1,6 @@
 #include "ops/device_runner.hpp"
 
+#include "lower/interpreter.hpp"
 #include "ops/verify.hpp"
 
 namespace clserve {
@@ -45,6 +46,13 @@ void DeviceRunner::add_times(const Execution& execution) {
          more.local};
   total_.upload_us += execution.upload_us;
   total_.download_us += execution.download_us;
+}
+
+Array compute_on_host(const Computation& computation, Session& session) {
+  const auto run = [&](const Pass& pass, const Purpose&) {
+    return run_on_host(pass, session.budget(), [&] { session.check_cancelled(); });
+  };
+  return compute(computation, true, session.budget(), run).at(0).array;
 }
 
 }  // namespace clserve

@@ -34,4 +34,7 @@ class DeviceRunner {
   Verification verification_;
 };
 
+// The only output, without the device: a simulator is slow, and gets some statistics wrong.
+Array compute_on_host(const Computation& computation, Session& session);
+
 }  // namespace clserve

@@ -75,6 +75,8 @@ def test_a_fault_is_found_at_its_line_with_its_argument(daemon, body, argument, 
 RIGHT = [
     ("shared[me] = x[i]; barrier(CLK_LOCAL_MEM_FENCE); y[i] = shared[3 - me];", [4, 3, 2, 1]),
     ("y[i] = i < 3 ? x[i + 1] : 0;", [2, 3, 4, 0]),
+    ("int2 at = clamp((int2)(i - 1, i + 1), 0, 3); y[i] = x[at.x] + x[at.y];", [3, 4, 6, 7]),
+    ("uint3 at = max(min((uint3)(i + 1), 3u), 2u); y[i] = ldexp((float2)x[at.z], 1).y;", [6, 6, 8, 8]),
     ("if (x[i] > 1) y[0] = 1;", [1, 0, 0, 0]),
     (
         "event_t e = async_work_group_copy(shared, x, 4, 0); wait_group_events(1, &e); y[i] = shared[me];",

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "custom/sanitize/faults.hpp"
-#include "lower/interpreter.hpp"
 #include "system/str.hpp"
 
 namespace clserve::user_kernel {
@@ -116,11 +115,24 @@ Extent local_for_sanitizer(const Extent& global, const DeviceFacts& device) {
   return local;
 }
 
-Array compute_on_host(const Computation& computation, Session& session) {
-  const auto run = [&](const Pass& pass, const Purpose&) {
-    return run_on_host(pass, session.budget(), [&] { session.check_cancelled(); });
-  };
-  return compute(computation, true, session.budget(), run).at(0).array;
+std::string mends_for_sanitizer() {
+  std::string text = "\n\n#undef min\n#undef max\n#undef clamp\n#undef ldexp\n";
+  for (const int lanes : {2, 3, 4, 8, 16}) {
+    const auto define = [&](const char* name, const char* type, const char* scalar, bool has_third) {
+      text += str::format(
+          "__attribute__((overloadable)) {1}{3} {0}({1}{3} clserve_x, {2} clserve_y{4}) "
+          "{{ return {0}(clserve_x, ({2}{3})clserve_y{5}); }}\n",
+          name, type, scalar, lanes, has_third ? str::format(", {} clserve_z", scalar) : "",
+          has_third ? str::format(", ({}{})clserve_z", scalar, lanes) : "");
+    };
+    for (const char* type : {"char", "uchar", "short", "ushort", "int", "uint", "long", "ulong"}) {
+      define("min", type, type, false);
+      define("max", type, type, false);
+      define("clamp", type, type, true);
+    }
+    for (const char* type : {"float", "double"}) define("ldexp", type, "int", false);
+  }
+  return text;
 }
 
 void check_sanitizers_last_words(std::string_view written) {

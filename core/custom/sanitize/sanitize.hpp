@@ -5,8 +5,6 @@
 #include "model/kernel_request.hpp"
 #include "model/plan.hpp"
 #include "model/problem.hpp"
-#include "ops/computation.hpp"
-#include "ops/session.hpp"
 
 namespace clserve::user_kernel {
 
@@ -19,8 +17,9 @@ void sanitize(Plan& plan, const Built& built);
 // For a launch that leaves that to the driver: Oclgrind's groups of one would hide faults.
 Extent local_for_sanitizer(const Extent& global, const DeviceFacts& device);
 
-// A job's expressions need no checking, and Oclgrind is slow at them and gets some statistics wrong.
-Array compute_on_host(const Computation& computation, Session& session);
+// To follow the user's source. Oclgrind 21.10 takes the scalar in the like of min(int4, int) for a vector,
+// and so reads garbage, which would make right indices stray.
+std::string mends_for_sanitizer();
 
 // Oclgrind dies of building a kernel that calls what it lacks. Throws invalid if it has said so.
 void check_sanitizers_last_words(std::string_view written);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "custom/sanitize/sanitize.hpp"
 #include "custom/steps/expressions.hpp"
 #include "custom/steps/launch_queue.hpp"
 #include "formats/convert.hpp"
