@@ -1,4 +1,4 @@
-// A function as the data folder holds it. docs/data-folder.md describes the format.
+// A function as the data folder holds it. docs/formats.md describes the format.
 #pragma once
 
 #include "server/decode/function.hpp"

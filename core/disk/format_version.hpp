@@ -1,4 +1,4 @@
-// The version of all that lies in a data folder. docs/data-folder.md describes the format.
+// The version of all that lies in a data folder. docs/formats.md describes the format.
 #pragma once
 
 #include <string>

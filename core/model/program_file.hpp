@@ -1,4 +1,4 @@
-// The stored form of a built program. docs/devices.md gives the layout.
+// The stored form of a built program. docs/formats.md gives the layout.
 #pragma once
 
 #include <optional>

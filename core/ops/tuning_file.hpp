@@ -1,4 +1,4 @@
-// The text in which a device's measurements last. docs/tuning.md describes it.
+// The text in which a device's measurements last. docs/formats.md describes it.
 #pragma once
 
 #include <map>

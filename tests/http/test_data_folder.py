@@ -272,7 +272,7 @@ def test_the_doctor_checks_a_backup_and_notices_a_wrong_path(start, folder, tmp_
 
 
 def test_a_folder_of_format_1_opens(start, folder):
-    """As docs/data-folder.md describes it. The digest is XXH64's."""
+    """As docs/formats.md describes it. The digest is XXH64's."""
     text = "{'descr': '<i2', 'fortran_order': False, 'shape': (1, 2), }"
     text += " # clserve 0123456789abcdef columns,t,%C2%B0C ab11c613258b84e7"
     (folder / "arrays/x.npy").write_bytes(

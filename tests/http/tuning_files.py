@@ -1,4 +1,4 @@
-"""Tuning files made as docs/tuning.md describes them, which put the built-ins in a test's own shapes."""
+"""Tuning files made as docs/formats.md describes them, which put the built-ins in a test's own shapes."""
 
 import ctypes
 
