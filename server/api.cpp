@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "server/encode/encode.hpp"
-#include "server/parse.hpp"
+#include "server/settings/parse.hpp"
 #include "system/str.hpp"
 
 namespace clserve {

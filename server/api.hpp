@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/access.hpp"
+#include "server/access/access.hpp"
 #include "server/process.hpp"
 #include "server/routes/route.hpp"
 

@@ -5,13 +5,13 @@
 #include <span>
 #include <thread>
 
-#include "jobs/folder_findings.hpp"
+#include "jobs/doctor/folder_findings.hpp"
+#include "server/access/token.hpp"
 #include "server/api.hpp"
 #include "server/encode/encode.hpp"
 #include "server/http/server.hpp"
-#include "server/machine.hpp"
 #include "server/process.hpp"
-#include "server/token.hpp"
+#include "server/settings/machine.hpp"
 #include "system/files.hpp"
 #include "system/str.hpp"
 #include "system/thread.hpp"

@@ -1,7 +1,7 @@
 // What the program does. Each returns its exit status.
 #pragma once
 
-#include "server/settings.hpp"
+#include "server/settings/settings.hpp"
 
 namespace clserve {
 

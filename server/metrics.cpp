@@ -104,7 +104,7 @@ std::string Metrics::render_state(Service& service) {
          family("worker_restarts_total", "Restarts of the device's process.", restarts) +
          family("memory_used_bytes", "Arrays, uploads under way and kept results.",
                 single(service.budget().used())) +
-         family("memory_evictable_bytes", "The part of it that gives way when memory runs short.",
+         family("memory_evictable_bytes", "The part of it that is evicted when memory runs short.",
                 single(service.budget().evictable())) +
          family("memory_limit_bytes", "The setting max_memory.", single(service.budget().limit())) +
          family("stored_arrays", "Arrays that have a name.", single(arrays.size())) +

@@ -6,7 +6,7 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "model/disk_file.hpp"
+#include "model/memory/disk_file.hpp"
 #include "system/descriptor.hpp"
 #include "system/thread.hpp"
 

@@ -65,7 +65,7 @@ def in_statistics(test, file, *changes):
 LOADER = "core/lower/loader.cpp"
 BY_AXIS, COUNT, PICK = (f"kernels/skeletons/{name}.cl" for name in ("by_axis", "count", "pick"))
 EXACT, WALK, REDUCE, BINS = (
-    "core/model/float_format.cpp",
+    "core/model/numbers/float_format.cpp",
     "kernels/skeletons/walk.cl",
     "kernels/skeletons/reduce.cl",
     "kernels/reducers/sum_exact.cl",

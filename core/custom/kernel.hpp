@@ -1,7 +1,7 @@
 // `op: kernel`: a user's own source, built, bound to its arguments, launched and checked.
 #pragma once
 
-#include "model/request.hpp"
+#include "model/requests/request.hpp"
 #include "ops/session.hpp"
 
 namespace clserve {

@@ -6,8 +6,8 @@
 #include "custom/steps/runner.hpp"
 #include "formats/convert.hpp"
 #include "ops/compare.hpp"
-#include "ops/conditions.hpp"
 #include "ops/device_runner.hpp"
+#include "ops/requests/conditions.hpp"
 #include "system/str.hpp"
 
 namespace clserve::user_kernel {

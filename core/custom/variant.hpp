@@ -1,7 +1,7 @@
 #pragma once
 
 #include "custom/steps/check.hpp"
-#include "model/request.hpp"
+#include "model/requests/request.hpp"
 
 namespace clserve::user_kernel {
 

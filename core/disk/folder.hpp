@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "model/disk_file.hpp"
+#include "model/memory/disk_file.hpp"
 
 namespace clserve::disk {
 

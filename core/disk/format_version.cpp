@@ -1,6 +1,6 @@
 #include "disk/format_version.hpp"
 
-#include "model/disk_file.hpp"
+#include "model/memory/disk_file.hpp"
 #include "system/files.hpp"
 #include "system/str.hpp"
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "formats/elements.hpp"
-#include "formats/number_text.hpp"
+#include "formats/text/number_text.hpp"
 
 namespace clserve {
 namespace {

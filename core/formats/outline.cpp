@@ -5,7 +5,7 @@
 #include <cmath>
 #include <limits>
 
-#include "model/element.hpp"
+#include "model/numbers/element.hpp"
 
 namespace clserve {
 namespace {

@@ -4,7 +4,7 @@
 #include <limits>
 #include <new>
 
-#include "model/element.hpp"
+#include "model/numbers/element.hpp"
 #include "model/problem.hpp"
 #include "system/str.hpp"
 

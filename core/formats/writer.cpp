@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "formats/npy.hpp"
-#include "formats/number_text.hpp"
+#include "formats/text/number_text.hpp"
 #include "system/str.hpp"
 
 namespace clserve {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "custom/kernel.hpp"
-#include "formats/numerals.hpp"
-#include "model/element.hpp"
+#include "formats/text/numerals.hpp"
+#include "model/numbers/element.hpp"
 #include "operands/operand.hpp"
 #include "system/str.hpp"
 

@@ -1,7 +1,7 @@
 // Holds a call's arrays and numbers to its function's contract.
 #pragma once
 
-#include "model/request.hpp"
+#include "model/requests/request.hpp"
 
 namespace clserve {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "graph/syntax.hpp"
-#include "model/element.hpp"
+#include "model/numbers/element.hpp"
 #include "system/str.hpp"
 
 namespace clserve {

@@ -5,7 +5,7 @@
 #include "custom/kernel.hpp"
 #include "functions/samples.hpp"
 #include "ops/built_in.hpp"
-#include "ops/requests.hpp"
+#include "ops/requests/requests.hpp"
 #include "system/str.hpp"
 
 namespace clserve {

@@ -1,7 +1,7 @@
 // Checks and builds a function's definition, and launches none of a user's kernels.
 #pragma once
 
-#include "model/request.hpp"
+#include "model/requests/request.hpp"
 #include "ops/session.hpp"
 
 namespace clserve {

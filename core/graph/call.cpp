@@ -5,7 +5,7 @@
 
 #include "graph/expression.hpp"
 #include "graph/reduction.hpp"
-#include "model/element.hpp"
+#include "model/numbers/element.hpp"
 #include "system/str.hpp"
 
 namespace clserve {

@@ -4,7 +4,7 @@
 #include <array>
 #include <cctype>
 
-#include "formats/numerals.hpp"
+#include "formats/text/numerals.hpp"
 #include "graph/host.hpp"
 #include "graph/syntax.hpp"
 #include "system/str.hpp"

@@ -1,6 +1,6 @@
 #include "graph/type.hpp"
 
-#include "model/element.hpp"
+#include "model/numbers/element.hpp"
 #include "model/problem.hpp"
 #include "system/str.hpp"
 

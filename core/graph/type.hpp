@@ -3,8 +3,8 @@
 #include <string_view>
 #include <variant>
 
-#include "model/dtype.hpp"
-#include "model/integer.hpp"
+#include "model/numbers/dtype.hpp"
+#include "model/numbers/integer.hpp"
 
 namespace clserve {
 

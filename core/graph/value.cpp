@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "formats/elements.hpp"
-#include "model/element.hpp"
+#include "model/numbers/element.hpp"
 #include "system/overloaded.hpp"
 #include "system/str.hpp"
 

@@ -38,9 +38,9 @@ Array StoredArray::head() const {
 }
 
 // The sole right to change some names. It holds their files open, so that readers meanwhile get what was.
-class ArrayStore::Turn {
+class ArrayStore::WriteLock {
  public:
-  Turn(ArrayStore& store, std::set<std::string> names) : store_(store), names_(std::move(names)) {
+  WriteLock(ArrayStore& store, std::set<std::string> names) : store_(store), names_(std::move(names)) {
     std::vector<Budget::Lease> leases(names_.size());
     for (Budget::Lease& lease : leases)
       lease = store_.folder_ ? store_.budget_->take_file() : Budget::Lease();
@@ -57,10 +57,10 @@ class ArrayStore::Turn {
     }
     store_.changing_.insert(names_.begin(), names_.end());
   }
-  Turn(const Turn&) = delete;
-  Turn& operator=(const Turn&) = delete;
+  WriteLock(const WriteLock&) = delete;
+  WriteLock& operator=(const WriteLock&) = delete;
   // What was replaced is freed after the lock, as gigabytes take a while.
-  ~Turn() {
+  ~WriteLock() {
     const std::lock_guard lock(store_.mutex_);
     for (const std::string& name : names_) {
       const auto entry = store_.entries_.find(name);
@@ -165,41 +165,41 @@ void ArrayStore::put(const Prepared& prepared, const Precondition& precondition)
   std::set<std::string> names;
   for (const auto& [name, stored] : prepared.arrays) names.insert(name);
   if (names.empty()) return;
-  Turn turn(*this, std::move(names));
-  turn.check(precondition);
-  turn.put(prepared);
+  WriteLock writer(*this, std::move(names));
+  writer.check(precondition);
+  writer.put(prepared);
 }
 
 StoredArray ArrayStore::append(const std::string& name, const std::function<Rows(const Array*)>& rows_for,
                                const Precondition& precondition) {
-  Turn turn(*this, {name});
-  const StoredArray* present = turn.before(name);
+  WriteLock writer(*this, {name});
+  const StoredArray* present = writer.before(name);
   if (present && is_damaged(*present)) throw Problem(present->file->damage.value());
-  turn.check(precondition);
+  writer.check(precondition);
   const Rows rows = rows_for(present ? &present->array : nullptr);
-  if (present) return rows.array.shape.front() == 0 ? *present : lengthen(turn, name, *present, rows);
+  if (present) return rows.array.shape.front() == 0 ? *present : lengthen(writer, name, *present, rows);
   const Prepared prepared = prepare({{name, rows.array}});
-  turn.put(prepared);
+  writer.put(prepared);
   return prepared.arrays.at(name);
 }
 
-StoredArray ArrayStore::lengthen(Turn& turn, const std::string& name, const StoredArray& present,
+StoredArray ArrayStore::lengthen(WriteLock& writer, const std::string& name, const StoredArray& present,
                                  const Rows& rows) {
   Array longer = present.array;
   longer.shape = rows.shape_with_them;
   Prepared prepared;
-  turn.begin_writing();
+  writer.begin_writing();
   if (!folder_) {
     longer.block = Block::joined(*budget_, *present.array.block, *rows.array.block);
-    turn.put(prepared = prepare({{name, longer}}));
+    writer.put(prepared = prepare({{name, longer}}));
   } else if (auto file =
                  disk::append_in_place(path_of(name), *present.file, longer.shape, *rows.array.block)) {
     prepared.arrays[name] = stored_in(std::move(*file));
-    turn.publish(prepared.arrays);
+    writer.publish(prepared.arrays);
   } else {
     add_draft(prepared, name,
               disk::draft_array(*folder_, on_disk_, longer, {load(present).block, rows.array.block}));
-    turn.put(prepared);
+    writer.put(prepared);
   }
   return prepared.arrays.at(name);
 }
@@ -228,10 +228,10 @@ Array ArrayStore::load(const StoredArray& found) const {
 
 void ArrayStore::remove(const std::string& name, const Precondition& precondition) {
   if (!disk::is_array_name(name)) throw no_such_array(name, {}, folder_ != nullptr);
-  Turn turn(*this, {name});
-  if (!turn.before(name)) throw no_such_array(name, {}, folder_ != nullptr);
-  turn.check(precondition);
-  turn.remove(name);
+  WriteLock writer(*this, {name});
+  if (!writer.before(name)) throw no_such_array(name, {}, folder_ != nullptr);
+  writer.check(precondition);
+  writer.remove(name);
 }
 
 std::optional<StoredArray> ArrayStore::peek(const std::string& name) const {

@@ -70,7 +70,7 @@ class ArrayStore {
   std::map<std::string, StoredArray> all() const;
 
  private:
-  class Turn;
+  class WriteLock;
   struct Entry {
     StoredArray stored;
     std::weak_ptr<Backing> opened;
@@ -79,7 +79,8 @@ class ArrayStore {
 
   std::string path_of(const std::string& name) const;
   void add_draft(Prepared& prepared, const std::string& name, disk::ArrayDraft draft) const;
-  StoredArray lengthen(Turn& turn, const std::string& name, const StoredArray& present, const Rows& rows);
+  StoredArray lengthen(WriteLock& writer, const std::string& name, const StoredArray& present,
+                       const Rows& rows);
   // Needs the lock. Brings the name's entry in line with its file, and gives that opened.
   std::shared_ptr<Backing> open(const std::string& name, Budget::Lease lease) const;
 

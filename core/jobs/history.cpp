@@ -106,7 +106,7 @@ void History::remove_old(Entries& into) {
 // Outside the lock, as freeing gigabytes takes a while; but where a shortage still finds them, and so waits.
 void History::dispose(const Entries& removed) {
   for (const Entry& entry : removed) {
-    entry.job->give_way(Job::Spare::All);
+    entry.job->evict(Job::Spare::All);
     const std::lock_guard lock(mutex_);
     holding_.erase(entry.job->number());
     storing_.erase(entry.job->number());
@@ -119,7 +119,7 @@ std::uint64_t History::evictable(Budget::Resource resource, std::uint64_t enough
 
 void History::evict(Budget::Resource resource, std::uint64_t amount) {
   for (const Job::Spare spare : {Job::Spare::Replaced, Job::Spare::All}) {
-    amount -= std::min(amount, find_spare(resource, spare, amount, [&](Job& job) { job.give_way(spare); }));
+    amount -= std::min(amount, find_spare(resource, spare, amount, [&](Job& job) { job.evict(spare); }));
   }
 }
 

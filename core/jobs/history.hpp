@@ -36,7 +36,7 @@ class History final : public Budget::Evictor {
   // The newest job with a lower number, if there is one.
   std::shared_ptr<Job> before(std::uint64_t number) const;
 
-  // Outputs that were stored and then replaced give way first. Otherwise the oldest do.
+  // Outputs that were stored and then replaced are evicted first. Otherwise the oldest do.
   std::uint64_t evictable(Budget::Resource resource, std::uint64_t enough) override;
   void evict(Budget::Resource resource, std::uint64_t amount) override;
 

@@ -29,18 +29,18 @@ std::string new_job_id() {
 }
 
 // A single number is the job's answer and costs nothing to keep.
-bool can_give_way(const Output& output, Job::Spare spare) {
+bool is_evictable(const Output& output, Job::Spare spare) {
   return output.array.block && !output.array.shape.empty() &&
          (spare == Job::Spare::All || !output.store.empty());
 }
 
 // Not those that are stored, or on their way to a client. Equal expressions' outputs share a block.
-std::set<const Block*> blocks_to_spare(const Outcome& outcome, Job::Spare spare) {
+std::set<const Block*> blocks_to_evict(const Outcome& outcome, Job::Spare spare) {
   std::map<const Block*, long> holders;
   std::set<const Block*> blocks;
   for (const Output& output : outcome.outputs) {
     const BlockPtr& block = output.array.block;
-    if (!can_give_way(output, spare) || ++holders[block.get()] < block.use_count()) continue;
+    if (!is_evictable(output, spare) || ++holders[block.get()] < block.use_count()) continue;
     const bool lives_on_in_appended = block->shared() && block->backing().use_count() > 1;
     if (!lives_on_in_appended) blocks.insert(block.get());
   }
@@ -91,8 +91,7 @@ std::uint64_t kernels_bytes(const std::vector<KernelInfo>& kernels) {
 
 }  // namespace
 
-Job::Job(JobState state)
-    : number_(++last_job_number), id_(new_job_id()), state_(std::move(state)) {
+Job::Job(JobState state) : number_(++last_job_number), id_(new_job_id()), state_(std::move(state)) {
   state_.id = id_;
   state_.created = std::chrono::system_clock::now();
 }
@@ -170,13 +169,13 @@ void Job::charge_text(Budget& budget) {
   std::unique_lock lock(mutex_);
   const std::uint64_t bytes = text_bytes();
   if (bytes == 0) return;
-  lock.unlock();  // the budget may ask this very job to give way
+  lock.unlock();  // the budget may evict this very job's outputs
   try {
     Budget::Lease lease = budget.take(bytes);
     lock.lock();
     if (text_bytes() > 0) text_lease_ = std::move(lease);
   } catch (const Problem&) {
-    give_way(Spare::All);
+    evict(Spare::All);
   }
 }
 
@@ -189,25 +188,25 @@ std::optional<std::uint64_t> Job::freeable(Budget::Resource resource, Spare spar
     amount = in_bytes && text_lease_ ? text : 0;
   if (!state_.outcome) return amount;
   for (const Output& output : state_.outcome->outputs) {
-    if (can_give_way(output, spare)) amount = amount.value_or(0);
+    if (is_evictable(output, spare)) amount = amount.value_or(0);
   }
   if (state_.outcome.use_count() > 1) return amount;  // a client is being answered from it
-  for (const Block* block : blocks_to_spare(*state_.outcome, spare))
+  for (const Block* block : blocks_to_evict(*state_.outcome, spare))
     amount = amount.value_or(0) + (in_bytes ? bytes_freed_with(*block) : block->shared());
   return amount;
 }
 
-void Job::give_way(Spare spare) {
+void Job::evict(Spare spare) {
   const std::lock_guard lock(mutex_);
   const auto release = [](auto&... members) {
     (std::remove_reference_t<decltype(members)>().swap(members), ...);
   };
   if (state_.outcome) {
     // First, or the copy would count as another holder.
-    const std::set<const Block*> replaced = blocks_to_spare(*state_.outcome, Spare::Replaced);
+    const std::set<const Block*> replaced = blocks_to_evict(*state_.outcome, Spare::Replaced);
     auto rest = std::make_shared<Outcome>(*state_.outcome);
     for (Output& output : rest->outputs) {
-      if (spare == Spare::All ? can_give_way(output, spare) : replaced.contains(output.array.block.get()))
+      if (spare == Spare::All ? is_evictable(output, spare) : replaced.contains(output.array.block.get()))
         output.array.block.reset();
     }
     if (spare == Spare::All) {
@@ -216,7 +215,7 @@ void Job::give_way(Spare spare) {
     }
     state_.outcome = std::move(rest);
   }
-  state_.gave_way = true;
+  state_.evicted = true;
   if (spare != Spare::All) return;
   if (state_.error) release(state_.error->build_log, state_.error->diagnostics);
   release(state_.printed_before_failing);

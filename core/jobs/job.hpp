@@ -26,7 +26,7 @@ class Job {
 
   // Waits at most `patience` for the job to end.
   JobState state(Seconds patience = {}) const;
-  // Makes no copy, which would keep the outputs from giving way.
+  // Makes no copy, which would keep the outputs from being evicted.
   void inspect(const std::function<void(const JobState&)>& look) const;
   bool ended() const { return ended_; }
 
@@ -44,9 +44,9 @@ class Job {
 
   // Counts the text that the ended job keeps against the budget, or drops it if there is no room.
   void charge_text(Budget& budget);
-  // What give_way would free now; nothing once it can never free any.
+  // What evict would free now; nothing once it can never free any.
   std::optional<std::uint64_t> freeable(Budget::Resource resource, Spare spare) const;
-  void give_way(Spare spare);
+  void evict(Spare spare);
   // About the memory that the record takes, beside what the budget counts.
   std::uint64_t record_bytes() const;
 

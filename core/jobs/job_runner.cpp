@@ -18,7 +18,7 @@ std::uint64_t memory_beside_budget(const ServiceOptions& options) {
   return for_data - std::min(for_data, options.max_memory);
 }
 
-// Counts a job among those that wait for a device, though it has no place in its line yet.
+// Counts a job among those that wait for a device, though it has no place in its queue yet.
 class HeldBack {
  public:
   HeldBack(Device& device, Request held) : request(std::move(held)), device_(device) {
@@ -123,7 +123,7 @@ struct JobRunner::Accepted {
   std::optional<Request> spare;  // to bind again, if the job may move to another device
   std::shared_ptr<Job> job;
   std::optional<JobSession> session;
-  std::shared_ptr<const Outcome> answer;  // kept from giving way before the client that waits has it
+  std::shared_ptr<const Outcome> answer;  // kept from being evicted before the client that waits has it
 };
 
 JobState JobRunner::run(Request request, Arrival arrival) {
@@ -266,7 +266,7 @@ void JobRunner::wind_up(const Accepted& accepted) {
     log_failure(ended, !accepted.async);
     if (options_.on_job_end) options_.on_job_end(ended);
   });
-  if (holds_disk) accepted.job->give_way(Job::Spare::Replaced);  // or deleting its array would free nothing
+  if (holds_disk) accepted.job->evict(Job::Spare::Replaced);  // or deleting its array would free nothing
   accepted.job->charge_text(budget_);
   history_.note_ended(*accepted.job);
 }
@@ -335,7 +335,7 @@ void JobRunner::succeed(Accepted& accepted, Outcome outcome) {
   accepted.job->end([&](JobState& state) {
     accepted.claim->store(to_store);  // in here, so that a cancelled job stores nothing
     std::erase_if(state.writes, [&](const std::string& name) { return !to_store.contains(name); });
-    to_store.clear();  // or it could not give way once the job is seen to have ended
+    to_store.clear();  // or it could not be evicted once the job is seen to have ended
     state.status = JobStatus::Done;
     state.outcome = std::make_shared<const Outcome>(std::move(outcome));
     if (!accepted.async) accepted.answer = state.outcome;

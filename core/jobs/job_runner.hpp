@@ -1,6 +1,6 @@
 #pragma once
 
-#include "jobs/fleet.hpp"
+#include "jobs/devices/fleet.hpp"
 #include "jobs/history.hpp"
 #include "jobs/service.hpp"
 #include "jobs/store_order.hpp"

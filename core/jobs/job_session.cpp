@@ -57,7 +57,8 @@ JobSession::JobSession(Device& device, Job& job, Budget& budget, const std::atom
       lease_(device, job, stopping, terms.users_code) {}
 
 // A worker can die of another job's kernel or build. A step that loses its worker, and may not be to
-// blame, is tried once more: alone, on a worker that has seen no one else's code. No turn outlasts a step.
+// blame, is tried once more: alone, on a worker that has seen no one else's code. No place in a queue
+// outlasts a step.
 template <class Step>
 auto JobSession::surviving_others_faults(Step step) {
   if (lease_.holds()) return step();  // all that it holds the worker for is one step
@@ -87,7 +88,7 @@ auto JobSession::surviving_others_faults(Step step) {
 Circumstances JobSession::circumstances() const {
   return {.alone = lease_.alone(),
           .others_code = lease_.worker()->had_guest_besides(job_.number()),
-          .others_build = activity_.kind == Activity::Kind::Launch && lease_.slot().build_line.length() > 0,
+          .others_build = activity_.kind == Activity::Kind::Launch && lease_.slot().build_queue.length() > 0,
           .folder_spoiled = lease_.worker()->scratch().is_spoiled()};
 }
 
@@ -109,7 +110,7 @@ ProgramInfo JobSession::build(const Program& program) {
   });
 }
 
-// Other jobs get their turns between plans, and between the passes of a long one.
+// Other jobs run between plans, and between the passes of a long one.
 PlanReport JobSession::run(const Plan& plan) {
   PlanReport report;
   std::optional<std::uint32_t> passes_done;

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "jobs/blame.hpp"
-#include "jobs/device.hpp"
-#include "jobs/device_lease.hpp"
+#include "jobs/devices/device.hpp"
+#include "jobs/devices/device_lease.hpp"
 #include "jobs/job.hpp"
 #include "ops/session.hpp"
 
@@ -16,7 +16,7 @@ class JobSession final : public Session {
     bool rebuild = false;
     std::uint64_t memory_beside_budget = 0;  // what the machine has left for a device's buffers
     bool users_code = false;
-    std::optional<Seconds> time_limit;  // of the whole job, from its first turn
+    std::optional<Seconds> time_limit;  // of the whole job, from when it leaves the queue
   };
 
   // Takes the job's place in the device's queue.

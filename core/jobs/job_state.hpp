@@ -8,8 +8,8 @@
 
 #include "model/outcome.hpp"
 #include "model/problem.hpp"
-#include "model/program.hpp"
-#include "model/request.hpp"
+#include "model/programs/program.hpp"
+#include "model/requests/request.hpp"
 #include "model/stage.hpp"
 
 namespace clserve {
@@ -52,7 +52,7 @@ struct JobState {
   std::optional<double> peak_gbs;  // the device's, if measured
 
   std::shared_ptr<const Outcome> outcome;  // if done; or, without outputs, if `strict` failed it
-  bool gave_way = false;                   // outputs or long texts were dropped for memory
+  bool evicted = false;                    // outputs or long texts were dropped for memory
   std::optional<Problem> error;            // if failed or cancelled
   std::string printed_before_failing;
   bool is_redacted = false;

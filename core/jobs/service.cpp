@@ -3,12 +3,12 @@
 #include <cstdio>
 
 #include "jobs/descriptor_shares.hpp"
+#include "jobs/devices/fleet.hpp"
 #include "jobs/discovery/oclgrind.hpp"
-#include "jobs/fleet.hpp"
-#include "jobs/folder_findings.hpp"
+#include "jobs/doctor/folder_findings.hpp"
 #include "jobs/history.hpp"
 #include "jobs/job_runner.hpp"
-#include "model/program_files.hpp"
+#include "model/programs/program_files.hpp"
 #include "system/files.hpp"
 
 namespace clserve {

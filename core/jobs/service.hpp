@@ -4,10 +4,10 @@
 #include <memory>
 
 #include "jobs/array_store.hpp"
-#include "jobs/device_status.hpp"
-#include "jobs/diagnosis.hpp"
+#include "jobs/devices/device_status.hpp"
+#include "jobs/doctor/diagnosis.hpp"
 #include "jobs/job_state.hpp"
-#include "model/request.hpp"
+#include "model/requests/request.hpp"
 
 namespace clserve {
 

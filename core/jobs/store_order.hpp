@@ -5,7 +5,7 @@
 #include <list>
 
 #include "jobs/array_store.hpp"
-#include "model/request.hpp"
+#include "model/requests/request.hpp"
 
 namespace clserve {
 

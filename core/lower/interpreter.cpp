@@ -1,7 +1,7 @@
 #include "lower/interpreter.hpp"
 
 #include "graph/functions.hpp"
-#include "model/element.hpp"
+#include "model/numbers/element.hpp"
 
 namespace clserve {
 namespace {

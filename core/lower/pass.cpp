@@ -4,7 +4,7 @@
 #include <map>
 
 #include "graph/functions.hpp"
-#include "model/element.hpp"
+#include "model/numbers/element.hpp"
 
 namespace clserve {
 namespace {

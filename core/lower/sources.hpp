@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "model/device.hpp"
-#include "model/dtype.hpp"
+#include "model/numbers/dtype.hpp"
 #include "model/plan.hpp"
 #include "system/embedded.hpp"
 

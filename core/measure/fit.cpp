@@ -16,7 +16,7 @@ std::uint64_t bytes_past_caches(const DeviceFacts& device) {
 
 std::uint64_t host_room(Budget& budget, std::uint64_t wanted) {
   constexpr std::uint64_t least = 256 << 10;
-  // What is in use may be results that give way, so only asking tells.
+  // What is in use may be results that are evicted, so only asking tells.
   for (std::uint64_t bytes = std::min(wanted, std::max(budget.limit() / 2, least));; bytes /= 2) {
     try {
       budget.check_room(bytes);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "measure/timed_op.hpp"
-#include "model/budget.hpp"
 #include "model/device.hpp"
+#include "model/memory/budget.hpp"
 #include "ops/session.hpp"
 
 namespace clserve {

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "lower/interpreter.hpp"
-#include "model/float_format.hpp"
+#include "model/numbers/float_format.hpp"
 #include "system/str.hpp"
 
 namespace clserve {

@@ -4,7 +4,7 @@
 
 #include "lower/tiling.hpp"
 #include "measure/fit.hpp"
-#include "measure/rematch.hpp"
+#include "measure/retest.hpp"
 #include "measure/tiling_search.hpp"
 #include "measure/trials.hpp"
 #include "ops/tuning.hpp"
@@ -14,12 +14,12 @@
 namespace clserve {
 namespace {
 
-// Of an op's time. The rest is for the rematches.
+// Of an op's time. The rest is for the retests.
 constexpr double search_share = 0.75;
 constexpr std::size_t most_finalists = 3;
 
 // One op's part of the job.
-struct Turn {
+struct TimeSlice {
   Time start;
   Seconds length;
   double progress_from = 0;
@@ -30,9 +30,9 @@ struct Turn {
 
 class OpTuner {
  public:
-  OpTuner(const TimedOp& op, DType dtype, Turn turn, Session& session)
+  OpTuner(const TimedOp& op, DType dtype, TimeSlice slice, Session& session)
       : op_(op),
-        turn_(turn),
+        slice_(slice),
         session_(session),
         trials_(op, dtype, session),
         report_{.op = std::string(op.name), .dtype = dtype, .best = trials_.standard()} {}
@@ -44,7 +44,7 @@ class OpTuner {
     // A short or unlucky search must not cost an earlier winner its place.
     if (kept_climbed_ && std::ranges::count(finalists, kept_) == 0) finalists.push_back(kept_);
     for (const Tiling& finalist : finalists) {
-      if (finalist != finalists.front() && finalist != kept_ && turn_.spent() >= 1) continue;
+      if (finalist != finalists.front() && finalist != kept_ && slice_.spent() >= 1) continue;
       if (wins(finalist)) return report_;
     }
     report_.default_us = report_.best_us = trials_.time(trials_.standard());
@@ -57,7 +57,7 @@ class OpTuner {
     seeds.insert(seeds.end(), hints.begin(), hints.end());
     TilingSearch tilings(op_, report_.dtype, session_.device(), seeds);
     while (const auto tiling = tilings.next()) {
-      if (*tiling != trials_.standard() && *tiling != kept_ && turn_.spent() >= search_share) break;
+      if (*tiling != trials_.standard() && *tiling != kept_ && slice_.spent() >= search_share) break;
       std::optional<double> us;
       unless_refused([&] { us = trials_.climb(*tiling); });
       tilings.record(*tiling, us);
@@ -69,8 +69,8 @@ class OpTuner {
 
   bool wins(const Tiling& tiling) {
     unless_refused([&] {
-      const Rematch match =
-          rematch([&] { return trials_.time(trials_.standard()); }, [&] { return trials_.time(tiling); });
+      const Retest match =
+          retest([&] { return trials_.time(trials_.standard()); }, [&] { return trials_.time(tiling); });
       if (!match.won) return;
       trials_.confirm(tiling);
       report_.best = tiling;
@@ -82,7 +82,8 @@ class OpTuner {
 
   template <class Attempt>
   void unless_refused(Attempt attempt) {
-    const double progress = turn_.progress_from + (turn_.progress_to - turn_.progress_from) * turn_.spent();
+    const double progress =
+        slice_.progress_from + (slice_.progress_to - slice_.progress_from) * slice_.spent();
     session_.expect_progress(progress, progress);
     try {
       attempt();
@@ -95,7 +96,7 @@ class OpTuner {
   }
 
   const TimedOp& op_;
-  Turn turn_;
+  TimeSlice slice_;
   Session& session_;
   Trials trials_;
   TuneReport::Kernel report_;
@@ -140,9 +141,9 @@ TuneReport tune(std::span<const TimedOp* const> ops, DType dtype, Seconds time, 
     if (op->kernel_of() == op->name) {
       // What one kernel leaves over, or overdraws, is shared among the rest.
       const Time now = Clock::now();
-      const Turn turn{now, Seconds(end - now) / (total - done), done / total, (done + 1) / total};
-      session.expect_progress(turn.progress_from, turn.progress_from);
-      report.kernels.push_back(OpTuner(*op, dtype, turn, session).run(hints));
+      const TimeSlice slice{now, Seconds(end - now) / (total - done), done / total, (done + 1) / total};
+      session.expect_progress(slice.progress_from, slice.progress_from);
+      report.kernels.push_back(OpTuner(*op, dtype, slice, session).run(hints));
       ++done;
     } else {
       report.kernels.push_back(*std::ranges::find(report.kernels, op->kernel_of(), &TuneReport::Kernel::op));

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "model/block.hpp"
-#include "model/dtype.hpp"
+#include "model/memory/block.hpp"
+#include "model/numbers/dtype.hpp"
 
 namespace clserve {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/dtype.hpp"
+#include "model/numbers/dtype.hpp"
 
 namespace clserve {
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <string_view>
 
-#include "model/dtype.hpp"
+#include "model/numbers/dtype.hpp"
 
 namespace clserve {
 

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "model/contract.hpp"
-#include "model/program.hpp"
+#include "model/programs/program.hpp"
 #include "model/reports.hpp"
+#include "model/requests/contract.hpp"
 
 namespace clserve {
 
@@ -22,7 +22,7 @@ struct Input {
 
 struct Output {
   std::string name;   // "result" for a built-in
-  Array array;        // has no block with `keep: false`, or once it has given way
+  Array array;        // has no block with `keep: false`, or once it has been evicted
   std::string store;  // the stored array that it becomes, if any
 };
 

@@ -7,9 +7,9 @@
 #include <variant>
 #include <vector>
 
-#include "model/block.hpp"
 #include "model/image.hpp"
-#include "model/program.hpp"
+#include "model/memory/block.hpp"
+#include "model/programs/program.hpp"
 #include "model/stage.hpp"
 
 namespace clserve {

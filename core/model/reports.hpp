@@ -6,9 +6,9 @@
 #include <variant>
 #include <vector>
 
-#include "model/dtype.hpp"
+#include "model/numbers/dtype.hpp"
 #include "model/problem.hpp"
-#include "model/request.hpp"
+#include "model/requests/request.hpp"
 #include "model/tiling.hpp"
 
 namespace clserve {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "model/plan.hpp"
-#include "model/program.hpp"
+#include "model/programs/program.hpp"
 #include "opencl/device.hpp"
 
 namespace clserve::cl {

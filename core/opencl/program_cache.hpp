@@ -5,7 +5,7 @@
 #include <mutex>
 #include <optional>
 
-#include "model/program_folder.hpp"
+#include "model/programs/program_folder.hpp"
 #include "opencl/executable.hpp"
 
 namespace clserve::cl {

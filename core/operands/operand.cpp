@@ -1,8 +1,8 @@
 #include "operands/operand.hpp"
 
 #include "formats/convert.hpp"
-#include "formats/numerals.hpp"
-#include "model/element.hpp"
+#include "formats/text/numerals.hpp"
+#include "model/numbers/element.hpp"
 #include "model/problem.hpp"
 #include "system/str.hpp"
 

@@ -1,7 +1,7 @@
 // What an append adds to an array.
 #pragma once
 
-#include "model/array_spec.hpp"
+#include "model/requests/array_spec.hpp"
 
 namespace clserve {
 

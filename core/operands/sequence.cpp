@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "formats/numerals.hpp"
+#include "formats/text/numerals.hpp"
 #include "model/problem.hpp"
 #include "operands/float_range.hpp"
 #include "system/str.hpp"

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "model/array_spec.hpp"
+#include "model/requests/array_spec.hpp"
 
 namespace clserve {
 

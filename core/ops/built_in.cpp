@@ -1,10 +1,10 @@
 #include "ops/built_in.hpp"
 
 #include "lower/sources.hpp"
-#include "ops/conditions.hpp"
 #include "ops/device_runner.hpp"
 #include "ops/host_loops.hpp"
-#include "ops/requests.hpp"
+#include "ops/requests/conditions.hpp"
+#include "ops/requests/requests.hpp"
 #include "system/str.hpp"
 
 namespace clserve {

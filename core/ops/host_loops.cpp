@@ -6,7 +6,7 @@
 #include <limits>
 #include <numeric>
 
-#include "model/element.hpp"
+#include "model/numbers/element.hpp"
 #include "ops/statistics.hpp"
 #include "system/clock.hpp"
 

@@ -23,7 +23,7 @@ class Inspector {
   virtual void end() = 0;
 };
 
-// What an op may ask of its device. Other jobs get their turns between calls. `build` and `run` throw a
+// What an op may ask of its device. Other jobs run between calls. `build` and `run` throw a
 // Problem on any failure; after one, the device can be used again.
 class Session {
  public:

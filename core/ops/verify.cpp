@@ -6,7 +6,7 @@
 #include "graph/functions.hpp"
 #include "lower/interpreter.hpp"
 #include "lower/planning.hpp"
-#include "model/element.hpp"
+#include "model/numbers/element.hpp"
 #include "ops/compare.hpp"
 
 namespace clserve {

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 
-#include "model/integer.hpp"
+#include "model/numbers/integer.hpp"
 
 namespace clserve {
 

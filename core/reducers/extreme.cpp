@@ -1,7 +1,7 @@
 // min, max, argmin and argmax; any and all are those of conditions.
 #include <array>
 
-#include "model/element.hpp"
+#include "model/numbers/element.hpp"
 #include "reducers/reducer.hpp"
 #include "system/str.hpp"
 

@@ -1,6 +1,6 @@
 #include "reducers/moments.hpp"
 
-#include "model/element.hpp"
+#include "model/numbers/element.hpp"
 #include "system/str.hpp"
 
 namespace clserve {

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <set>
 
-#include "model/integer.hpp"
+#include "model/numbers/integer.hpp"
 #include "reducers/moments.hpp"
 #include "reducers/ranks.hpp"
 #include "system/str.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/float_format.hpp"
+#include "model/numbers/float_format.hpp"
 #include "reducers/reducer.hpp"
 
 namespace clserve {

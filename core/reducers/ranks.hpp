@@ -1,7 +1,7 @@
 // Unsigned integers in the elements' order, with -0 below +0, as in kernels/skeletons/step.cl.
 #pragma once
 
-#include "model/element.hpp"
+#include "model/numbers/element.hpp"
 
 namespace clserve {
 

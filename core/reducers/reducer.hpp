@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "model/array.hpp"
-#include "model/block.hpp"
 #include "model/device.hpp"
+#include "model/memory/block.hpp"
 #include "model/problem.hpp"
 #include "model/tiling.hpp"
 

@@ -1,7 +1,7 @@
 // sum and mean, with their kernels for whole arrays.
 #include <bit>
 
-#include "model/element.hpp"
+#include "model/numbers/element.hpp"
 #include "model/problem.hpp"
 #include "reducers/moments.hpp"
 #include "system/str.hpp"

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "opencl/device_memory.hpp"
+#include "opencl/memory/device_memory.hpp"
+#include "opencl/memory/staging.hpp"
 #include "opencl/program_cache.hpp"
-#include "opencl/staging.hpp"
 #include "worker/tally.hpp"
 
 namespace clserve {

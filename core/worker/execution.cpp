@@ -15,8 +15,8 @@ constexpr std::uint32_t largest_batch = 128;    // of passes
 constexpr std::uint32_t most_in_flight = 512;   // launches of a series
 constexpr std::uint32_t least_unprofiled = 32;  // launches that make up for changing queues
 // To go on later, a run must fill its buffers again, so it does not yield sooner.
-constexpr auto least_turn = std::chrono::milliseconds(50);
-constexpr auto longest_series_turn = std::chrono::milliseconds(250);
+constexpr auto least_time_slice = std::chrono::milliseconds(50);
+constexpr auto longest_time_slice = std::chrono::milliseconds(250);
 // Filling buffers of this size is no part of a kernel's time limit worth a wait.
 constexpr std::uint64_t quickly_filled = 16 << 20;
 
@@ -134,7 +134,7 @@ class Execution {
     for (std::uint32_t batch = 1; !finished();) {
       queue_.checkpoint();
       const Time start = Clock::now();
-      if (start - first_began >= least_turn && contact_.others_wait()) break;
+      if (start - first_began >= least_time_slice && contact_.others_wait()) break;
       batch = std::min(batch, plan_.repeat - passes_done_);
       for (std::uint32_t pass = 0; pass < batch; ++pass) {
         prepare_pass();
@@ -159,9 +159,9 @@ class Execution {
     for (std::uint32_t most = series.is_first ? 1 : most_in_flight; !finished();
          most = std::min(most * 8, most_in_flight)) {
       const Clock::duration spent = Clock::now() - began;
-      const bool has_had_turn =
-          spent >= longest_series_turn || (spent >= protocol::pulse_interval && contact_.others_wait());
-      if (launches_done_ > 0 && (has_had_turn || !is_ready.at(series.order[launches_done_]))) return;
+      const bool should_yield =
+          spent >= longest_time_slice || (spent >= protocol::pulse_interval && contact_.others_wait());
+      if (launches_done_ > 0 && (should_yield || !is_ready.at(series.order[launches_done_]))) return;
       Clock::duration expected{};
       const auto fits = [&](std::uint32_t place) {
         const Clock::duration time = times.at(step_at(place));

@@ -14,7 +14,7 @@
 #include <memory>
 #include <tuple>
 
-#include "opencl/private_mapping.hpp"
+#include "opencl/memory/private_mapping.hpp"
 #include "protocol/messages.hpp"
 #include "system/files.hpp"
 #include "system/thread.hpp"

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "opencl/transfers.hpp"
+#include "opencl/memory/transfers.hpp"
 #include "worker/engine.hpp"
 
 namespace clserve {

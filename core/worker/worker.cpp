@@ -49,7 +49,7 @@ template <class Answerer>
 }
 
 [[noreturn]] void misplaced() {
-  throw Problem(Code::Internal, "The worker was asked a question out of turn.");
+  throw Problem(Code::Internal, "The worker was asked a question out of place.");
 }
 
 // A worker whose device has started. Each socket has a thread, so an answer never changes hands.

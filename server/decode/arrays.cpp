@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "formats/decimal.hpp"
 #include "formats/elements.hpp"
-#include "formats/numerals.hpp"
+#include "formats/text/decimal.hpp"
+#include "formats/text/numerals.hpp"
 #include "jobs/array_store.hpp"
 #include "server/decode/json.hpp"
 #include "server/decode/reading.hpp"

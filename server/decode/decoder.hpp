@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "jobs/array_store.hpp"
-#include "model/request.hpp"
+#include "model/requests/request.hpp"
 #include "server/decode/body_of.hpp"
 
 namespace clserve {

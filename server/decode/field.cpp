@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "formats/decimal.hpp"
-#include "formats/numerals.hpp"
+#include "formats/text/decimal.hpp"
+#include "formats/text/numerals.hpp"
 #include "server/decode/decoder.hpp"
 #include "server/decode/json.hpp"
 #include "system/str.hpp"

@@ -6,10 +6,10 @@
 #include <optional>
 #include <variant>
 
-#include "formats/text.hpp"
+#include "formats/text/text.hpp"
 #include "formats/upload.hpp"
-#include "model/array_spec.hpp"
 #include "model/problem.hpp"
+#include "model/requests/array_spec.hpp"
 #include "server/decode/body_of.hpp"
 
 namespace clserve::decode {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "formats/elements.hpp"
-#include "formats/numerals.hpp"
+#include "formats/text/numerals.hpp"
 #include "functions/inputs.hpp"
 #include "graph/syntax.hpp"
 #include "graph/tokens.hpp"

@@ -1,7 +1,7 @@
 // A function's definition, and a call of it.
 #pragma once
 
-#include "model/request.hpp"
+#include "model/requests/request.hpp"
 #include "server/decode/field.hpp"
 
 namespace clserve::decode {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/request.hpp"
+#include "model/requests/request.hpp"
 #include "server/decode/field.hpp"
 
 namespace clserve::decode {

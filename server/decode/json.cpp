@@ -4,7 +4,7 @@
 #include <charconv>
 #include <set>
 
-#include "formats/list.hpp"
+#include "formats/text/list.hpp"
 #include "server/decode/json_input.hpp"
 #include "system/str.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "formats/numerals.hpp"
+#include "formats/text/numerals.hpp"
 #include "system/str.hpp"
 
 namespace clserve::decode {

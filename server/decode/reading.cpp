@@ -5,7 +5,7 @@
 #include <map>
 
 #include "formats/elements.hpp"
-#include "formats/numerals.hpp"
+#include "formats/text/numerals.hpp"
 #include "server/decode/json.hpp"
 #include "system/str.hpp"
 

@@ -1,8 +1,8 @@
 // The API's objects. Each `write_` function adds fields to the object that `json` has open.
 #pragma once
 
-#include "jobs/device_status.hpp"
-#include "jobs/diagnosis.hpp"
+#include "jobs/devices/device_status.hpp"
+#include "jobs/doctor/diagnosis.hpp"
 #include "jobs/job_state.hpp"
 #include "server/encode/json.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "functions/inputs.hpp"
-#include "model/element.hpp"
+#include "model/numbers/element.hpp"
 #include "server/http/conditions.hpp"
 #include "system/overloaded.hpp"
 #include "system/str.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "server/encode/json.hpp"
-#include "server/function_file.hpp"
+#include "server/functions/function_file.hpp"
 
 namespace clserve {
 

@@ -48,7 +48,7 @@ void write_output(Json& json, const JobState& job, const Output& output, Detail 
       json.key("head").head(array);
     }
   }
-  if (array.block || job.gave_way)
+  if (array.block || job.evicted)
     json.field("url", job_url(job) + "/outputs/" + http::percent_encoded(output.name));
 }
 
@@ -100,7 +100,7 @@ void write_outcome(Json& json, const JobState& job, const Outcome& outcome, Deta
     }
   }
   if (outcome.reproducible) json.field("reproducible", *outcome.reproducible);
-  if (job.gave_way) json.field("gone", true);
+  if (job.evicted) json.field("gone", true);
   write_verification_of(json, job, detail);
   if (!std::holds_alternative<std::monostate>(outcome.report)) {
     json.field("report", [&] { write_report(json, outcome.report, detail); });

@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "formats/writer.hpp"
-#include "server/machine.hpp"
+#include "server/settings/machine.hpp"
 
 namespace clserve {
 namespace {

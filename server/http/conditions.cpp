@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "server/parse.hpp"
+#include "server/settings/parse.hpp"
 #include "system/str.hpp"
 
 namespace clserve::http {

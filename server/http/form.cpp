@@ -5,7 +5,7 @@
 #include <map>
 
 #include "model/problem.hpp"
-#include "server/parse.hpp"
+#include "server/settings/parse.hpp"
 #include "system/str.hpp"
 
 namespace clserve::http {

@@ -4,7 +4,7 @@
 #include <cctype>
 #include <charconv>
 
-#include "server/parse.hpp"
+#include "server/settings/parse.hpp"
 #include "system/str.hpp"
 
 namespace clserve::http {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "server/machine.hpp"
+#include "server/settings/machine.hpp"
 #include "system/thread.hpp"
 
 namespace clserve::http {

@@ -4,7 +4,7 @@
 #include "server/http/conditions.hpp"
 #include "server/http/form.hpp"
 #include "server/routes/content.hpp"
-#include "server/routes/decoding_turn.hpp"
+#include "server/routes/decoding_slot.hpp"
 #include "system/overloaded.hpp"
 #include "system/str.hpp"
 
@@ -61,7 +61,7 @@ ArraySpec receive_array(const Call& call, const std::optional<StoredArray>& pres
   ArrayDecoder decoder(room_for(call, length > 0 ? length : Budget::unlimited), call.service.arrays(),
                        request.query, form_typed, length);
   http::check_may_change(request, present ? std::optional(present->version) : std::nullopt);
-  const DecodingTurn turn(request.read_body([&](std::string_view bytes) { decoder.append(bytes); }));
+  const DecodingSlot slot(request.read_body([&](std::string_view bytes) { decoder.append(bytes); }));
   call.authorize();
   ArraySpec spec = decoder.finish(request.method == "POST" && present && has_wide_rows(present->array));
   if (call.service.will_store(name)) {

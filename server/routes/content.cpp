@@ -5,7 +5,7 @@
 #include "formats/outline.hpp"
 #include "formats/png.hpp"
 #include "server/encode/json.hpp"
-#include "server/parse.hpp"
+#include "server/settings/parse.hpp"
 #include "system/str.hpp"
 
 namespace clserve {

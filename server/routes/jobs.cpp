@@ -7,10 +7,10 @@
 #include "server/encode/encode.hpp"
 #include "server/http/form.hpp"
 #include "server/http/server.hpp"
-#include "server/parse.hpp"
 #include "server/routes/content.hpp"
-#include "server/routes/decoding_turn.hpp"
+#include "server/routes/decoding_slot.hpp"
 #include "server/routes/running.hpp"
+#include "server/settings/parse.hpp"
 #include "system/str.hpp"
 
 namespace clserve {
@@ -56,9 +56,9 @@ http::Response output_response(const Call& call, const JobState& job, const Outp
       response.headers.emplace_back("Clserve-Verification", *passed ? "passed" : "failed");
     return response;
   }
-  if (job.gave_way) {
+  if (job.evicted) {
     return problem_response({Code::Gone,
-                             "The output gave way to newer data. Run the job again, and use 'store' to "
+                             "The output was evicted for newer data. Run the job again, and use 'store' to "
                              "keep its result."},
                             &job);
   }
@@ -268,7 +268,7 @@ Arrival receive_fields(const Call& call, JobDecoder::Subject subject,
     length = request.read_body(append);
   }
   const Arrival arrival{request.began, Clock::now()};
-  const DecodingTurn turn(length);
+  const DecodingSlot slot(length);
   call.authorize();
   finish(decoder);
   return arrival;

@@ -1,6 +1,6 @@
 #include "server/routes/route.hpp"
 
-#include "server/parse.hpp"
+#include "server/settings/parse.hpp"
 #include "system/str.hpp"
 
 namespace clserve {

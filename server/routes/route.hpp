@@ -1,11 +1,11 @@
 #pragma once
 
 #include "jobs/service.hpp"
-#include "server/function_store.hpp"
+#include "server/access/keyring.hpp"
+#include "server/functions/function_store.hpp"
 #include "server/http/message.hpp"
-#include "server/keyring.hpp"
 #include "server/metrics.hpp"
-#include "server/settings.hpp"
+#include "server/settings/settings.hpp"
 
 namespace clserve {
 

@@ -3,7 +3,7 @@
 
 #include "checks.hpp"
 #include "measure/timed_op.hpp"
-#include "model/program_file.hpp"
+#include "model/programs/program_file.hpp"
 #include "pretend_device.hpp"
 #include "protocol/wire.hpp"
 #include "targets.hpp"

@@ -7,7 +7,7 @@
 #include "jobs/store_order.hpp"
 #include "lower/interpreter.hpp"
 #include "lower/placing.hpp"
-#include "ops/requests.hpp"
+#include "ops/requests/requests.hpp"
 #include "pretend_device.hpp"
 #include "server/decode/decoder.hpp"
 #include "system/str.hpp"

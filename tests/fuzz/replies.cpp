@@ -82,7 +82,7 @@ void reply_target(std::string_view input) {
   }
   const std::array slots{&device.trusted, &device.guest};
   for (const WorkerSlot* slot : slots) {
-    expect(slot->run_line.length() + slot->build_line.length() + slot->return_line.length() == 0,
+    expect(slot->run_queue.length() + slot->build_queue.length() + slot->return_queue.length() == 0,
            "the job has left the lines");
   }
   expect(device.queued_jobs == 0, "the job no longer counts as queued");

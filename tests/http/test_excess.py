@@ -68,7 +68,7 @@ def test_the_strings_of_waiting_jobs_count_against_the_memory(start):
     assert (statuses[0], statuses[-1]) == (202, 507)
 
 
-def test_a_long_sweep_s_report_gives_way_like_an_output(start):
+def test_a_long_sweep_s_report_is_evicted_like_an_output(start):
     daemon = start("--max-memory", "4MiB")
     short = daemon.run(**KERNEL, sweep={"local": [1, 2]})
     long = daemon.run(**KERNEL, sweep={"local": list(range(1, 1001))})

@@ -192,7 +192,7 @@ def test_keep_and_inline_leave_out_arrays_but_not_numbers(daemon, storing):
 
 
 @pytest.mark.parametrize("store", [{}, {"p": "p"}, {"p": "p", "q": "q"}])
-def test_outputs_that_are_one_array_give_way(start, store):
+def test_outputs_that_are_one_array_are_evicted(start, store):
     daemon = start("--max-memory", "16MiB")
     args = {"x": {"generate": "range", "n": 2**20}}
     expr = {"p": "x + x", "q": "p"}

@@ -62,7 +62,7 @@ def test_a_device_that_allows_one_process_runs_kernels_too(start, tmp_path):
 
 @pytest.mark.pocl
 @pytest.mark.parametrize("taken", [0, 24 << 20], ids=["alone", "beside other programs"])
-def test_the_copies_of_built_ins_give_way_to_a_kernel_s_buffers(start, tmp_path, taken):
+def test_the_copies_of_built_ins_are_evicted_to_a_kernel_s_buffers(start, tmp_path, taken):
     daemon = start(*DIRECT, env=posing("discrete", memory=64 << 20, memory_taken=taken))
     for name in "abc":
         daemon.put(name, np.ones(3 << 20, np.int32)).ok(201)

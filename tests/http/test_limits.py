@@ -54,7 +54,7 @@ def test_curl_shows_the_problem_of_a_refused_upload(start, tmp_path):
             )
 
 
-def test_outputs_give_way_oldest_first_and_stored_arrays_never(start):
+def test_outputs_are_evicted_oldest_first_and_stored_arrays_never(start):
     daemon = start("--max-memory", "10MiB")
     daemon.put("kept", bytes(3 * MIB), RAW).ok(201)
     job = {"op": "vector_add", "a": {"array": "kept"}, "b": 1}

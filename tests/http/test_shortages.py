@@ -95,7 +95,7 @@ def test_with_every_disk_full_built_programs_run_and_a_failed_build_says_why(sta
     assert_builds(daemon, 1)
 
 
-def test_kept_outputs_give_way_before_descriptors_run_out(start):
+def test_kept_outputs_are_evicted_before_descriptors_run_out(start):
     daemon = start(launcher=FEW_DESCRIPTORS)
     jobs = [daemon.run(**LARGE_JOB) for _ in range(150)]
     daemon.get(jobs[0]["result"]["url"]).problem(410, "gone")

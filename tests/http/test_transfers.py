@@ -116,7 +116,7 @@ def test_each_kind_of_device_gets_its_own_transport(start, tmp_path, pose, expec
 
 @pytest.mark.pocl
 @pytest.mark.parametrize("memory", [{"memory": 32 * MIB}, {"memory": 64 * MIB, "memory_taken": 34 * MIB}])
-def test_the_oldest_copies_give_way_when_the_device_is_full(start, memory):
+def test_the_oldest_copies_are_evicted_when_the_device_is_full(start, memory):
     daemon = start(*DIRECT, env=posing("discrete", **memory))
     arrays = {f"part{seed}": noise(4 * MIB, seed) for seed in range(9)}
     for name, values in arrays.items():

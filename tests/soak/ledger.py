@@ -16,7 +16,7 @@ class Claim:
 
 
 class Ledger:
-    """An upper bound on the memory that cannot give way. It takes no figure from the daemon."""
+    """An upper bound on the memory that cannot be evicted. It takes no figure from the daemon."""
 
     def __init__(self, limit):
         self.limit = limit

@@ -114,7 +114,7 @@ class Soak:
             task.result()
 
     def settle(self):
-        """Waits until all that the daemon holds can give way, but for stored arrays and single numbers."""
+        """Waits until all that the daemon holds can be evicted, but for stored arrays and single numbers."""
 
         def unexplained():
             found = dict(line.rsplit(" ", 1) for line in self.metrics())

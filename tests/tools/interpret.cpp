@@ -3,7 +3,7 @@
 #include <iostream>
 
 #include "lower/interpreter.hpp"
-#include "ops/requests.hpp"
+#include "ops/requests/requests.hpp"
 #include "server/decode/decoder.hpp"
 #include "system/str.hpp"
 

@@ -1,8 +1,8 @@
 #include <random>
 
 #include "catch.hpp"
-#include "formats/numerals.hpp"
 #include "formats/table/table.hpp"
+#include "formats/text/numerals.hpp"
 #include "formats/upload.hpp"
 #include "formats/writer.hpp"
 #include "problems.hpp"

@@ -1,4 +1,4 @@
-#include "model/integer.hpp"
+#include "model/numbers/integer.hpp"
 
 #include <array>
 #include <bit>

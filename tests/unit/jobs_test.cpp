@@ -5,9 +5,9 @@
 #include "catch.hpp"
 #include "jobs/array_store.hpp"
 #include "jobs/descriptor_shares.hpp"
+#include "jobs/devices/job_queue.hpp"
 #include "jobs/discovery/hardware.hpp"
 #include "jobs/history.hpp"
-#include "jobs/line.hpp"
 #include "jobs/supervision/driver.hpp"
 #include "jobs/supervision/scratch.hpp"
 #include "problems.hpp"
@@ -46,7 +46,7 @@ bool remembers(const History& history, const std::shared_ptr<Job>& job) {
 
 }  // namespace
 
-TEST_CASE("outputs give way oldest first, and only if that makes the room") {
+TEST_CASE("outputs are evicted oldest first, and only if that makes the room") {
   Budget budget(1000);
   History history;
   budget.evict_from(history);
@@ -59,12 +59,12 @@ TEST_CASE("outputs give way oldest first, and only if that makes the room") {
   CHECK(budget.used() == 900);
   CHECK(budget.evictable() == 600);
   budget.take(200);
-  CHECK_FALSE(shares_stored->state().gave_way);
-  CHECK(older->state().gave_way);
-  CHECK_FALSE(newer->state().gave_way);
+  CHECK_FALSE(shares_stored->state().evicted);
+  CHECK(older->state().evicted);
+  CHECK_FALSE(newer->state().evicted);
 }
 
-TEST_CASE("a stored output that was replaced gives way first, and alone") {
+TEST_CASE("a stored output that was replaced is evicted first, and alone") {
   Budget budget(1000);
   History history;
   budget.evict_from(history);
@@ -72,7 +72,7 @@ TEST_CASE("a stored output that was replaced gives way first, and alone") {
   const auto mixed =
       job_with_outputs(history, {{Block::create(budget, 300), "x"}, {Block::create(budget, 300), ""}});
   budget.take(400);
-  CHECK_FALSE(older->state().gave_way);
+  CHECK_FALSE(older->state().evicted);
   CHECK_FALSE(mixed->state().outcome->outputs[0].array.block);
   CHECK(mixed->state().outcome->outputs[1].array.block);
   CHECK_NOTHROW(budget.take(1000));
@@ -135,14 +135,15 @@ TEST_CASE("a cancelled job stays cancelled") {
 }
 
 TEST_CASE("turns go in order, but one who joins at the front comes next") {
-  Line line;
-  std::optional<Line::Place> holder(std::in_place, line, 0, Line::At::Back);
+  Line queue;
+  std::optional<JobQueue::Place> holder(std::in_place, queue, 0, JobQueue::At::Back);
   std::vector<int> order;
   std::vector<std::thread> jobs;
   for (const int job : {1, 2, 3}) {
-    auto place = std::make_unique<Line::Place>(line, job, job == 3 ? Line::At::Front : Line::At::Back);
+    auto place =
+        std::make_unique<JobQueue::Place>(queue, job, job == 3 ? JobQueue::At::Front : JobQueue::At::Back);
     jobs.emplace_back([&, job, place = std::move(place)]() mutable {
-      place->await_turn([] {});
+      place->await_front([] {});
       order.push_back(job);
       place.reset();
     });

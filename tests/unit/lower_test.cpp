@@ -7,7 +7,7 @@
 #include "lower/planning.hpp"
 #include "lower/slice_plan.hpp"
 #include "lower/tiling.hpp"
-#include "model/element.hpp"
+#include "model/numbers/element.hpp"
 #include "ops/computation.hpp"
 #include "small_gpu.hpp"
 #include "system/str.hpp"

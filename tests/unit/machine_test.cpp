@@ -1,10 +1,10 @@
-#include "server/machine.hpp"
+#include "server/settings/machine.hpp"
 
 #include <cstdlib>
 #include <map>
 
 #include "catch.hpp"
-#include "server/parse.hpp"
+#include "server/settings/parse.hpp"
 #include "system/files.hpp"
 
 namespace clserve {

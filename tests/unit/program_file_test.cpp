@@ -1,4 +1,4 @@
-#include "model/program_file.hpp"
+#include "model/programs/program_file.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -8,7 +8,7 @@
 #include <set>
 
 #include "catch.hpp"
-#include "model/program_folder.hpp"
+#include "model/programs/program_folder.hpp"
 #include "system/files.hpp"
 
 namespace clserve::cl {

@@ -9,7 +9,7 @@
 #include "catch.hpp"
 #include "lower/interpreter.hpp"
 #include "lower/tiling.hpp"
-#include "measure/rematch.hpp"
+#include "measure/retest.hpp"
 #include "measure/sample.hpp"
 #include "ops/tuning.hpp"
 #include "problems.hpp"
@@ -132,7 +132,7 @@ TEST_CASE("tune keeps the default when a candidate was only lucky") {
   CHECK_FALSE(session.kept());
 }
 
-TEST_CASE("a rematch tells a gain from noise and drift") {
+TEST_CASE("a retest tells a gain from noise and drift") {
   std::mt19937 random(1);
   const auto noisy = [&](double us) {
     return [&random, us] { return us * (0.9 + random() % 1000 / 5000.0); };
@@ -140,16 +140,16 @@ TEST_CASE("a rematch tells a gain from noise and drift") {
   int equals = 0;
   int betters = 0;
   for (int match = 0; match < 1000; ++match) {
-    equals += rematch(noisy(100), noisy(100)).won ? 1 : 0;
-    betters += rematch(noisy(100), noisy(85)).won ? 1 : 0;
+    equals += retest(noisy(100), noisy(100)).won ? 1 : 0;
+    betters += retest(noisy(100), noisy(85)).won ? 1 : 0;
   }
   CHECK(equals < 15);
   CHECK(betters > 950);
-  CHECK_FALSE(rematch([] { return 100; }, [] { return 99; }).won);
-  CHECK_FALSE(rematch([] { return 0; }, [] { return 0; }).won);
+  CHECK_FALSE(retest([] { return 100; }, [] { return 99; }).won);
+  CHECK_FALSE(retest([] { return 0; }, [] { return 0; }).won);
   double us = 100;
   const auto warming = [&] { return us *= 0.9; };
-  CHECK_FALSE(rematch(warming, warming).won);
+  CHECK_FALSE(retest(warming, warming).won);
 }
 
 TEST_CASE("tune skips and counts a candidate that fails") {

@@ -4,7 +4,7 @@
 
 #include "custom/binding/images.hpp"
 #include "formats/elements.hpp"
-#include "model/element.hpp"
+#include "model/numbers/element.hpp"
 #include "system/str.hpp"
 
 namespace clserve::user_kernel {
@@ -44,22 +44,28 @@ bool counts_structs(const Passing& passing) {
   return passing.type.kind == TypeKind::Struct && !spec.data && spec.formulas.empty() && !spec.dtype;
 }
 
-LastAxis last_axis_of(const ArgumentSpec& spec) { return spec.data ? spec.data->last_axis : LastAxis::Numbers; }
+LastAxis last_axis_of(const ArgumentSpec& spec) {
+  return spec.data ? spec.data->last_axis : LastAxis::Numbers;
+}
 
 void check_last_axis(const Passing& passing) {
   const ArgumentSpec& spec = passing.spec;
   const ParameterType& type = passing.type;
   if (spec.reinterpret) return;
   if (last_axis_of(spec) == LastAxis::Record) {
-    throw passing.refusal(str::format(
-        "holds records. Set `{0}.reinterpret` to true to pass their bytes as they are, or choose numbers among "
-        "them with `{1}.column` or `{1}.columns`.", spec.field, spec.data->field));
+    throw passing.refusal(
+        str::format("holds records. Set `{0}.reinterpret` to true to pass their bytes as they are, or choose "
+                    "numbers among "
+                    "them with `{1}.column` or `{1}.columns`.",
+                    spec.field, spec.data->field));
   }
   if (last_axis_of(spec) == LastAxis::Complex && type.kind != TypeKind::Unknown &&
       (type.kind != TypeKind::Numbers || type.value.width != 2)) {
-    throw passing.refusal(str::format(
-        "holds complex numbers, which suit float2 or double2. Declare the parameter so, or set `{}.reinterpret` "
-        "to true to pass their bytes as they are.", spec.field));
+    throw passing.refusal(
+        str::format("holds complex numbers, which suit float2 or double2. Declare the parameter so, or set "
+                    "`{}.reinterpret` "
+                    "to true to pass their bytes as they are.",
+                    spec.field));
   }
 }
 
@@ -200,9 +206,12 @@ JobBuffer ArgumentBinder::buffer(const Passing& passing) const {
   bound.image = image;
   const std::uint64_t size = element_bytes(passing.type, structs);
   if (!counts_structs(passing)) {
-    if (last_axis_of(spec) == LastAxis::Record && passing.type.kind == TypeKind::Struct && shape.back() != size) {
-      session.warn(str::format("`{}` has records of {} bytes, but {} takes {} on this device. Check their padding: "
-                               "numpy.dtype adds it with align=True.", spec.field, shape.back(), passing.type.name, size));
+    if (last_axis_of(spec) == LastAxis::Record && passing.type.kind == TypeKind::Struct &&
+        shape.back() != size) {
+      session.warn(
+          str::format("`{}` has records of {} bytes, but {} takes {} on this device. Check their padding: "
+                      "numpy.dtype adds it with align=True.",
+                      spec.field, shape.back(), passing.type.name, size));
     } else if (spec.reinterpret && size > 0 && bound.bytes() % size != 0) {
       session.warn(
           str::format("`{}` has {} bytes, which is no multiple of the {} that each element of its parameter "

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "custom/sanitize/sanitize.hpp"
-#include "formats/numerals.hpp"
-#include "ops/conditions.hpp"
+#include "formats/text/numerals.hpp"
+#include "ops/requests/conditions.hpp"
 #include "system/str.hpp"
 
 namespace clserve::user_kernel {

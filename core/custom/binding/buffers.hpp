@@ -2,8 +2,8 @@
 #pragma once
 
 #include "model/device.hpp"
-#include "model/kernel_request.hpp"
 #include "model/plan.hpp"
+#include "model/requests/kernel_request.hpp"
 #include "operands/operand.hpp"
 
 namespace clserve::user_kernel {

@@ -4,9 +4,9 @@
 
 #include "custom/compiling/options.hpp"
 #include "formats/elements.hpp"
-#include "formats/numerals.hpp"
+#include "formats/text/numerals.hpp"
 #include "graph/tokens.hpp"
-#include "model/element.hpp"
+#include "model/numbers/element.hpp"
 #include "system/str.hpp"
 
 namespace clserve::user_kernel {

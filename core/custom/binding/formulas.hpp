@@ -5,7 +5,7 @@
 
 #include <utility>
 #include "graph/expression.hpp"
-#include "model/kernel_request.hpp"
+#include "model/requests/kernel_request.hpp"
 
 namespace clserve::user_kernel {
 

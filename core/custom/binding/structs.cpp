@@ -4,7 +4,7 @@
 #include <charconv>
 
 #include "custom/compiling/source.hpp"
-#include "model/element.hpp"
+#include "model/numbers/element.hpp"
 #include "system/str.hpp"
 
 namespace clserve::user_kernel {

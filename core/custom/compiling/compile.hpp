@@ -2,7 +2,7 @@
 
 #include "custom/compiling/diagnostics.hpp"
 #include "custom/compiling/signature.hpp"
-#include "model/request.hpp"
+#include "model/requests/request.hpp"
 #include "ops/session.hpp"
 
 namespace clserve::user_kernel {

@@ -1,7 +1,7 @@
 // #include, done here so that a driver never opens a file for a user.
 #pragma once
 
-#include "model/kernel_request.hpp"
+#include "model/requests/kernel_request.hpp"
 
 namespace clserve::user_kernel {
 

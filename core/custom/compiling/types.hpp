@@ -3,8 +3,8 @@
 
 #include <map>
 
-#include "model/dtype.hpp"
-#include "model/program.hpp"
+#include "model/numbers/dtype.hpp"
+#include "model/programs/program.hpp"
 
 namespace clserve::user_kernel {
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "model/device.hpp"
-#include "model/kernel_request.hpp"
 #include "model/plan.hpp"
 #include "model/problem.hpp"
+#include "model/requests/kernel_request.hpp"
 
 namespace clserve::user_kernel {
 

@@ -1,6 +1,6 @@
 #include "custom/steps/expressions.hpp"
 
-#include "ops/conditions.hpp"
+#include "ops/requests/conditions.hpp"
 #include "system/str.hpp"
 
 namespace clserve::user_kernel {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "formats/decimal.hpp"
+#include "formats/text/decimal.hpp"
 #include "system/str.hpp"
 
 namespace clserve::table {

@@ -2,8 +2,8 @@
 
 #include <string_view>
 
-#include "formats/decimal.hpp"
-#include "formats/words.hpp"
+#include "formats/text/decimal.hpp"
+#include "formats/text/words.hpp"
 
 namespace clserve::table {
 

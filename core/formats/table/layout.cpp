@@ -5,8 +5,8 @@
 #include <set>
 #include <span>
 
-#include "formats/numerals.hpp"
 #include "formats/table/punctuation.hpp"
+#include "formats/text/numerals.hpp"
 
 namespace clserve::table {
 namespace {

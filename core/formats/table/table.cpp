@@ -4,9 +4,9 @@
 #include <cmath>
 #include <future>
 
-#include "formats/numerals.hpp"
-#include "formats/pieces.hpp"
 #include "formats/table/punctuation.hpp"
+#include "formats/text/numerals.hpp"
+#include "formats/text/pieces.hpp"
 
 namespace clserve {
 namespace table {

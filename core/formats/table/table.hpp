@@ -2,8 +2,8 @@
 #pragma once
 
 #include "formats/columns.hpp"
-#include "formats/gaps.hpp"
-#include "formats/text.hpp"
+#include "formats/text/gaps.hpp"
+#include "formats/text/text.hpp"
 #include "system/str.hpp"
 
 namespace clserve {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "jobs/diagnosis.hpp"
+#include "jobs/doctor/diagnosis.hpp"
 
 namespace clserve {
 

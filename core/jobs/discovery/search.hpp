@@ -1,6 +1,6 @@
 #pragma once
 
-#include "jobs/diagnosis.hpp"
+#include "jobs/doctor/diagnosis.hpp"
 #include "jobs/supervision/driver.hpp"
 #include "model/device.hpp"
 #include "system/clock.hpp"

@@ -3,7 +3,7 @@
 #include <deque>
 #include <mutex>
 
-#include "model/program.hpp"
+#include "model/programs/program.hpp"
 
 namespace clserve {
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <mutex>
 
-#include "model/program_folder.hpp"
+#include "model/programs/program_folder.hpp"
 #include "model/sandbox.hpp"
 #include "system/descriptor.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "jobs/sandbox_finding.hpp"
+#include "jobs/doctor/sandbox_finding.hpp"
 #include "system/log.hpp"
 #include "system/str.hpp"
 

@@ -3,7 +3,7 @@
 #include <condition_variable>
 #include <thread>
 
-#include "jobs/device_status.hpp"
+#include "jobs/devices/device_status.hpp"
 #include "jobs/supervision/starter.hpp"
 
 namespace clserve {

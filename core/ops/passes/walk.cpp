@@ -1,5 +1,5 @@
 #include "lower/planning.hpp"
-#include "model/element.hpp"
+#include "model/numbers/element.hpp"
 #include "ops/passes/methods.hpp"
 
 namespace clserve {

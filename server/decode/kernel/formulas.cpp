@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "formats/decimal.hpp"
-#include "formats/numerals.hpp"
+#include "formats/text/decimal.hpp"
+#include "formats/text/numerals.hpp"
 #include "graph/syntax.hpp"
 #include "server/decode/json.hpp"
 #include "system/str.hpp"

@@ -1,7 +1,7 @@
 // Where a kernel job takes a number, it also takes a formula.
 #pragma once
 
-#include "model/kernel_request.hpp"
+#include "model/requests/kernel_request.hpp"
 #include "server/decode/field.hpp"
 
 namespace clserve::decode {
