@@ -34,8 +34,8 @@ std::uint64_t bits_near(const Port& input, std::uint64_t value) {
 }
 
 // The lengths are `first`, `first + step`, and so on.
-Sample sample_from(const Contract& contract, Lengths lengths, std::uint64_t first, std::int64_t step) {
-  Sample sample{std::move(lengths)};
+SampleCall sample_from(const Contract& contract, Lengths lengths, std::uint64_t first, std::int64_t step) {
+  SampleCall sample{std::move(lengths)};
   auto next = static_cast<std::int64_t>(first);
   for (const std::vector<Port>* ports : {&contract.inputs, &contract.stored}) {
     for (const Port& port : *ports) {
@@ -72,13 +72,13 @@ std::vector<std::uint64_t> literals_in(const Request& definition) {
 
 }  // namespace
 
-std::vector<Sample> samples_for(const Request& definition, const Lengths& settled) {
+std::vector<SampleCall> samples_for(const Request& definition, const Lengths& settled) {
   const Contract& contract = *definition.contract;
   const std::uint64_t room =
       std::max(most_sample_bytes, bytes_of(contract, sample_from(contract, settled, 1, 0)));
-  std::vector<Sample> samples;
+  std::vector<SampleCall> samples;
   const auto add = [&](std::uint64_t first, std::int64_t step) {
-    Sample sample = sample_from(contract, settled, first, step);
+    SampleCall sample = sample_from(contract, settled, first, step);
     while (first > 1 && bytes_of(contract, sample) > room)
       sample = sample_from(contract, settled, first /= 2, step);
     if (bytes_of(contract, sample) <= room && std::ranges::count(samples, sample) == 0)
@@ -95,8 +95,8 @@ std::vector<Sample> samples_for(const Request& definition, const Lengths& settle
   return samples;
 }
 
-std::vector<Sample> with_other_numbers(const Contract& contract, const Sample& sample) {
-  std::vector<Sample> samples;
+std::vector<SampleCall> with_other_numbers(const Contract& contract, const SampleCall& sample) {
+  std::vector<SampleCall> samples;
   for (const Port& input : contract.inputs) {
     if (!input.shape.empty()) continue;
     for (const std::uint64_t bits :
@@ -107,14 +107,14 @@ std::vector<Sample> with_other_numbers(const Contract& contract, const Sample& s
   return samples;
 }
 
-std::uint64_t bytes_of(const Contract& contract, const Sample& sample) {
+std::uint64_t bytes_of(const Contract& contract, const SampleCall& sample) {
   std::uint64_t total = 0;
   for (const Port& input : contract.inputs)
     total += std::min(bytes_of(input.dtype, shape_in(input.shape, sample.lengths)), UINT64_MAX - total);
   return total;
 }
 
-std::string to_string(const Contract& contract, const Sample& sample) {
+std::string to_string(const Contract& contract, const SampleCall& sample) {
   std::vector<std::string> values;
   for (const auto& [name, length] : sample.lengths) values.push_back(str::format("{} = {}", name, length));
   for (const Port& input : contract.inputs) {
@@ -125,7 +125,7 @@ std::string to_string(const Contract& contract, const Sample& sample) {
   return str::join(values);
 }
 
-Request call_with(Request definition, const Sample& sample, Budget& budget) {
+Request call_with(Request definition, const SampleCall& sample, Budget& budget) {
   const auto fill_with_zeros = [&](const Port& port, DType dtype) {
     const Shape shape = shape_in(port.shape, sample.lengths);
     ArraySpec& spec = argument_for(definition, port);

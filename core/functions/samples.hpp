@@ -5,25 +5,25 @@
 
 namespace clserve {
 
-struct Sample {
+struct SampleCall {
   Lengths lengths;
   std::map<std::string, std::uint64_t> numbers;  // each number input's bits
   bool replaces_stored = false;                  // those with a declared shape, to fit `lengths`
 
-  bool operator==(const Sample&) const = default;
+  bool operator==(const SampleCall&) const = default;
 };
 
 // Of several sizes, an ordinary one first. They leave the lengths in `settled` as they are.
-std::vector<Sample> samples_for(const Request& definition, const Lengths& settled);
+std::vector<SampleCall> samples_for(const Request& definition, const Lengths& settled);
 // Each with another value of one number.
-std::vector<Sample> with_other_numbers(const Contract& contract, const Sample& sample);
+std::vector<SampleCall> with_other_numbers(const Contract& contract, const SampleCall& sample);
 
 // Of the inputs together.
-std::uint64_t bytes_of(const Contract& contract, const Sample& sample);
+std::uint64_t bytes_of(const Contract& contract, const SampleCall& sample);
 // "n = 64, k = 3"
-std::string to_string(const Contract& contract, const Sample& sample);
+std::string to_string(const Contract& contract, const SampleCall& sample);
 
 // With arrays of zeros, and fitted to the contract.
-Request call_with(Request definition, const Sample& sample, Budget& budget);
+Request call_with(Request definition, const SampleCall& sample, Budget& budget);
 
 }  // namespace clserve

@@ -18,12 +18,12 @@ class Trial {
 
   std::vector<Port> run() {
     const Lengths settled = lengths_of_stored(definition_);
-    for (const Sample& sample : samples_for(definition_, settled)) attempt(sample);
+    for (const SampleCall& sample : samples_for(definition_, settled)) attempt(sample);
     if (passed_.empty()) throw refusal();
     if (!definition_.kernel) build_expressions();
 
-    for (const Sample& sample : with_other_numbers(contract_, passed_.front().sample)) attempt(sample);
-    for (Sample& sample : settled.empty() ? std::vector<Sample>() : samples_for(definition_, {})) {
+    for (const SampleCall& sample : with_other_numbers(contract_, passed_.front().sample)) attempt(sample);
+    for (SampleCall& sample : settled.empty() ? std::vector<SampleCall>() : samples_for(definition_, {})) {
       sample.replaces_stored = true;
       attempt(sample);
     }
@@ -32,11 +32,11 @@ class Trial {
 
  private:
   struct Passed {
-    Sample sample;
+    SampleCall sample;
     std::vector<Output> outputs;  // without content
   };
 
-  void attempt(const Sample& sample) {
+  void attempt(const SampleCall& sample) {
     session_.check_cancelled();
     try {
       Request call = call_with(definition_, sample, session_.budget());
@@ -112,17 +112,18 @@ class Trial {
     };
     const Passed& first = passed_.front();
     for (const auto& named : first.sample.lengths) {
-      if (is_always([&](const Sample& sample) { return sample.lengths.at(named.first); })) return named.first;
+      if (is_always([&](const SampleCall& sample) { return sample.lengths.at(named.first); }))
+        return named.first;
     }
     const std::uint64_t length = first.outputs[output].array.shape[axis];
-    return may_be_number && is_always([&](const Sample&) { return length; }) ? Length(length) : Length();
+    return may_be_number && is_always([&](const SampleCall&) { return length; }) ? Length(length) : Length();
   }
 
   Request definition_;
   const Contract& contract_;
   Session& session_;
   std::vector<Passed> passed_;
-  std::vector<std::pair<Sample, Problem>> failed_;
+  std::vector<std::pair<SampleCall, Problem>> failed_;
 };
 
 }  // namespace
