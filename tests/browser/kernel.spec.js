@@ -271,3 +271,20 @@ test("text from kernels, compilers and files stays text, on the page and in a sh
   await expect(fact(page, "Input a")).toContainText("<b>volts</b>");
   await expect(page.locator("main b")).toHaveCount(0);
 });
+
+test("Sanitize marks a stray read at its line, and passes the mended kernel", async ({ page }) => {
+  const source = (index) =>
+    `kernel void next(global const int* x, global int* y) {\n  int i = get_global_id(0);\n  y[i] = x[${index}];\n}`;
+  await editor(page).fill(source("i + 1"));
+  await field(argument(page, "x"), "Numbers").fill("1, 2, 3");
+  await field(page, "Size").fill("3");
+  await field(page, "Global size").fill("3");
+  await run(page, "failed", "Sanitize");
+  await expect(page.locator(".editor-lines .error")).toHaveText("3");
+  await expect(argument(page, "x")).toContainText("stray read");
+
+  await editor(page).fill(source("2 - i"));
+  await run(page, "done", "Sanitize");
+  await expect(outcome(page)).toContainText("The sanitizer found no fault");
+  await expect(elements(page)).toHaveText(["3", "2", "1"]);
+});

@@ -8,7 +8,7 @@ import { noticeOf, warningsOf } from "../ui/notice.js";
 import { arrayContent } from "./array.js";
 import { benchmarkSections } from "./benchmark.js";
 import { speedSection, timeSection } from "./profile.js";
-import { statusOf, subjectOf, sweepOf } from "./status.js";
+import { statusOf, subjectOf, sweepOf, wasSanitized } from "./status.js";
 import { stepsSection } from "./steps.js";
 import { sweepSection } from "./sweep.js";
 import { tuneSection } from "./tune.js";
@@ -98,13 +98,17 @@ export function jobReport(job) {
     job,
     true,
     (job.error || job.warnings) && section(null, job.error && noticeOf(job.error), warningsOf(job.warnings)),
+    wasSanitized(job) &&
+      !job.error &&
+      section(null, h("p", {}, "The sanitizer found no fault on the paths that these inputs take.")),
     measurementSections(job),
     sweep && sweepSection(sweep, statusOf(job)),
     isWrong && check,
     stdout && section("stdout", log("stdout", stdout)),
     outputSections(job),
     !isWrong && check,
-    !job.report && [speedSection(job), stepsSection(job), job.status === "done" && timeSection(job)],
+    !job.report &&
+      !wasSanitized(job) && [speedSection(job), stepsSection(job), job.status === "done" && timeSection(job)],
     buildLog?.trim() && section(null, disclosure("Build log", Boolean(job.error), log("Build log", buildLog))),
     section(null, facts(particularsOf(job))),
   );

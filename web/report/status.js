@@ -1,6 +1,12 @@
 // A job's verdict. To the API a job that ran is "done", even if its answer is wrong.
 /** @import { Job, SweepReport } from "../api/types.js" */
 
+/** The label of a job that the page sent with `sanitize`, which its record does not tell. */
+export const SANITIZED = "sanitize";
+
+/** @param {Job} job */
+export const wasSanitized = ({ label, device_name }) => label === SANITIZED && device_name.includes("Oclgrind");
+
 /** @param {Job} job */
 export const sweepOf = ({ report }) => (report && "best" in report ? /** @type {SweepReport} */ (report) : undefined);
 

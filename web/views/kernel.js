@@ -6,6 +6,7 @@ import { KERNEL_PRESETS } from "../forms/presets.js";
 import { publishAction } from "../forms/publish.js";
 import { Runner } from "../forms/runner.js";
 import { workbench } from "../forms/workbench.js";
+import { SANITIZED } from "../report/status.js";
 import { empty, page } from "../ui/layout.js";
 
 /** @typedef {import("../forms/kernel.js").KernelDraft} KernelDraft */
@@ -29,7 +30,14 @@ const titleOf = ({ source }) =>
     .trim();
 
 /** @type {import("../forms/jobform.js").Action[]} */
-const more = [publishAction(runner, () => declaredTypes(drafts.open.value))];
+const more = [
+  {
+    label: "Sanitize",
+    about: "Run it on a simulator that finds stray reads and writes, data races and divergent barriers",
+    run: (fields) => (fields.build_only ? fields : { ...fields, sanitize: true, label: SANITIZED }),
+  },
+  publishAction(runner, () => declaredTypes(drafts.open.value)),
+];
 
 /** @type {(draft: KernelDraft, signal: AbortSignal) => HTMLElement} */
 const formOf = (draft, signal) =>
