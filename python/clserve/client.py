@@ -31,12 +31,18 @@ class Client:
         return value_of(self.submit({"op": "eval", "expr": expr, "args": args, "inline": 0}))
 
     def run(self, job: Mapping[str, Any] | None = None, /, **fields: Any) -> Job:
-        """Runs any job, and fetches its outputs. It may hold arrays and paths."""
+        """Runs any job, and fetches its outputs. It may hold arrays and paths.
+
+        A keyword replaces that field of the job, but `args` replaces only the arguments that it names.
+        """
         return self.submit(job, **fields).fetch()
 
     def submit(self, job: Mapping[str, Any] | None = None, /, **fields: Any) -> Job:
         """Queues a job, and does not wait for it."""
-        return self._submit({**(job or {}), **fields}, Form())
+        whole = {**(job or {}), **fields}
+        if job and isinstance(job.get("args"), Mapping) and isinstance(fields.get("args"), Mapping):
+            whole["args"] = {**job["args"], **fields["args"]}
+        return self._submit(whole, Form())
 
     def _submit(self, job: Mapping[str, Any], form: Form) -> Job:
         return Job(self._connection, "/v1/jobs", form, form.of_job({**self._defaults, **job}))

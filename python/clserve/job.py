@@ -19,6 +19,10 @@ from .progress import Progress
 POLL_SECONDS = 0.25
 
 
+def _is_met(step: Mapping[str, Any]) -> bool:
+    return step.get("met", True) and all(map(_is_met, step.get("steps", [])))
+
+
 class Job:
     """`json` is the daemon's record of it, which has every field of the API."""
 
@@ -67,8 +71,8 @@ class Job:
 
     @property
     def passed(self) -> bool:
-        """Whether it is done, with no failed check and, for a sweep, a right candidate."""
-        checked = self.json.get("verification", {}).get("passed", True)
+        """Whether it is done, with no failed check or unmet `until` and, for a sweep, a right candidate."""
+        checked = self.json.get("verification", {}).get("passed", True) and _is_met(self.profile)
         return self.status == "done" and checked and self.json.get("report", {}).get("best", {}) is not None
 
     def wait(self) -> "Job":

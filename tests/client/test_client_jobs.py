@@ -245,3 +245,18 @@ def test_a_kernel_function_with_the_role_call(start, tmp_path):
         assert_same(caller.functions["scale"](x=X)["y"], 2 * X)
         assert "done" in repr(caller.functions["scale"].submit(x=X).wait())
         assert failure_of(caller.eval, "1").code == "forbidden"
+
+
+HALVING = {
+    "op": "kernel",
+    "source": "kernel void halve(global int* x) { *x /= 2; }",
+    "args": {"x": {"inout": [8]}, "rounds": 9},
+    "steps": [{"times": "rounds", "until": "x[0] == 1", "steps": [{"global": 1}]}],
+}
+
+
+def test_a_keyword_replaces_one_argument_and_an_unmet_loop_has_not_passed(gpu):
+    assert gpu.run(HALVING).passed
+    with pytest.warns(match="until"):
+        short = gpu.run(HALVING, args={"rounds": 2})
+    assert (short.outputs["x"].tolist(), short.passed) == ([2], False)

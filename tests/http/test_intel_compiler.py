@@ -31,7 +31,8 @@ OF_FLOATS = ["sum(a, exact=False)", "sqrt(a / (a + 1)) // 2 + float32(floor(a % 
 def ocloc():
     folder = ROOT / "build/tools/ocloc"
     if not folder.exists():  # unpacked, since installing it would add a driver to the machine
-        script = """. "$0/scripts/common.sh" && need_packages libigc1 libigdfcl1 libigdgmm12 && mkdir -p "$1.new" && cd "$1.new" &&
+        script = """. "$0/scripts/common.sh" && need_packages libigc1 libigdfcl1 libigdgmm12 &&
+            mkdir -p "$1.new" && cd "$1.new" &&
             apt-get download intel-opencl-icd && dpkg-deb -x ./*.deb . && mv "$1.new" "$1" """
         subprocess.run(["bash", "-c", script, ROOT, folder], check=True)
     (library,) = folder.rglob("libocloc.so")
