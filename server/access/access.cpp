@@ -81,7 +81,7 @@ Client Access::identify(const http::Request& request) const {
   if (!str::lowercase(credentials).starts_with(scheme)) {
     throw Problem(Code::Unauthorized,
                   "This daemon needs its token. Send the header 'Authorization: Bearer TOKEN'. "
-                  "If none was set, the daemon's log shows the one that it made.");
+                  "If neither --token nor --tokens was set, the daemon's log shows the one that it made.");
   }
   if (auto client = keyring_.holder_of(str::trim(std::string_view(credentials).substr(scheme.size()))))
     return std::move(*client);

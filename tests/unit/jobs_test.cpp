@@ -135,7 +135,7 @@ TEST_CASE("a cancelled job stays cancelled") {
 }
 
 TEST_CASE("turns go in order, but one who joins at the front comes next") {
-  Line queue;
+  JobQueue queue;
   std::optional<JobQueue::Place> holder(std::in_place, queue, 0, JobQueue::At::Back);
   std::vector<int> order;
   std::vector<std::thread> jobs;
