@@ -133,25 +133,6 @@ char* Device::map(Place start, std::uint64_t bytes, cl_map_flags flags) const {
 
 void Device::finish() const { check_ran(api.Finish(queue.get())); }
 
-void Device::run_unprofiled(const std::function<void()>& enqueue) const {
-  if (!unprofiled_queue)
-    unprofiled_queue =
-        create<QueueHandle>("clCreateCommandQueue", api.CreateCommandQueue, context.get(), id, 0);
-  const auto switch_back = [&] {
-    std::swap(queue, unprofiled_queue);
-    check_ran(api.Finish(unprofiled_queue.get()));
-  };
-  finish();
-  std::swap(queue, unprofiled_queue);
-  try {
-    enqueue();
-  } catch (...) {
-    switch_back();
-    throw;
-  }
-  switch_back();
-}
-
 void wait_for(const EventHandle& event) {
   cl_event raw = event.get();
   const cl_int waited = api.WaitForEvents(1, &raw);

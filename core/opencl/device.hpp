@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <map>
 
 #include "opencl/discovery.hpp"
@@ -27,10 +26,8 @@ struct Place {
 // says so.
 struct Device : FoundDevice {
   ContextHandle context;
-  // These are only for the thread that launches.
-  mutable QueueHandle queue;
-  mutable QueueHandle unprofiled_queue;  // made at its first use
-  mutable std::map<unsigned, SamplerHandle> samplers;
+  QueueHandle queue;
+  mutable std::map<unsigned, SamplerHandle> samplers;  // only for the thread that launches
 
   void create_context();
   void create_queue();
@@ -56,10 +53,6 @@ struct Device : FoundDevice {
   // These two wait for all that is queued, and throw a QueueFailure if some of it failed.
   char* map(Place start, std::uint64_t bytes, cl_map_flags flags) const;
   void finish() const;
-
-  // Runs the commands of `enqueue` after all that is queued, and waits for them. Their events have no times.
-  // Profiling slows each of NVIDIA's launches, even one that asks for no event.
-  void run_unprofiled(const std::function<void()>& enqueue) const;
 };
 
 bool has_begun(const EventHandle& event);

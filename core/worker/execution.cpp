@@ -1,9 +1,9 @@
 #include "worker/execution.hpp"
 
 #include <algorithm>
-#include <future>
 #include <thread>
 
+#include <future>
 #include "worker/guarded_buffers.hpp"
 #include "worker/process.hpp"
 #include "worker/workspace.hpp"
@@ -11,9 +11,8 @@
 namespace clserve {
 namespace {
 
-constexpr std::uint32_t largest_batch = 128;    // of passes
-constexpr std::uint32_t most_in_flight = 512;   // launches of a series
-constexpr std::uint32_t least_unprofiled = 32;  // launches that make up for changing queues
+constexpr std::uint32_t largest_batch = 128;   // of passes
+constexpr std::uint32_t most_in_flight = 512;  // launches of a series
 // To go on later, a run must fill its buffers again, so it does not yield sooner.
 constexpr auto least_time_slice = std::chrono::milliseconds(50);
 constexpr auto longest_time_slice = std::chrono::milliseconds(250);
@@ -184,24 +183,16 @@ class Execution {
       return plan_.launches[series.order[place]];
     };
     std::vector<std::pair<std::uint32_t, std::uint32_t>> spans;  // a step, and its launches
-    for (std::uint32_t first = launches_done_, last = 0; first < launches_queued_; first = last + 1) {
-      const std::uint32_t step = launch_at(first).step;
-      for (last = first; last + 1 < launches_queued_ && launch_at(last + 1).step == step;) ++last;
-      const auto enqueue_timed = [&](std::uint32_t place) {
-        const bool bounds_batch = place == launches_done_ || place + 1 == launches_queued_;
-        enqueue(launch_at(place), bounds_batch ? cl::Timeline::Label(Stage::Name::Kernel) : std::nullopt,
-                true);
-      };
-      const auto enqueue_between = [&] {
-        for (std::uint32_t place = first + 1; place < last; ++place)
-          enqueue(launch_at(place), std::nullopt, false);
-      };
-      enqueue_timed(first);
-      const bool is_long =
-          last - first >= least_unprofiled && engine_.device.transport() == cl::Transport::Staged;
-      is_long ? engine_.device.run_unprofiled(enqueue_between) : enqueue_between();
-      if (last > first) enqueue_timed(last);
-      timeline_.end_pass(spans.emplace_back(step, last + 1 - first).second);
+    for (std::uint32_t place = launches_done_, first = place; place < launches_queued_; ++place) {
+      const Launch& launch = launch_at(place);
+      const bool is_last = place + 1 == launches_queued_;
+      const bool ends_span = is_last || launch_at(place + 1).step != launch.step;
+      enqueue(launch,
+              is_last || place == launches_done_ ? cl::Timeline::Label(Stage::Name::Kernel) : std::nullopt,
+              ends_span || place == first);
+      if (!ends_span) continue;
+      timeline_.end_pass(spans.emplace_back(launch.step, place + 1 - first).second);
+      first = place + 1;
     }
     timeline_.settle();
     launches_done_ = launches_queued_;

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from contract import is_described
-from drivers import DIRECT, posing
 from harness import stages_of, wait_until
 
 # One source for most tests, so that it is built once.
@@ -86,16 +85,6 @@ def test_more_launches_than_one_batch_holds_all_run_in_order(daemon):
     steps = [loop(2500, add("t"), add(1), {"swap": ["x", "y"]}, index="t")]
     done = run(daemon, {"x": {"out": 1}, "y": {"out": 1}}, steps)
     assert data(done) == {"x": [sum(range(1, 2501, 2))], "y": [sum(range(2, 2501, 2))]}
-
-
-@pytest.mark.pocl
-def test_a_long_loop_on_a_discrete_gpu_runs_whole_and_is_timed(start):
-    daemon = start(*DIRECT, env=posing("discrete"))
-    twice = {"kernel": "twice", **ONE, "args": {"src": "x", "dst": "y"}}
-    done = run(daemon, {"x": {"out": 1}, "y": {"out": 1}}, [loop(1000, add("t"), index="t"), twice])
-    assert data(done) == {"x": [sum(range(1000))], "y": [2 * sum(range(1000))]}
-    looped = done["profile"]["steps"][0]["steps"][0]
-    assert looped["runs"] == 1000 and looped["kernel_us"] > 0
 
 
 def test_a_global_of_zero_skips_its_step(daemon):
