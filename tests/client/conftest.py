@@ -1,5 +1,6 @@
 import contextlib
 import os
+import signal
 import subprocess
 import sys
 
@@ -8,6 +9,14 @@ import pytest
 from harness import ROOT, Daemon
 
 SHARED_CACHE = ROOT / "build/test-cache"
+
+
+@pytest.fixture(autouse=True)
+def _hear_ctrl_c():
+    """A shell starts its background jobs with SIGINT ignored, and their children would inherit that."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
 
 
 @pytest.fixture(scope="session")
@@ -25,7 +34,9 @@ def daemon(shared_daemon, tmp_path, monkeypatch):
     for kind in ("arrays", "functions"):
         for stored in shared_daemon.get(f"/v1/{kind}").ok()[kind]:
             shared_daemon.delete(f"/v1/{kind}/{stored['name']}")
-    return shared_daemon
+    yield shared_daemon
+    for job in shared_daemon.get("/v1/jobs?status=queued,running").ok()["jobs"]:
+        shared_daemon.delete(f"/v1/jobs/{job['id']}")
 
 
 @pytest.fixture
