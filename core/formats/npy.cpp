@@ -95,7 +95,8 @@ class HeaderParser {
   void become_complex(DType part) {
     header_.complex = true;
     header_.dtype = part;
-    header_.fields = {{"real", 0, part, header_.big_endian}, {"imag", size_of(part), part, header_.big_endian}};
+    header_.fields = {{"real", 0, part, header_.big_endian},
+                      {"imag", size_of(part), part, header_.big_endian}};
     header_.record_bytes = 2 * size_of(part);
   }
 

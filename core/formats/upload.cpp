@@ -1,8 +1,8 @@
 #include "formats/upload.hpp"
 
+#include "formats/elements.hpp"
 #include "formats/npy_columns.hpp"
 #include "system/str.hpp"
-#include "formats/elements.hpp"
 
 namespace clserve {
 
@@ -40,8 +40,10 @@ Array Upload::take_records() {
   check_shape(shape, field_);
   if (is_complex()) return npy_array(header(), take_bytes(), budget_);
   if (header().fortran_order) {
-    throw invalid(field_, str::format("The .npy file '{}' holds records in Fortran order. Save them in C order, "
-                                      "with numpy.ascontiguousarray.", field_));
+    throw invalid(field_,
+                  str::format("The .npy file '{}' holds records in Fortran order. Save them in C order, "
+                              "with numpy.ascontiguousarray.",
+                              field_));
   }
   return {DType::UInt8, shape, take_bytes()};
 }

@@ -151,8 +151,8 @@ void GuardedBuffers::allocate(Queue& queue, const Plan& plan, const Buffer& buff
   if (is_kept && !buffer.is_written &&
       !is_in_use(engine.memory.find_copy(whole_key(engine, *buffer.source->block)))) {
     const Block& block = *buffer.source->block;
-    slot.allocation = is_mapped(engine, block) ? mapped_privately(engine, block)
-                                                          : checked_copy(queue, block, nullptr);
+    slot.allocation =
+        is_mapped(engine, block) ? mapped_privately(engine, block) : checked_copy(queue, block, nullptr);
     slot.is_filled = true;
     return;
   }

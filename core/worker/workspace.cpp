@@ -84,7 +84,8 @@ void Workspace::upload(const Buffer::Source& source, std::uint64_t bytes, Slot& 
     std::tie(slot.beginning, known) = engine_.memory.take_beginning(key_of(engine_, source, bytes));
   if (slot.role == Slot::Role::Borrowed) return queue_.transfers.read_in(*source.block, source.offset, bytes);
   if (known > 0)
-    queue_.timeline.add({}, [&] { return engine_.device.copy(slot.content, {slot.beginning->buffer.get()}, known); });
+    queue_.timeline.add(
+        {}, [&] { return engine_.device.copy(slot.content, {slot.beginning->buffer.get()}, known); });
   queue_.transfers.upload(Stage::Name::Upload, slot.content + known, *source.block, source.offset + known,
                           bytes - known);
 }
@@ -92,7 +93,8 @@ void Workspace::upload(const Buffer::Source& source, std::uint64_t bytes, Slot& 
 void Workspace::upload_sources() {
   for (std::size_t index = 0; index < slots_.size(); ++index) {
     const Buffer& buffer = plan_.buffers[index];
-    if (buffer.source && slots_[index].role != Slot::Role::Shared) upload(*buffer.source, buffer.bytes, slots_[index]);
+    if (buffer.source && slots_[index].role != Slot::Role::Shared)
+      upload(*buffer.source, buffer.bytes, slots_[index]);
   }
 }
 

@@ -32,7 +32,7 @@ class Workspace {
     Role role = Role::Own;
     cl::DeviceMemory::Shared allocation;
     cl::Place content;
-    cl::MemHandle window;  // on a held buffer
+    cl::MemHandle window;                // on a held buffer
     cl::DeviceMemory::Shared beginning;  // an earlier copy, which `content` starts from
   };
 

@@ -12,7 +12,7 @@
 
 #define FOR_EACH_IN_STRIP(j) for (uint j = 0; j < (STRIP == 1 ? 1 : layout.strip); ++j)
 #define SLICE(tile, j) (((tile)*layout.strip + (j)) * SEATED_SLICES + seats.slice)
-#define WITHIN(slice) min(slice, layout.slices - 1)
+#define WITHIN(slice) AT_MOST(slice, layout.slices - 1)
 
 // Where a launch leaves its work.
 typedef struct {
@@ -90,7 +90,8 @@ KERNEL void merge(global const Saved* gathered, OUTPUTS) {
       if (HAS_EARLIER(&layout)) absorb(&state, earlier, slice, seats.member == 0);
       for (uint first = 0; first < layout.rows; first += layout.team) {
         const Indices chunk = first + seats.member;
-        absorb(&state, gathered, min(chunk, layout.rows - 1) * layout.slices + slice, chunk < layout.rows);
+        absorb(&state, gathered, AT_MOST(chunk, layout.rows - 1) * layout.slices + slice,
+               chunk < layout.rows);
       }
       pool(&state, &layout, &seats, room);
       conclude(&state, SLICE(tile, 0), &layout, &seats, &settings, &outlet, 0);

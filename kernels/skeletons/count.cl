@@ -102,7 +102,7 @@ KERNEL void count(INPUTS, Layout layout, Bins bins, global const WIDE* starts, g
       SYNCHRONIZE();
 
       const Indices slice = first_slice + seats.slice;
-      Counters counters = {starts, far, near, min(slice, layout.slices - 1), seats.slice};
+      Counters counters = {starts, far, near, AT_MOST(slice, layout.slices - 1), seats.slice};
       counters.is_used = seats.is_used & (slice < layout.slices);
       FOR_EACH_SEAT(seat) {
         global const WIDE* own = starts + SEAT(uint, counters.slice, seat) * (bins.ranges + 1);

@@ -27,7 +27,7 @@ KERNEL void pick(INPUTS, Layout layout, global const uint* places, uint wanted, 
   if (IS_AT_WORK) FOR_EACH_TILE(tile) {
       Indices slice = tile * SEATED_SLICES + seats.slice, count = 0, place = 0;
       Condition leads = seats.is_used & (slice < layout.slices);
-      slice = min(slice, layout.slices - 1);
+      slice = AT_MOST(slice, layout.slices - 1);
       Values greatest = 0;
       // Round 0 counts the numbers.
       for (uint round = 0; round <= wanted; ++round) {

@@ -42,6 +42,8 @@ typedef struct {
 
 typedef EACH(uint) Indices;
 typedef EACH(int) Condition;
+// Oclgrind, which checks these kernels, gets the min of a vector and a scalar wrong.
+#define AT_MOST(indices, limit) min(indices, (Indices)(limit))
 
 // Defines `name`, which reads an array at each seat's place. Places that follow each other take one load.
 #if SEATS == 1
@@ -82,7 +84,7 @@ typedef struct {
 
 Seats seats_in(const Layout* layout) {
   const Indices number = ITEM * SEATS + SEAT_NUMBERS, level = number / (layout->width * layout->team);
-  const Seats seats = {min(level, layout->stack - 1) * layout->width + number % layout->width,
+  const Seats seats = {AT_MOST(level, layout->stack - 1) * layout->width + number % layout->width,
                        number / layout->width % layout->team, level < layout->stack};
   return seats;
 }

@@ -19,7 +19,7 @@ INLINE void load_step(Step* step, INPUTS, const Layout* layout, Indices slice, I
                       bool is_whole) {
   FOR_EACH_ROW(k) {
     const Indices row = first_row + k * layout->team;
-    step->row[k] = is_whole ? row : min(row, layout->rows - 1);
+    step->row[k] = is_whole ? row : AT_MOST(row, layout->rows - 1);
     step->present[k] = is_whole ? (Condition)-1 : row == step->row[k];
     const Operands operands = load(FROM, slice, step->row[k]);
     step->x[k] = CONVERT_EACH(WIDE, OF_SEATS(operands.x));

@@ -1,8 +1,8 @@
 // Launches within the posed device's limits, and launches that go wrong.
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/socket.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <array>
@@ -35,7 +35,8 @@ bool is_taken() {
 cl_context create_context(const cl_context_properties* given, cl_uint count, const cl_device_id* devices,
                           void (*notify)(const char*, const void*, std::size_t, void*), void* user,
                           cl_int* status) {
-  if (has_fault("no-context") || is_taken() || (has_fault("needs-socket") && ::close(::socket(AF_INET, SOCK_DGRAM, 0)) != 0)) {
+  if (has_fault("no-context") || is_taken() ||
+      (has_fault("needs-socket") && ::close(::socket(AF_INET, SOCK_DGRAM, 0)) != 0)) {
     *status = CL_DEVICE_NOT_AVAILABLE;
     return nullptr;
   }

@@ -60,7 +60,8 @@ def documented_jobs():
 def test_the_manual_s_jobs_fit_the_description():
     jobs = documented_jobs()
     assert len(jobs) > 10
-    assert [job for job in jobs if not is_described("JobRequest", job)] == []
+    for job in jobs:
+        assert is_described("FunctionDefinition" if '"input"' in json.dumps(job) else "JobRequest", job), job
 
 
 @pytest.mark.pocl

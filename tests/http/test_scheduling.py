@@ -95,7 +95,7 @@ def test_built_ins_pass_a_compile_at_a_launch(start, tmp_path):
         f'#!/bin/sh\nwhile [ -e {hold} ]; do touch {held}; sleep 0.05; done\nexec /usr/bin/ld "$@"'
     )
     linker.chmod(0o755)
-    daemon = start(env=NO_POCL_CACHE | {"COMPILER_PATH": tmp_path})
+    daemon = start("--no-sandbox", env=NO_POCL_CACHE | {"COMPILER_PATH": tmp_path})
     assert_small_jobs_run(daemon)
     hold.touch()
     compiling = daemon.submit(**unruly(), rebuild=True)

@@ -102,7 +102,7 @@ def test_kept_outputs_are_evicted_before_descriptors_run_out(start):
     assert daemon.get(jobs[-50]["result"]["url"]).ok()["data"] == [2] * 20_000
 
 
-@pytest.mark.pocl  # a second device would have descriptors set aside too
+@pytest.mark.pocl  # with one device, since each has descriptors set aside
 def test_stored_arrays_leave_descriptors_for_clients_and_a_new_worker(start):
     daemon = start(launcher=FEW_DESCRIPTORS)
     answers = [daemon.put(f"a{i}", bytes(70_000), "?raw=true&dtype=uint8") for i in range(128)]

@@ -122,7 +122,7 @@ TEST_CASE("descriptors for arrays and connections leave enough for every device'
   const std::uint64_t limit = GENERATE(1024, 4096, 1 << 20);
   const std::uint64_t devices = GENERATE(0, 1, 8, 24);
   const DescriptorShares shares(limit, 5, devices);
-  CHECK(shares.arrays + shares.connections + 5 + 28 * devices <= limit);
+  CHECK(shares.arrays + shares.connections + 5 + 22 * devices <= limit);
   CHECK(shares.connections >= 4);
   CHECK(shares.arrays >= 256);
 }

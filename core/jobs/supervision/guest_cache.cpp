@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "system/files.hpp"
 #include <utility>
+#include "system/files.hpp"
 
 #include "system/str.hpp"
 

@@ -34,8 +34,8 @@ constexpr std::uint32_t first_new_call = 424;
 constexpr std::uint32_t close_range_call = 436;
 constexpr std::uint32_t faccessat2_call = 439;
 constexpr std::uint32_t known_open_flags = (1 << 23) - 1;  // up to O_TMPFILE
-constexpr std::uint32_t set_owner_of_socket = 0x8901;  // FIOSETOWN
-constexpr std::uint32_t set_group_of_socket = 0x8902;  // SIOCSPGRP
+constexpr std::uint32_t set_owner_of_socket = 0x8901;      // FIOSETOWN
+constexpr std::uint32_t set_group_of_socket = 0x8902;      // SIOCSPGRP
 
 using Numbers = std::initializer_list<std::uint32_t>;
 
