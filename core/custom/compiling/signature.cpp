@@ -23,12 +23,12 @@ std::string declaration_of(const Parameter& parameter) {
 }
 
 ParameterType type_of(const Parameter& parameter, const Aliases& aliases, const DeviceFacts& device) {
-  using Kind = ParameterType::Kind;
+  using Is = ParameterType::Kind;
   const std::string name = bare_type_name(parameter.type);
-  if (const auto type = built_in_type(name, device.address_bits)) return {Kind::Numbers, *type};
-  if (const auto alias = aliases.find(name); alias != aliases.end()) return {Kind::Numbers, alias->second};
+  if (const auto type = built_in_type(name, device.address_bits)) return {Is::Numbers, *type};
+  if (const auto alias = aliases.find(name); alias != aliases.end()) return {Is::Numbers, alias->second};
   if (name == "void") return {};
-  return {name == "sampler_t" ? Kind::Sampler : is_image_type(name) ? Kind::Image : Kind::Struct, {}, name};
+  return {name == "sampler_t" ? Is::Sampler : is_image_type(name) ? Is::Image : Is::Struct, {}, name};
 }
 
 bool takes_same_kind(const Parameter& left, const Parameter& right) {
