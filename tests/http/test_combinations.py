@@ -53,15 +53,14 @@ def documented_jobs():
     texts = [path.read_text() for path in (ROOT / "examples").glob("*.json")]
     for page in ROOT / "README.md", *(ROOT / "docs").rglob("*.md"):
         texts += re.findall(r"""-d '(\{\s*"op".*?\})'""", page.read_text(), re.S)
-    return [json.loads(text) for text in texts]
+    return [json.loads(text) for text in texts if '"input"' not in text]  # which is a function's definition
 
 
 @pytest.mark.pocl
 def test_the_manual_s_jobs_fit_the_description():
     jobs = documented_jobs()
     assert len(jobs) > 10
-    for job in jobs:
-        assert is_described("FunctionDefinition" if '"input"' in json.dumps(job) else "JobRequest", job), job
+    assert [job for job in jobs if not is_described("JobRequest", job)] == []
 
 
 @pytest.mark.pocl

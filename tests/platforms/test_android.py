@@ -27,6 +27,7 @@ INTRODUCED = {
         strtod strtof strtol strtold strtoll strtoul strtoull syscall sysconf time timegm tolower toupper
         towlower towupper uname unlink unlinkat uselocale utimensat vsnprintf waitpid wcslen wmemcmp wmemcpy
         alarm fflush fork iscntrl write writev
+        chdir fchmod getegid link mount openat posix_fallocate symlink umount2 unshare waitid
         nftw remove dlerror dlopen dlsym
         atan2 ceil cos exp exp2 floor fmod frexp ilogb ldexp llround log log10 log2 lround nearbyint
         nextafter pow round sin sqrt tan tanh trunc
