@@ -104,7 +104,7 @@ Value named_column(const Tensor& table, const Columns* columns, const std::strin
     throw invalid(
         "",
         "This array has no named columns: only a table that was read under a header has, and its rows. "
-        "Pick one by its number, as in x[..., 2].");
+        "A function's input has none. Pick one by its number, from 0, as in x[..., 0].");
   }
   const std::vector<std::size_t> matches = columns_named(*columns, header_name(name));
   if (matches.empty())

@@ -38,10 +38,16 @@ void Timeline::settle() {
   for (const Command& command : commands_) {
     if (command.label) place(command, *command.label, now);
   }
-  for (const auto& [first, last] : passes_) {
-    pass_us_.push_back(microseconds(between(device_time(commands_[first].event, CL_PROFILING_COMMAND_START),
-                                            device_time(commands_[last].event, CL_PROFILING_COMMAND_END),
-                                            now - commands_[first].queued)));
+  const auto span_us = [&](std::size_t first, std::size_t last) {
+    return microseconds(between(device_time(commands_[first].event, CL_PROFILING_COMMAND_START),
+                                device_time(commands_[last].event, CL_PROFILING_COMMAND_END),
+                                now - commands_[first].queued));
+  };
+  for (const Pass& pass : passes_) {
+    double us = pass.has_compiles ? 0 : span_us(pass.first, pass.last);
+    for (std::size_t launch = pass.first; pass.has_compiles && launch <= pass.last; ++launch)
+      us += span_us(launch, launch);
+    pass_us_.push_back(us);
   }
   commands_.clear();
   passes_.clear();

@@ -25,9 +25,9 @@ class Timeline {
     commands_.push_back({label, queued, enqueue()});
   }
   const EventHandle& last_event() const { return commands_.back().event; }
-  // The last `launches` commands are one pass.
-  void end_pass(std::size_t launches) {
-    passes_.push_back({commands_.size() - launches, commands_.size() - 1});
+  // The last `launches` commands are one pass. If the driver compiled between them, only they count.
+  void end_pass(std::size_t launches, bool has_compiles = false) {
+    passes_.push_back({commands_.size() - launches, commands_.size() - 1, has_compiles});
   }
   void add_host_time(Label label, Time start);
 
@@ -49,6 +49,7 @@ class Timeline {
   struct Pass {
     std::size_t first;
     std::size_t last;
+    bool has_compiles;
   };
 
   void place(const Command& command, Stage::Name name, Time now);

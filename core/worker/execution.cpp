@@ -205,9 +205,10 @@ class Execution {
   }
 
   void enqueue_pass(bool timed) {
+    const bool has_compiles = compiling_;
     enqueue(plan_.launches, timed ? cl::Timeline::Label(Stage::Name::Kernel) : std::nullopt);
     if (!timed || plan_.launches.empty()) return;
-    timeline_.end_pass(plan_.launches.size());
+    timeline_.end_pass(plan_.launches.size(), has_compiles);
     ++passes_done_;
   }
 

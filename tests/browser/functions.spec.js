@@ -80,6 +80,18 @@ test("an expression is published, called through its form, and copied as curl an
   await expect(page.getByRole("row", { name: "nearest" })).toBeHidden();
 });
 
+test("a stored array is offered with its own type, also with no run to go by", async ({ page, daemon }) => {
+  await daemon.put("table", "[[1, 2], [3, 4], [5, 6]]", "dtype=int16");
+  await page.goto("/#/arrays");
+  await expect(page.getByRole("link", { name: "table" })).toBeVisible();
+  await page.goto("/#/run");
+  await expression(page).fill("sum(table)");
+  await press(page, "Publish…");
+  await field(dialog(page), "table").check();
+  await expect(field(group(page, "Input table"), "dtype")).toHaveValue("int16");
+  await expect(field(group(page, "Input table"), "Shape")).toHaveValue("n x 2");
+});
+
 test("a kernel is published with its parameters' types", async ({ page }) => {
   await page.goto("/#/kernel");
   await editor(page).fill("kernel void twice(global short* x) { x[get_global_id(0)] *= 2; }");

@@ -88,6 +88,13 @@ def test_nothing_waits_for_a_program_that_is_dropped_during_a_slow_build(start, 
         daemon.delete(f"/v1/jobs/{job}")
 
 
+def test_a_compile_between_two_launches_is_no_kernel_time(start):
+    daemon = start(env=NO_POCL_CACHE)
+    profile = daemon.run(op="histogram", a=[1.5, 2, 7], rebuild=True)["profile"]
+    waits = [stage["duration_us"] for stage in profile["stages"] if stage["name"] in ("build", "compile")]
+    assert len(waits) == 2 and profile["kernel_us"] + sum(waits) <= profile["total_us"]
+
+
 def test_built_ins_pass_a_compile_at_a_launch(start, tmp_path):
     """PoCL ends that compile by running a linker, which here waits for the test."""
     linker, hold, held = tmp_path / "ld", tmp_path / "hold", tmp_path / "held"

@@ -50,7 +50,7 @@ function portsOf(fields, types) {
     const typed = value instanceof Verbatim ? value.text : undefined;
     const isNumber = typed !== undefined && !typed.startsWith("[");
     if (typed === undefined && !(value instanceof Upload || value?.generate || value?.array)) return [];
-    const { dtype = isNumber ? "float64" : "float32", shape = [NaN] } = types[name] ?? {};
+    const { dtype = isNumber ? "float64" : "float32", shape = [NaN] } = types[name] ?? storedArray(value.array) ?? {};
     const sizes = shape.map((length, axis) =>
       Number.isNaN(length) || (axis === 0 && fields.op === "eval") ? nameOf(length) : length,
     );
