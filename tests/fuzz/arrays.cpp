@@ -184,6 +184,8 @@ void text_target(std::string_view input) {
   check_threads(query, input);
   const bool utf16 = input.starts_with('\xFF') || input.starts_with('\xFE');
   if (utf16 || input.starts_with(npy_magic) || query.find("raw") != query.npos) return;
+  // Zero bytes are padding only in a line that ends.
+  if (input.substr(input.rfind('\n') + 1).find('\0') != input.npos) return;
 
   CheckedBudget budget;
   // A file's last bytes are read by other code than the rest.

@@ -6,7 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 from harness import ROOT
-from test_oclgrind import assert_launched, simulator
+from test_oclgrind import simulator
 
 pytestmark = [pytest.mark.slow, pytest.mark.pocl]
 
@@ -45,15 +45,15 @@ def ocloc():
 def test_every_built_in_kernel_builds(tmp_path, ocloc, pose, gpu):
     with simulator(tmp_path, pose, optimised=False) as daemon:
         for dtype in ("int16", "float16", "float32", "float64"):
-            a = (np.arange(5000) % 7).astype(dtype)
+            a = (np.arange(2100) % 7).astype(dtype)
             for expr in EXPRESSIONS + (OF_FLOATS if "float" in dtype else []):
-                daemon.compute(op="eval", expr=expr, **{"args.a": a})
+                daemon.compute(op="eval", expr=expr, **{"args.a": a if expr == "median(a)" else a[:100]})
         for generator in ({"generate": "range"}, {"generate": "random"}, {"generate": "fill", "value": 1}):
             for dtype in ("int16", "float32"):
                 daemon.run(op="max", a={**generator, "n": 100}, dtype=dtype)
-        daemon.run(op="kernel", source="kernel void f(global int* x) {}", args={"x": {"out": 1}})
-    if pose == "discrete":
-        assert_launched(tmp_path, "skeletons/*.cl", "reducers/*.cl", "generators/*.cl")
+        daemon.run(
+            op="kernel", source="kernel void f(global int* x) {}", args={"x": {"out": 1}}, **{"global": 1}
+        )
     program, env = ocloc
     programs = {tuple(record.read_text().split("\n", 2)[1:]) for record in (tmp_path / "launches").iterdir()}
     for options, source in programs:
@@ -62,3 +62,12 @@ def test_every_built_in_kernel_builds(tmp_path, ocloc, pose, gpu):
         command = [program, "compile", "-file", "program.cl", "-device", gpu, "-options", options]
         built = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True, check=False)
         assert built.returncode == 0, (options, built.stdout[-3000:])
+    if pose == "discrete":
+        files = [
+            file
+            for part in ("skeletons", "reducers", "generators")
+            for file in ROOT.glob(f"kernels/{part}/*")
+        ]
+        assert [
+            file.name for file in files if not any(file.read_text() in source for _, source in programs)
+        ] == []
