@@ -134,7 +134,7 @@ test("a job's page follows it while it runs, and can cancel it", async ({ page, 
   expect((await daemon.latestJob()).status).toBe("cancelled");
 });
 
-test("a result that gave way to newer data says so", async ({ page, startDaemon, provokes }) => {
+test("an evicted result says so", async ({ page, startDaemon, provokes }) => {
   provokes(/410/);
   const daemon = await startDaemon({ flags: ["--max-memory", "64MiB"] });
   const large = { op: "vector_add", a: { generate: "range", n: 10_000_000 }, b: 1 };
@@ -147,5 +147,5 @@ test("a result that gave way to newer data says so", async ({ page, startDaemon,
   await press(page, "Download as npy");
   await expect(page.getByRole("alert")).toContainText((await daemon.get(job.result.url)).detail);
   await page.reload();
-  await expect(page.getByText("It gave way to newer data.")).toBeVisible();
+  await expect(page.getByText("It was evicted to free memory.")).toBeVisible();
 });

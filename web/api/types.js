@@ -143,7 +143,7 @@
  * @property {string} device_name
  * @property {string} created
  * @property {number} [progress]
- * @property {boolean} [gone] Some or all of its outputs gave way to newer data.
+ * @property {boolean} [gone] Some or all of its outputs were evicted.
  * @property {Record<string, Input>} [inputs]
  * @property {ArrayValue} [result]
  * @property {Record<string, ArrayValue>} [outputs]

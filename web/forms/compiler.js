@@ -10,7 +10,7 @@ let latest = { question: "", answer: Promise.resolve(null) };
 /**
  * One build runs at a time, and the same source is not asked about twice in a row.
  * @param {import("../api/jobs.js").JobFields} program The fields of a kernel job that its build depends on.
- * @param {() => boolean} isWanted Asked when its turn comes.
+ * @param {() => boolean} isWanted Asked once the builds before it have ended.
  * @returns {Promise<Job | null>} Null if it was no longer wanted.
  */
 export async function build(program, isWanted = () => true) {

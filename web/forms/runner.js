@@ -18,7 +18,7 @@ import { inTab } from "../ui/storage.js";
 /** @import { Job, Problem } from "../api/types.js" */
 
 /** @typedef {() => JobFields | Promise<JobFields>} Compose May throw a Failure. */
-/** @typedef {{holder: HTMLElement, stop: AbortController, id?: string, ended?: boolean}} Turn One job's place. */
+/** @typedef {{holder: HTMLElement, stop: AbortController, id?: string, ended?: boolean}} Entry One job in the list of results. */
 
 /**
  * @param {JobFields} fields
@@ -37,9 +37,9 @@ export class Runner {
   /** @type {(text: string, field?: string) => string} Puts the daemon's sentences in the words of that form. */
   wording = (text) => text;
   element = h("div", { class: "outcome" });
-  /** @type {Turn[]} The latest first. An earlier one stays while it runs, and until the next job after that. */
-  #turns = [];
-  /** @type {Turn | undefined} */
+  /** @type {Entry[]} The latest first. An earlier one stays while it runs, and until the next job after that. */
+  #entries = [];
+  /** @type {Entry | undefined} */
   #ofForm;
   #wantsSight = false;
   #name;
@@ -59,7 +59,7 @@ export class Runner {
   }
 
   get isUnused() {
-    return !this.#turns.length;
+    return !this.#entries.length;
   }
 
   /** The form now holds another job, so it is free to send, and old problems are not its own. */
@@ -71,16 +71,16 @@ export class Runner {
   /** @param {Compose} compose */
   async run(compose) {
     this.#drop(({ ended }) => Boolean(ended));
-    const turn = (this.#ofForm = this.#addTurn());
+    const entry = (this.#ofForm = this.#addEntry());
     const upload = new AbortController();
     const progress = progressBar(() => upload.abort());
     progress.show("Sending");
-    fill(turn.holder, card("New job", null, section(null, progress.element)));
+    fill(entry.holder, card("New job", null, section(null, progress.element)));
     this.outcome.set({ busy: true });
     /** @type {JobFields} */
     let fields = {};
     const answer = await this.#show(
-      turn,
+      entry,
       async () => {
         fields = await compose();
         if (hasFiles(fields)) this.#reveal(true);
@@ -90,7 +90,7 @@ export class Runner {
       },
       (raw) => offerColumns(fields, raw),
     );
-    if (turn !== this.#ofForm) return;
+    if (entry !== this.#ofForm) return;
     if (answer.job) announce(`The job has ended: ${statusOf(answer.job)}.`);
     this.outcome.set({ fields, ...answer });
     if (answer.job?.writes) refreshArrays().catch(problemOf);
@@ -102,47 +102,47 @@ export class Runner {
     if (!this.isUnused) return;
     const kept = inTab.get(this.#name);
     for (const id of [...(ids ?? (kept?.instance === instance.value ? kept.ids : []))].reverse()) {
-      const turn = this.#addTurn();
-      this.#show(turn, () => get(`v1/jobs/${id}`)).then(({ job }) => job || this.#drop((other) => other === turn));
+      const entry = this.#addEntry();
+      this.#show(entry, () => get(`v1/jobs/${id}`)).then(({ job }) => job || this.#drop((other) => other === entry));
     }
   }
 
-  #addTurn() {
-    /** @type {Turn} */
-    const turn = { holder: h("div"), stop: new AbortController() };
-    this.#turns.unshift(turn);
+  #addEntry() {
+    /** @type {Entry} */
+    const entry = { holder: h("div"), stop: new AbortController() };
+    this.#entries.unshift(entry);
     this.#placeholder.remove();
-    this.element.prepend(turn.holder);
-    return turn;
+    this.element.prepend(entry.holder);
+    return entry;
   }
 
-  /** @param {(turn: Turn) => boolean} isDue */
+  /** @param {(entry: Entry) => boolean} isDue */
   #drop(isDue) {
-    for (const turn of this.#turns.filter(isDue)) {
-      turn.stop.abort();
-      turn.holder.remove();
-      if (turn === this.#ofForm) this.forgetForm();
+    for (const entry of this.#entries.filter(isDue)) {
+      entry.stop.abort();
+      entry.holder.remove();
+      if (entry === this.#ofForm) this.forgetForm();
     }
-    this.#turns = this.#turns.filter(({ stop }) => !stop.signal.aborted);
+    this.#entries = this.#entries.filter(({ stop }) => !stop.signal.aborted);
     if (this.isUnused) fill(this.element, this.#placeholder);
   }
 
   /**
-   * @param {Turn} turn
+   * @param {Entry} entry
    * @param {() => Promise<Job>} start
    * @param {(answer: {job?: Job, problem?: Problem}) => void} [onAnswer] Comes before the wording, which may name what it adds.
    * @returns {Promise<{job?: Job, problem?: Problem}>}
    */
-  async #show(turn, start, onAnswer) {
+  async #show(entry, start, onAnswer) {
     const reworded = (/** @type {Problem} */ problem) => ({
       ...problem,
       detail: this.wording(problem.detail, problem.field),
     });
     try {
       const started = await start();
-      turn.id = started.id;
-      inTab.set(this.#name, { instance: instance.value, ids: this.#turns.flatMap(({ id }) => id ?? []) });
-      const job = await showJob(turn.holder, started, turn.stop.signal, (ended) => {
+      entry.id = started.id;
+      inTab.set(this.#name, { instance: instance.value, ids: this.#entries.flatMap(({ id }) => id ?? []) });
+      const job = await showJob(entry.holder, started, entry.stop.signal, (ended) => {
         onAnswer?.({ job: ended, problem: ended.error });
         const warnings = ended.warnings?.map((warning) => this.wording(warning));
         return { ...ended, warnings, error: ended.error && reworded(ended.error) };
@@ -152,15 +152,15 @@ export class Runner {
       const raw = problemOf(error);
       onAnswer?.({ problem: raw });
       const problem = reworded(raw);
-      const isAtField = problem.field && turn === this.#ofForm;
+      const isAtField = problem.field && entry === this.#ofForm;
       fill(
-        turn.holder,
+        entry.holder,
         isAtField ? h("div", { class: "card" }, empty("Not run", "The form shows why.")) : noticeOf(problem),
       );
-      if (!isAtField && turn === this.#ofForm) this.#reveal(true);
+      if (!isAtField && entry === this.#ofForm) this.#reveal(true);
       return { problem };
     } finally {
-      turn.ended = true;
+      entry.ended = true;
     }
   }
 

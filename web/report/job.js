@@ -78,7 +78,7 @@ function outputSections(job) {
   return outputsOf(job).map(([name, output]) => {
     const title = [job.result ? "Result" : h("code", {}, name), h("span", { class: "note mono" }, arrayType(output))];
     if (job.gone && !("data" in output || "head" in output))
-      return section(title, note("It gave way to newer data. Store a result to keep it."));
+      return section(title, note("It was evicted to free memory. Store a result to keep it."));
     const bins = output.shape.length === 1 && output.dtype === "int64" ? binsOf(job, name) : undefined;
     return section(title, arrayContent(output, `${name}-${job.id}`, bins));
   });

@@ -64,7 +64,7 @@ export function table(label, items, columns) {
 }
 
 /**
- * A live table that gives way to `placeholder` while it has no rows.
+ * A live table that is replaced by `placeholder` while it has no rows.
  * @template Item
  * @param {string} label
  * @param {Column<Item>[]} columns
