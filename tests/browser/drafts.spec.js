@@ -140,3 +140,48 @@ test("Cancel just as a job ends keeps its result", async ({ page, daemon }) => {
   letThrough();
   await expect(page.locator(".scalar")).toHaveText("42");
 });
+
+test("Ctrl+Enter during a job sends an edited form, and says why it does not send the same one", async ({
+  page,
+  startDaemon,
+}) => {
+  const daemon = await startDaemon();
+  await page.goto(`${daemon.url}/#/kernel`);
+  await editor(page).fill(ENDLESS.source);
+  await field(page, "Size").fill("2");
+  await field(page, "Global size").fill("1");
+  await page.keyboard.press("Control+Enter");
+  await expect(outcome(page)).toContainText("Running");
+  const [jobs, reason] = [outcome(page).locator("section"), page.getByText("This job has not ended yet.")];
+  await page.keyboard.press("Control+Enter");
+  await expect(reason).toBeVisible();
+  await expect(jobs).toHaveCount(1);
+
+  await editor(page).fill("kernel void mended(global int* x) { x[1] = 7; }");
+  await expect(reason).toBeHidden();
+  await page.keyboard.press("Control+Enter");
+  await expect(jobs).toHaveCount(2);
+  await page.keyboard.press("Control+Enter");
+  await expect(reason).toBeVisible();
+  await press(jobs.nth(1), "Cancel");
+  await expectStatus(jobs.nth(1), "cancelled");
+  await expect(elements(jobs.first())).toHaveText(["0", "7"]);
+  await expect(reason).toBeHidden();
+});
+
+test("what is typed into the Publish dialog outlasts a reload, apart for each form", async ({ page }) => {
+  const typed = { Name: "total", Description: "Adds them up", "Conditions, one a line": "len(a) < 10" };
+  const dialog = page.getByRole("dialog");
+  await page.goto("/#/run");
+  await press(page, "Publish…");
+  for (const [label, text] of Object.entries(typed)) await field(dialog, label).fill(text);
+  await page.reload();
+  await press(page, "Publish…");
+  for (const [label, text] of Object.entries(typed)) await expect(field(dialog, label)).toHaveValue(text);
+
+  await press(dialog, "Close");
+  await page.goto("/#/kernel");
+  await expect(editor(page)).toBeVisible();
+  await press(page, "Publish…");
+  await expect(field(dialog, "Name")).toHaveValue("");
+});

@@ -282,8 +282,15 @@ test("Sanitize marks a stray read at its line, and passes the mended kernel", as
   await run(page, "failed", "Sanitize");
   await expect(page.locator(".editor-lines .error")).toHaveText("3");
   await expect(argument(page, "x")).toContainText("stray read");
+  await field(argument(page, "x"), "Numbers").fill("1, 2");
+  await expect(argument(page, "x")).not.toContainText("stray read");
+  await expect(outcome(page)).toContainText("stray read");
 
+  await field(argument(page, "x"), "Numbers").fill("1, 2, 3");
+  await press(page, "Sanitize");
+  await expect(argument(page, "x")).toContainText("stray read");
   await editor(page).fill(source("2 - i"));
+  await expect(argument(page, "x")).not.toContainText("stray read");
   await run(page, "done", "Sanitize");
   await expect(outcome(page)).toContainText("The sanitizer found no fault");
   await expect(elements(page)).toHaveText(["3", "2", "1"]);

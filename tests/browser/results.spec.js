@@ -61,4 +61,11 @@ test("a table has its column names, and a histogram its bars", async ({ page, da
   await expect(bars).toHaveText(["Bin 0: 1", "Bin 1: 3"]);
   const [low, high] = await bars.evaluateAll((all) => all.map((bar) => bar.getBBox().height));
   expect(high / low).toBeCloseTo(3);
+
+  const advice = page.getByText("edges = histogram_bin_edges(…)");
+  await expect(advice).toBeVisible();
+  const expr = { counts: 'histogram(pairs["volts"], bins=2)', edges: 'histogram_bin_edges(pairs["volts"], bins=2)' };
+  await show(page, daemon, { op: "eval", expr });
+  await expect(bars).toHaveText([/^1\S* to 1.5\d*: 1$/, /^1.5\d* to 2\S*: 3$/]);
+  await expect(advice).toBeHidden();
 });

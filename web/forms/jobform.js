@@ -6,7 +6,7 @@ import { token } from "../api/session.js";
 import { showAndCopy } from "../ui/clipboard.js";
 import { button } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
-import { row } from "../ui/layout.js";
+import { note, row } from "../ui/layout.js";
 import { noticeOf } from "../ui/notice.js";
 import { inFormWords, showAtField } from "./problems.js";
 /** @import { JobFields } from "../api/jobs.js" */
@@ -52,6 +52,8 @@ export const copyAction = (label, as, write) => ({
 export function jobForm({ label, action, compose, runner, signal, more = [] }, ...content) {
   const panel = h("div", { class: "slot stack tight" });
   const submit = h("button", { class: "primary", title: "Ctrl+Enter" }, action);
+  const stillRunning = note("This job has not ended yet. To send another, edit the form or cancel this one.");
+  stillRunning.setAttribute("role", "status");
 
   /** @param {Problem} [problem] */
   function refuse(problem) {
@@ -61,7 +63,8 @@ export function jobForm({ label, action, compose, runner, signal, more = [] }, .
   }
   /** @param {(fields: JobFields) => JobFields} change */
   function run(change = (fields) => fields) {
-    if (!runner.outcome.value.busy) runner.run(async () => change(await compose()));
+    if (runner.isRunningForm) fill(panel, stillRunning);
+    else runner.run(async () => change(await compose()));
   }
   /** @param {Action} further */
   async function act(further) {
@@ -91,12 +94,17 @@ export function jobForm({ label, action, compose, runner, signal, more = [] }, .
     event.preventDefault();
     run();
   });
-  form.addEventListener("input", () => fill(panel)); // it was about the job as it stood
+  form.addEventListener("input", () => {
+    fill(panel); // it was about the job as it stood
+    runner.noteEdit();
+    submit.ariaDisabled = null;
+  });
 
   runner.wording = (text, field) => inFormWords(text, form, field);
   const reflect = () => {
-    const { busy, job, problem } = runner.outcome.value;
-    submit.ariaDisabled = busy ? "true" : null;
+    const { job, problem } = runner.outcome.value;
+    submit.ariaDisabled = runner.isRunningForm ? "true" : null;
+    stillRunning.remove();
     if (!job) return refuse(problem?.field ? problem : undefined);
     showAtField(form, problem?.code === "build_failed" ? undefined : problem)?.removeAttribute("role"); // the report has it too
   };

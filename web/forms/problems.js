@@ -7,6 +7,8 @@ const COLUMN_FIELDS =
   /([\w.]*)column(?:, \1columns)? or \1column(?:s|_indices)\b|[\w.]*columns or [\w.]*column_indices/g;
 /** A name, in quotes or with a value if it has them: `timeout`, a.rows=3. */
 const NAMES = /(['`]?)([a-z_][\w.]*\w|[a-z])(?:=([^\s`]+?)(?=[.,;`]?(?:\s|$)))?\1/g;
+/** These name an argument, but may as well be mended in the source or the sizes. */
+const KERNEL_FAULTS = ["kernel_fault", "out_of_bounds"];
 
 /** @param {HTMLElement} form */
 const partsOf = (form) => /** @type {HTMLElement[]} */ ([...form.querySelectorAll("[data-field]")]);
@@ -83,8 +85,9 @@ export function showAtField(form, problem) {
     for (const attribute of ["aria-invalid", "aria-errormessage"]) part.removeAttribute(attribute);
   };
   message.addEventListener("outdated", clear);
+  const cause = KERNEL_FAULTS.includes(problem.code ?? "") ? form : part;
+  cause.addEventListener("input", clear, { signal: shown.signal });
   if (isControl) {
-    part.addEventListener("input", clear, { signal: shown.signal });
     part.ariaInvalid = "true";
     part.setAttribute("aria-errormessage", message.id);
     (part.closest(".fields") ?? part.closest(".field, .check, .dropzone, .editor") ?? part).after(message);

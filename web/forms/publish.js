@@ -8,6 +8,7 @@ import { button, checkbox, fieldRow, selectField, textField } from "../ui/contro
 import { fill, h } from "../ui/dom.js";
 import { note, row, section } from "../ui/layout.js";
 import { noticeOf, warningsOf } from "../ui/notice.js";
+import { inTab } from "../ui/storage.js";
 import { checkedName, DTYPES, text } from "./choices.js";
 import { namesIn } from "./expression.js";
 import { dimensions, number, required } from "./numbers.js";
@@ -221,12 +222,13 @@ function publishDialog(fields, types, draft) {
 }
 
 /**
+ * @param {string} form The name under which the tab keeps what is typed into the dialog.
  * @param {import("./runner.js").Runner} runner Its last job tells the arrays' types.
  * @param {() => Promise<Record<string, Partial<Input>>>} [declared] So may a kernel's parameters.
  * @returns {import("./jobform.js").Action}
  */
-export function publishAction(runner, declared) {
-  const draft = { name: "", description: "", require: "" };
+export function publishAction(form, runner, declared) {
+  const draft = { name: "", description: "", require: "", ...inTab.get(`publish:${form}`) };
   return {
     label: "Publish…",
     about: "Save it as a function, which other tokens may call",
@@ -236,6 +238,7 @@ export function publishAction(runner, declared) {
       if (fields.op !== "eval" && fields.op !== "kernel")
         throw invalid("op", "Write it as an expression to publish it.");
       const dialog = publishDialog(fields, { ...(await declared?.()), ...runner.outcome.value.job?.inputs }, draft);
+      dialog.addEventListener("input", () => inTab.set(`publish:${form}`, draft));
       holder.closest("main")?.append(dialog);
       dialog.showModal();
     },

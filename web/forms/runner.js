@@ -41,6 +41,7 @@ export class Runner {
   #entries = [];
   /** @type {Entry | undefined} */
   #ofForm;
+  #isEdited = false;
   #wantsSight = false;
   #name;
   #placeholder;
@@ -62,6 +63,15 @@ export class Runner {
     return !this.#entries.length;
   }
 
+  /** Whether the job that the form holds is already under way, so that sending it would run it twice. */
+  get isRunningForm() {
+    return Boolean(this.outcome.value.busy) && !this.#isEdited;
+  }
+
+  noteEdit() {
+    this.#isEdited = true;
+  }
+
   /** The form now holds another job, so it is free to send, and old problems are not its own. */
   forgetForm() {
     this.#ofForm = undefined;
@@ -76,6 +86,7 @@ export class Runner {
     const progress = progressBar(() => upload.abort());
     progress.show("Sending");
     fill(entry.holder, card("New job", null, section(null, progress.element)));
+    this.#isEdited = false;
     this.outcome.set({ busy: true });
     /** @type {JobFields} */
     let fields = {};

@@ -136,6 +136,10 @@ async function matrixMap(array) {
   return heatMap(await outlineOf(array, ...grid), grid, shape);
 }
 
+const HOW_TO_GET_EDGES =
+  "To draw it over values, run two named expressions with the same arguments: " +
+  "counts = histogram(…) and edges = histogram_bin_edges(…).";
+
 /**
  * @param {ArrayValue} array
  * @param {Bins} [bins]
@@ -145,7 +149,10 @@ async function overview(array, bins) {
   const numbersOf = async (/** @type {ArrayValue} */ vector) => (await valuesOf(vector, 0, sizeOf(vector))).map(Number);
   if (bins && length <= 2 * RUNS) {
     const edges = bins.edges && (await numbersOf(bins.edges));
-    return histogram(await numbersOf(array), edges?.every(Number.isFinite) ? edges : undefined);
+    return [
+      histogram(await numbersOf(array), edges?.every(Number.isFinite) ? edges : undefined),
+      !edges && note(HOW_TO_GET_EDGES),
+    ];
   }
   if (length < 2) return null;
   if (array.shape.length === 1 || (array.shape.includes(length) && !array.columns)) {

@@ -36,7 +36,7 @@ const more = [
     about: "Run it on a simulator that finds stray reads and writes, data races and divergent barriers",
     run: (fields) => (fields.build_only ? fields : { ...fields, sanitize: true, label: SANITIZED }),
   },
-  publishAction(runner, () => declaredTypes(drafts.open.value)),
+  publishAction("kernel", runner, () => declaredTypes(drafts.open.value)),
 ];
 
 /** @type {(draft: KernelDraft, signal: AbortSignal) => HTMLElement} */

@@ -15,7 +15,7 @@ import { startExample } from "./kernel.js";
 const drafts = new Drafts("run", runDraft, firstExpression());
 const runner = new Runner("run", empty("No result yet", "Try an example, or type an expression and press Enter."));
 const compose = () => runJob(drafts.open.value);
-const more = [publishAction(runner)];
+const more = [publishAction("run", runner)];
 
 /** @param {import("../forms/presets.js").Preset<RunDraft>} preset */
 export function startPreset(preset) {
