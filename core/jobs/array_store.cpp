@@ -37,7 +37,7 @@ Array StoredArray::head() const {
   return {array.dtype, {file->head.size() / size_of(array.dtype)}, Block::view(file->names, file->head)};
 }
 
-// The sole right to change some names. It holds their files open, so that readers meanwhile get what was.
+// The sole right to change some names. It holds their files open, so readers get the old versions.
 class ArrayStore::WriteLock {
  public:
   WriteLock(ArrayStore& store, std::set<std::string> names) : store_(store), names_(std::move(names)) {

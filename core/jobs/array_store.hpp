@@ -27,7 +27,7 @@ struct StoredArray {
   Array head() const;
 };
 
-// The arrays that users have named, in memory or in a data folder. Safe for any thread. Those that read never
+// The arrays that users have named, in memory or in a data folder. Safe for any thread. Readers never
 // wait for a write to the disk.
 class ArrayStore {
  public:

@@ -103,10 +103,11 @@ void History::remove_old(Entries& into) {
   }
 }
 
-// Outside the lock, as freeing gigabytes takes a while; but where a shortage still finds them, and so waits.
+// Frees outside the lock, as gigabytes take a while. Meanwhile the jobs stay in holding_, so that a request
+// that is short of memory waits for them and is not refused.
 void History::dispose(const Entries& removed) {
   for (const Entry& entry : removed) {
-    entry.job->evict(Job::Spare::All);
+    entry.job->evict(Job::Eviction::All);
     const std::lock_guard lock(mutex_);
     holding_.erase(entry.job->number());
     storing_.erase(entry.job->number());
@@ -114,32 +115,33 @@ void History::dispose(const Entries& removed) {
 }
 
 std::uint64_t History::evictable(Budget::Resource resource, std::uint64_t enough) {
-  return find_spare(resource, Job::Spare::All, enough, [](Job&) {});
+  return find_evictable(resource, Job::Eviction::All, enough, [](Job&) {});
 }
 
 void History::evict(Budget::Resource resource, std::uint64_t amount) {
-  for (const Job::Spare spare : {Job::Spare::Replaced, Job::Spare::All}) {
-    amount -= std::min(amount, find_spare(resource, spare, amount, [&](Job& job) { job.evict(spare); }));
+  for (const Job::Eviction eviction : {Job::Eviction::Replaced, Job::Eviction::All}) {
+    amount -=
+        std::min(amount, find_evictable(resource, eviction, amount, [&](Job& job) { job.evict(eviction); }));
   }
 }
 
 // Goes through the jobs that can free something, oldest first, until that adds up to `enough`.
-std::uint64_t History::find_spare(Budget::Resource resource, Job::Spare spare, std::uint64_t enough,
-                                  const std::function<void(Job&)>& found) {
+std::uint64_t History::find_evictable(Budget::Resource resource, Job::Eviction eviction, std::uint64_t enough,
+                                      const std::function<void(Job&)>& found) {
   std::uint64_t total = 0;
   for (std::uint64_t number = 0; total < enough;) {
     std::unique_lock lock(mutex_);
-    const auto next = holders(spare).upper_bound(number);
-    if (next == holders(spare).end()) break;
+    const auto next = holders(eviction).upper_bound(number);
+    if (next == holders(eviction).end()) break;
     number = next->first;
     const std::shared_ptr<Job> job = next->second;
     lock.unlock();
-    const std::optional<std::uint64_t> amount = job->freeable(resource, spare);
+    const std::optional<std::uint64_t> amount = job->freeable(resource, eviction);
     if (amount > 0U) found(*job);
     total += amount.value_or(0);
     if (amount) continue;
     lock.lock();
-    holders(spare).erase(number);
+    holders(eviction).erase(number);
   }
   return total;
 }

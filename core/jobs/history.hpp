@@ -15,8 +15,8 @@ struct UnfetchedLimits {
   Seconds age{3600};
 };
 
-// Each job, until `most_jobs` others have arrived since it ended. A job whose client is to come back for it
-// stays within UnfetchedLimits, and for as long again once it has been fetched. Safe for any thread.
+// Remembers each job until `most_jobs` others have arrived since it ended. An asynchronous job counts from
+// its first fetch instead, and until then is kept as long as UnfetchedLimits allow. Safe for any thread.
 class History final : public Budget::Evictor {
  public:
   static constexpr std::size_t most_jobs = 1000;
@@ -36,7 +36,7 @@ class History final : public Budget::Evictor {
   // The newest job with a lower number, if there is one.
   std::shared_ptr<Job> before(std::uint64_t number) const;
 
-  // Outputs that were stored and then replaced are evicted first. Otherwise the oldest do.
+  // Outputs that were stored and then replaced are evicted first, and then those of the oldest jobs.
   std::uint64_t evictable(Budget::Resource resource, std::uint64_t enough) override;
   void evict(Budget::Resource resource, std::uint64_t amount) override;
 
@@ -45,7 +45,7 @@ class History final : public Budget::Evictor {
     std::shared_ptr<Job> job;
     std::list<Entry>* list = nullptr;  // that it is in
     bool awaited = false;              // by a client that has yet to see it ended
-    std::uint64_t arrivals = 0;        // when it ended, or was fetched
+    std::uint64_t arrivals = 0;        // arrivals_ when it ended, or was fetched
     Time ended;
     std::uint64_t bytes = 0;
   };
@@ -56,9 +56,9 @@ class History final : public Budget::Evictor {
   void remove(Entries::iterator entry, Entries& into);
   void remove_old(Entries& into);
   void dispose(const Entries& removed);
-  ByNumber& holders(Job::Spare spare) { return spare == Job::Spare::All ? holding_ : storing_; }
-  std::uint64_t find_spare(Budget::Resource resource, Job::Spare spare, std::uint64_t enough,
-                           const std::function<void(Job&)>& found);
+  ByNumber& holders(Job::Eviction eviction) { return eviction == Job::Eviction::All ? holding_ : storing_; }
+  std::uint64_t find_evictable(Budget::Resource resource, Job::Eviction eviction, std::uint64_t enough,
+                               const std::function<void(Job&)>& found);
 
   const UnfetchedLimits limits_;
   mutable std::mutex mutex_;
@@ -69,7 +69,7 @@ class History final : public Budget::Evictor {
   std::uint64_t unfetched_bytes_ = 0;
   std::unordered_map<std::string, Entries::iterator> by_id_;
   ByNumber all_;
-  // Those that may have something to spare, so that a shortage need not look through all.
+  // Those that may have something to evict, so that a shortage need not look through all.
   ByNumber holding_;
   ByNumber storing_;
 };

@@ -29,18 +29,18 @@ std::string new_job_id() {
 }
 
 // A single number is the job's answer and costs nothing to keep.
-bool is_evictable(const Output& output, Job::Spare spare) {
+bool is_evictable(const Output& output, Job::Eviction eviction) {
   return output.array.block && !output.array.shape.empty() &&
-         (spare == Job::Spare::All || !output.store.empty());
+         (eviction == Job::Eviction::All || !output.store.empty());
 }
 
 // Not those that are stored, or on their way to a client. Equal expressions' outputs share a block.
-std::set<const Block*> blocks_to_evict(const Outcome& outcome, Job::Spare spare) {
+std::set<const Block*> blocks_to_evict(const Outcome& outcome, Job::Eviction eviction) {
   std::map<const Block*, long> holders;
   std::set<const Block*> blocks;
   for (const Output& output : outcome.outputs) {
     const BlockPtr& block = output.array.block;
-    if (!is_evictable(output, spare) || ++holders[block.get()] < block.use_count()) continue;
+    if (!is_evictable(output, eviction) || ++holders[block.get()] < block.use_count()) continue;
     const bool lives_on_in_appended = block->shared() && block->backing().use_count() > 1;
     if (!lives_on_in_appended) blocks.insert(block.get());
   }
@@ -175,48 +175,49 @@ void Job::charge_text(Budget& budget) {
     lock.lock();
     if (text_bytes() > 0) text_lease_ = std::move(lease);
   } catch (const Problem&) {
-    evict(Spare::All);
+    evict(Eviction::All);
   }
 }
 
-std::optional<std::uint64_t> Job::freeable(Budget::Resource resource, Spare spare) const {
+std::optional<std::uint64_t> Job::freeable(Budget::Resource resource, Eviction eviction) const {
   if (!ended_) return 0;
   const bool in_bytes = resource == Budget::Resource::Bytes;
   const std::lock_guard lock(mutex_);
   std::optional<std::uint64_t> amount;
-  if (const std::uint64_t text = spare == Spare::All ? text_bytes() : 0; text > 0)
+  if (const std::uint64_t text = eviction == Eviction::All ? text_bytes() : 0; text > 0)
     amount = in_bytes && text_lease_ ? text : 0;
   if (!state_.outcome) return amount;
   for (const Output& output : state_.outcome->outputs) {
-    if (is_evictable(output, spare)) amount = amount.value_or(0);
+    if (is_evictable(output, eviction)) amount = amount.value_or(0);
   }
   if (state_.outcome.use_count() > 1) return amount;  // a client is being answered from it
-  for (const Block* block : blocks_to_evict(*state_.outcome, spare))
+  for (const Block* block : blocks_to_evict(*state_.outcome, eviction))
     amount = amount.value_or(0) + (in_bytes ? bytes_freed_with(*block) : block->shared());
   return amount;
 }
 
-void Job::evict(Spare spare) {
+void Job::evict(Eviction eviction) {
   const std::lock_guard lock(mutex_);
   const auto release = [](auto&... members) {
     (std::remove_reference_t<decltype(members)>().swap(members), ...);
   };
   if (state_.outcome) {
     // First, or the copy would count as another holder.
-    const std::set<const Block*> replaced = blocks_to_evict(*state_.outcome, Spare::Replaced);
+    const std::set<const Block*> replaced = blocks_to_evict(*state_.outcome, Eviction::Replaced);
     auto rest = std::make_shared<Outcome>(*state_.outcome);
     for (Output& output : rest->outputs) {
-      if (spare == Spare::All ? is_evictable(output, spare) : replaced.contains(output.array.block.get()))
+      if (eviction == Eviction::All ? is_evictable(output, eviction)
+                                    : replaced.contains(output.array.block.get()))
         output.array.block.reset();
     }
-    if (spare == Spare::All) {
+    if (eviction == Eviction::All) {
       if (long_sweep_bytes(rest->report) > 0) rest->report = only_best(std::get<SweepReport>(rest->report));
       release(rest->printed, rest->build_log, rest->diagnostics, rest->kernels);
     }
     state_.outcome = std::move(rest);
   }
   state_.evicted = true;
-  if (spare != Spare::All) return;
+  if (eviction != Eviction::All) return;
   if (state_.error) release(state_.error->build_log, state_.error->diagnostics);
   release(state_.printed_before_failing);
   text_lease_.reset();

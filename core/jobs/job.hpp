@@ -12,9 +12,9 @@ namespace clserve {
 // One job's record, which its own thread writes and any thread reads.
 class Job {
  public:
-  // What an ended job can do without: only the outputs that it stored and that have lost their names since,
+  // What to evict of an ended job: only the outputs that it stored and that have lost their names since,
   // or all its arrays and long texts.
-  enum class Spare { Replaced, All };
+  enum class Eviction { Replaced, All };
 
   // Gives the job its id and its time of creation.
   explicit Job(JobState state);
@@ -45,8 +45,8 @@ class Job {
   // Counts the text that the ended job keeps against the budget, or drops it if there is no room.
   void charge_text(Budget& budget);
   // What evict would free now; nothing once it can never free any.
-  std::optional<std::uint64_t> freeable(Budget::Resource resource, Spare spare) const;
-  void evict(Spare spare);
+  std::optional<std::uint64_t> freeable(Budget::Resource resource, Eviction eviction) const;
+  void evict(Eviction eviction);
   // About the memory that the record takes, beside what the budget counts.
   std::uint64_t record_bytes() const;
 

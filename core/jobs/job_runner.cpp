@@ -34,8 +34,8 @@ class HeldBack {
   Device& device_;
 };
 
-// A user's kernel may have kept the means to write to its result.
-void put_beyond_reach(BlockPtr& result, Budget& budget) {
+// A user's kernel may have kept the means to write to its result, which must then be stored as a copy.
+void make_immutable(BlockPtr& result, Budget& budget) {
   if (!result || !result->shared()) return;
   if (result->on_disk()) {
     result->backing()->draft_is_taken = true;  // so a copy of it is stored
@@ -101,11 +101,11 @@ struct JobRunner::Accepted {
   void release() {
     session.reset();
     task = {};
-    spare.reset();
+    retry.reset();
     held_back.reset();
     admission.leave_device();
   }
-  // And must not be warned that it has yet to store.
+  // The claim goes first, or a job sent after the failure would be warned that this one has yet to store.
   void fail(const Problem& problem, std::string printed, std::shared_ptr<const Outcome> findings = {}) {
     release();
     claim.reset();
@@ -120,7 +120,7 @@ struct JobRunner::Accepted {
   std::unique_ptr<StoreOrder::Claim> claim;
   std::optional<HeldBack> held_back;  // until the earlier jobs that it is ordered after have ended
   Task task;
-  std::optional<Request> spare;  // to bind again, if the job may move to another device
+  std::optional<Request> retry;  // to bind again, if the job may move to another device
   std::shared_ptr<Job> job;
   std::optional<JobSession> session;
   std::shared_ptr<const Outcome> answer;  // kept from being evicted before the client that waits has it
@@ -217,7 +217,7 @@ void JobRunner::enqueue(Accepted& accepted, Request request) {
   Device& device = accepted.admission.device();
   accepted.claim->resolve(request);
   for (const std::string& warning : accepted.claim->warnings()) accepted.job->warn(warning);
-  if (fleet_.leaves_a_choice(request.device) && !device.is_sanitizer) accepted.spare = request;
+  if (fleet_.leaves_a_choice(request.device) && !device.is_sanitizer) accepted.retry = request;
   accepted.task = clserve::bind(std::move(request), device.facts, budget_);
   accepted.job->update([&](JobState& state) { state.inputs = accepted.task.inputs; });
   accepted.session.emplace(device, *accepted.job, budget_, stopping_, accepted.terms);
@@ -266,7 +266,7 @@ void JobRunner::wind_up(const Accepted& accepted) {
     log_failure(ended, !accepted.async);
     if (options_.on_job_end) options_.on_job_end(ended);
   });
-  if (holds_disk) accepted.job->evict(Job::Spare::Replaced);  // or deleting its array would free nothing
+  if (holds_disk) accepted.job->evict(Job::Eviction::Replaced);  // or deleting its array would free nothing
   accepted.job->charge_text(budget_);
   history_.note_ended(*accepted.job);
 }
@@ -292,15 +292,15 @@ Outcome JobRunner::run_somewhere(Accepted& accepted) {
 }
 
 bool JobRunner::move_from_failed_device(Accepted& accepted, const Problem& problem) {
-  if (!accepted.spare || accepted.job->ended()) return false;
+  if (!accepted.retry || accepted.job->ended()) return false;
   // A user's kernel that was running may be what killed the device, and must not kill the next.
-  if (accepted.spare->kernel && problem.code != Code::NoDevice) return false;
+  if (accepted.retry->kernel && problem.code != Code::NoDevice) return false;
   if (accepted.admission.device().works() || !accepted.admission.move()) return false;
 
   Device& device = accepted.admission.device();
   accepted.job->move_to(device.id, device.facts.name);
   accepted.session.emplace(device, *accepted.job, budget_, stopping_, accepted.terms);
-  accepted.task = clserve::bind(*accepted.spare, device.facts, budget_);
+  accepted.task = clserve::bind(*accepted.retry, device.facts, budget_);
   return true;
 }
 
@@ -326,7 +326,7 @@ void JobRunner::succeed(Accepted& accepted, Outcome outcome) {
   accepted.release();
   StoreOrder::Arrays to_store;
   for (Output& output : outcome.outputs) {
-    if (accepted.terms.users_code && !output.store.empty()) put_beyond_reach(output.array.block, budget_);
+    if (accepted.terms.users_code && !output.store.empty()) make_immutable(output.array.block, budget_);
     if (!output.store.empty() && output.array.block) to_store[output.store] = output.array;
     if (!accepted.keep && !output.array.shape.empty())
       output.array.block = nullptr;  // it came only to be stored

@@ -29,7 +29,7 @@ class StoreOrder {
 
     const std::set<std::string>& reads() const { return reads_; }
     const std::set<std::string>& writes() const { return writes_; }
-    // On each name that it should have waited for, or has waited for in vain.
+    // One for each name that an earlier job had yet to store, or ended without storing.
     std::set<std::string> warnings() const;
 
     bool must_wait() const;

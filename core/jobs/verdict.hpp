@@ -8,7 +8,7 @@ namespace clserve {
 // For an outcome that has not passed its check.
 Problem mismatch_in(const Outcome& outcome);
 
-// Writes a line for a failure that the line of no request shows.
+// Logs a failed check, or an asynchronous job's failure: no request's line in the log shows those.
 void log_failure(const JobState& job, bool answered_at_its_end);
 
 }  // namespace clserve

@@ -46,7 +46,7 @@ std::string line_of(Level level, std::string_view message) {
 
 // Takes lines to standard error. Making that non-blocking would do the same to every process that shares it,
 // so a thread does the waiting.
-class Outlet {
+class LineWriter {
  public:
   void add(std::string line) {
     const std::lock_guard lock(mutex_);
@@ -110,9 +110,9 @@ class Outlet {
   std::uint64_t reported_ = 0;  // belongs to whoever delivers
 };
 
-Outlet& outlet() {
+LineWriter& line_writer() {
   // Never destroyed: threads may still log while the process exits.
-  static auto* const instance = new Outlet;
+  static auto* const instance = new LineWriter;
   return *instance;
 }
 
@@ -123,19 +123,19 @@ void set_level(Level level) { least_level = level; }
 bool enabled(Level level) { return level >= least_level; }
 
 void write(Level level, std::string_view message) {
-  if (enabled(level)) outlet().add(line_of(level, message));
+  if (enabled(level)) line_writer().add(line_of(level, message));
 }
 
 NeverBlock::NeverBlock() {
   // A file waits for no reader, and written at once it has the last lines before a crash.
   struct stat stream {};
-  if (::fstat(STDERR_FILENO, &stream) != 0 || !S_ISREG(stream.st_mode)) outlet().go_to_background();
+  if (::fstat(STDERR_FILENO, &stream) != 0 || !S_ISREG(stream.st_mode)) line_writer().go_to_background();
 }
 
 NeverBlock::~NeverBlock() { flush(); }
 
-void flush() { outlet().flush(); }
+void flush() { line_writer().flush(); }
 
-std::uint64_t dropped_lines() { return outlet().dropped(); }
+std::uint64_t dropped_lines() { return line_writer().dropped(); }
 
 }  // namespace clserve::log

@@ -17,8 +17,8 @@ inline void info(std::string_view message) { write(Level::Info, message); }
 inline void warning(std::string_view message) { write(Level::Warning, message); }
 inline void error(std::string_view message) { write(Level::Error, message); }
 
-// From the making of this on, writing never waits for the log's reader: lines queue up, and past a bound they
-// are dropped. It may start a thread. Its end flushes.
+// Once this is made, writing never waits for the log's reader: lines queue up, and past a bound they are
+// dropped. It may start a thread. Its destructor flushes.
 struct NeverBlock {
   NeverBlock();
   NeverBlock(const NeverBlock&) = delete;

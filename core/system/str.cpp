@@ -31,7 +31,7 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 }
 
 // More would make another word, as two do of "median" and "mean", and one of "x" and "y".
-std::size_t edits_in_a_slip(std::size_t letters) {
+std::size_t edits_in_a_typo(std::size_t letters) {
   if (letters < 3) return 0;
   return letters < 10 ? 1 : 2;
 }
@@ -112,7 +112,7 @@ std::optional<std::string> nearest(std::string_view word, const std::vector<std:
   std::optional<std::string> best;
   std::size_t fewest = SIZE_MAX;
   for (const std::string& candidate : candidates) {
-    const std::size_t allowed = edits_in_a_slip(std::max(word.size(), candidate.size()));
+    const std::size_t allowed = edits_in_a_typo(std::max(word.size(), candidate.size()));
     if (candidate.size() > word.size() + allowed) continue;
     const std::size_t edits = edit_distance(wanted, lowercase(candidate));
     if (edits > allowed) continue;

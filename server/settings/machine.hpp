@@ -20,7 +20,7 @@ std::string own_folder(const char* variable, const char* default_in_home);
 std::string machine_name();
 bool is_android();
 
-// A file of any editor as UTF-8. Throws a Problem that names `flag` if it cannot be read.
+// A text file as UTF-8, whatever its encoding. Throws a Problem that names `flag` if it cannot be read.
 std::string read_text_file(const std::string& path, const char* flag);
 
 }  // namespace clserve

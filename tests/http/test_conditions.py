@@ -22,7 +22,7 @@ FORMS = [
 
 @pytest.fixture
 def tags(daemon):
-    """Stores an array twice, and is evicteds to name its versions."""
+    """Stores an array twice, and gives ways to name its versions."""
     daemon.put("guarded", b"[0]")
     old = daemon.get(URL).headers.get("ETag", '"old"')
     daemon.put("guarded", b"[[1, 2]]").ok()

@@ -21,7 +21,7 @@ void DeviceLease::take_compiler() {
   await_front(build_place_, slot_->build_queue, JobQueue::At::Back);
 }
 
-// A job that only stepped aside, for a build or for work on the host, keeps its rank.
+// A job that only stepped aside, for a build or for work on the host, goes back to the front.
 void DeviceLease::take_worker() {
   if (holds_) return;
   if (returning_ && !alone_) await_front(return_place_, slot_->return_queue, JobQueue::At::Back);
@@ -77,7 +77,7 @@ void DeviceLease::release_after_plan() {
 bool DeviceLease::move_to_trusted_worker() {
   if (!is_guest() || device_.is_sanitizer || device_.guest.supervisor.state() != DeviceState::Failed)
     return false;
-  // Or a kernel could leave its sandbox by keeping the guest from starting again.
+  // Not if the guest has had a sandbox, which a kernel could then leave by keeping it from starting again.
   if (const auto sandbox = device_.guest.supervisor.sandbox(); sandbox && !sandbox->is_empty()) return false;
   release();
   slot_ = &device_.trusted;

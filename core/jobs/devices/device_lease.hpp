@@ -9,7 +9,7 @@
 
 namespace clserve {
 
-// One job's places in its device's lines, and the worker that they lead to. It keeps the job's status: until
+// One job's places in its device's queues, and the worker that they lead to. It keeps the job's status: until
 // its first launch, a job is `queued` whenever it waits. Each `take` waits in a queue, and throws if the
 // job is cancelled, the daemon stops first, or the device does not work.
 class DeviceLease {
@@ -27,18 +27,19 @@ class DeviceLease {
   // Both sockets, on a worker that has run no one else's code, until `release`.
   void take_alone();
 
-  // The run socket, until `release`. The job builds over it too, as waiting for the other could be for ever.
+  // The run socket, until `release`. Builds use it too, as waiting for the build socket could deadlock.
   void hold();
   // The job's launch has begun without waiting for the device, and others must now wait for it.
   void claim_device();
   void leave_compiler();
-  // Gives up every place. After a plan, the job must queue anew; one that holds, only for the device.
+  // Gives up every place.
   void release();
+  // The job's next plan joins the back of the queue. A job that holds its worker gives up only the device.
   void release_after_plan();
   // Some drivers allow one process at a time. False if the job is no guest.
   bool move_to_trusted_worker();
 
-  // It was alive when it last came to the front.
+  // It was alive when the job last reached the front of a queue.
   const std::shared_ptr<WorkerProcess>& worker() const { return worker_; }
   WorkerSlot& slot() const { return *slot_; }
   WorkerSlot& other_slot() const { return is_guest() ? device_.trusted : device_.guest; }

@@ -28,7 +28,7 @@ class GuestCache {
   void after_build(const Program& program, ProgramOrigin origin);
   // Moves what the guest has saved into the cache.
   void collect();
-  // Of the programs that are built by now, none will be.
+  // None of the programs that are built by now will be moved into the cache.
   void forget();
 
  private:

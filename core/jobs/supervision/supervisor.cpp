@@ -9,13 +9,13 @@
 namespace clserve {
 namespace {
 
-constexpr auto round_interval = std::chrono::milliseconds(200);
-constexpr Seconds healthy_life{10};
-constexpr std::uint32_t free_setbacks = 3;  // tried again at once
+constexpr auto poll_interval = std::chrono::milliseconds(200);
+constexpr Seconds healthy_uptime{10};
+constexpr std::uint32_t immediate_retries = 3;
 constexpr Seconds longest_back_off{60};
 // PoCL keeps a few mappings for every program that it has run, and a process may have only some 65,000.
-constexpr std::uint64_t builds_in_a_life = 1000;
-constexpr std::uint64_t builds_in_a_life_without_rest = 2000;  // its jobs then run again
+constexpr std::uint64_t most_builds = 1000;
+constexpr std::uint64_t most_builds_while_busy = 2000;  // its jobs then run again
 
 }  // namespace
 
@@ -46,7 +46,7 @@ std::shared_ptr<WorkerProcess> Supervisor::worker() {
                                 name_, failure_));
     }
     changed_.notify_all();
-    changed_.wait_for(lock, round_interval);
+    changed_.wait_for(lock, poll_interval);
   }
   return worker_;
 }
@@ -105,7 +105,7 @@ void Supervisor::supervise() {
     if (!worker_ && wanted_ && Clock::now() >= next_start_) {
       start_worker(lock);
     } else if (!stopping_ && !replacing_) {
-      changed_.wait_for(lock, round_interval);
+      changed_.wait_for(lock, poll_interval);
     }
   }
 }
@@ -137,9 +137,9 @@ void Supervisor::start_worker(Lock& lock) {
     failure_.clear();
     ++starts_;
   } else if (!stopping_) {
-    if (!worth_retrying) setbacks_ = std::max(setbacks_, free_setbacks);
+    if (!worth_retrying) retries_ = std::max(retries_, immediate_retries);
     back_off();
-    if (setbacks_ > free_setbacks && std::exchange(failure_, failure) != failure) {
+    if (retries_ > immediate_retries && std::exchange(failure_, failure) != failure) {
       log::error(str::format("{} does not work: {}", name_, failure));
     }
     if (starter_.is_guest() && !failure_.empty()) wanted_ = false;
@@ -158,17 +158,16 @@ void Supervisor::look_after_worker(Lock& lock) {
   } else {
     const bool explained = std::exchange(replacing_, false);
     if (!explained) log::warning(str::format("restarting the worker of {}: it has died", name_));
-    if (explained || Clock::now() - started_at_ > healthy_life) {
-      setbacks_ = 0;
+    if (explained || Clock::now() - started_at_ > healthy_uptime) {
+      retries_ = 0;
     } else {
       back_off();
     }
     worker_.reset();
   }
   // Under the lock, so that no job takes it meanwhile.
-  const bool resting = worker_.use_count() == 2;
-  const bool worn_out =
-      worker_ && worker->builds() >= (resting ? builds_in_a_life : builds_in_a_life_without_rest);
+  const bool is_idle = worker_.use_count() == 2;
+  const bool worn_out = worker_ && worker->builds() >= (is_idle ? most_builds : most_builds_while_busy);
   if (worn_out) worker->kill();
   lock.unlock();
   if (worn_out) replace(worker, "has built so many programs that its driver may have grown");
@@ -182,8 +181,8 @@ void Supervisor::look_after_worker(Lock& lock) {
 }
 
 void Supervisor::back_off() {
-  if (++setbacks_ <= free_setbacks) return;
-  const int doublings = static_cast<int>(std::min(setbacks_ - free_setbacks, 10U));
+  if (++retries_ <= immediate_retries) return;
+  const int doublings = static_cast<int>(std::min(retries_ - immediate_retries, 10U));
   next_start_ = after(std::min(Seconds(std::ldexp(0.125, doublings)), longest_back_off));
 }
 

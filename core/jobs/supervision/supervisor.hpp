@@ -19,7 +19,7 @@ class Supervisor {
   std::shared_ptr<WorkerProcess> worker();
   // The worker, if one is alive now.
   std::shared_ptr<WorkerProcess> running_worker() const;
-  // A job has cost the worker its life: replace it now, and hold that against no one.
+  // Kills the worker and starts another at once. Unlike an unexplained death, this causes no back-off.
   void replace(const std::shared_ptr<WorkerProcess>& worker, std::string_view why);
 
   // The worker is told when one of the plan's lasting blocks is gone.
@@ -49,7 +49,7 @@ class Supervisor {
   bool wanted_ = false;
   std::atomic<bool> stopping_ = false;
   std::uint64_t starts_ = 0;
-  std::uint32_t setbacks_ = 0;  // failed starts and unexplained early deaths, in a row
+  std::uint32_t retries_ = 0;  // after failed starts and unexplained early deaths, in a row
   Time started_at_;
   Time next_start_;
   std::vector<StartupStage> startup_;

@@ -28,7 +28,7 @@ constexpr std::uint64_t sign_extended(DType dtype, std::uint64_t bits) {
   return (bits ^ sign_bit(dtype)) - sign_bit(dtype);
 }
 
-// These two are for float dtypes.
+// For a float dtype.
 inline double real_of(DType dtype, std::uint64_t bits) {
   if (dtype == DType::Float64) return std::bit_cast<double>(bits);
   if (dtype == DType::Float32) return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
