@@ -3,7 +3,6 @@
 #include <fcntl.h>
 
 #include <array>
-#include <cstdio>
 #include <mutex>
 
 #include "system/log.hpp"
@@ -128,14 +127,6 @@ void mend(const std::string& path, ArrayFile& file) {
   file.state.size = file.end();
   cut_off_rest(*opened, file.state);
   file.is_interrupted = FileState::of(opened->status()).size != file.end();
-}
-
-void set_aside(const Folder& folder, const std::string& name) {
-  const std::string path = folder.root + '/' + file_of_array(name);
-  const std::string aside = str::format("{}.damaged-{}", path, unique_word());
-  if (::rename(path.c_str(), aside.c_str()) != 0) throw disk_problem("move aside", path);
-  sync_folder(folder.root + "/arrays");
-  log::warning(str::format("The damaged file of {} is now {}.", name, aside));
 }
 
 }  // namespace clserve::disk

@@ -24,7 +24,4 @@ std::optional<ArrayFile> append_in_place(const std::string& path, const ArrayFil
 // Completes or removes an interrupted append, if the file may be written.
 void mend(const std::string& path, ArrayFile& file);
 
-// Gives a damaged file a name that is not served, and logs it.
-void set_aside(const Folder& folder, const std::string& name);
-
 }  // namespace clserve::disk

@@ -12,6 +12,7 @@
 #include "disk/seal.hpp"
 #include "system/files.hpp"
 #include "system/log.hpp"
+#include "system/paths.hpp"
 #include "system/str.hpp"
 
 namespace clserve::disk {
@@ -19,16 +20,11 @@ namespace {
 
 constexpr std::string_view journal_suffix = ".clserve-commit";
 
-std::string parent_of(const std::string& path) {
-  const std::size_t slash = path.rfind('/');
-  return slash == std::string::npos ? "." : path.substr(0, std::max<std::size_t>(slash, 1));
-}
-
 void make_folder(const std::string& path) {
   if (::access(path.c_str(), F_OK) == 0) return;
-  if (errno == ENOENT && parent_of(path) != path) make_folder(parent_of(path));
+  if (errno == ENOENT && folder_of(path) != path) make_folder(folder_of(path));
   if (::mkdir(path.c_str(), 0777) != 0 && errno != EEXIST) throw disk_problem("create", path);
-  sync_folder(parent_of(path));
+  sync_folder(folder_of(path));
 }
 
 Descriptor lock_folder(const std::string& root) {
@@ -103,7 +99,7 @@ class Journal {
       file.insert(0, folder.root + '/');
       draft.insert(0, folder.root + '/');
       if (::rename(draft.c_str(), file.c_str()) != 0 && errno != ENOENT) throw disk_problem("replace", file);
-      sync_folder(parent_of(file));
+      sync_folder(folder_of(file));
     }
   }
 
@@ -150,7 +146,7 @@ void Folder::commit(const std::vector<Change>& changes) const {
   std::optional<Journal> journal;
   std::list<Replacement> done;
   std::set<std::string> folders;
-  for (const Change& change : changes) folders.insert(parent_of(root + '/' + change.file));
+  for (const Change& change : changes) folders.insert(folder_of(root + '/' + change.file));
   try {
     if (changes.size() > 1) {
       journal.emplace(*this, changes);
@@ -178,6 +174,17 @@ void Folder::write(const std::string& file, std::string_view content) const {
   draft.write(0, content);
   draft.sync();
   commit({{file, &draft}});
+}
+
+void Folder::set_aside(const std::string& file) const {
+  const std::string path = root + '/' + file;
+  const std::string aside = str::format("{}.damaged-{}", path, unique_word());
+  if (::rename(path.c_str(), aside.c_str()) != 0) {
+    if (errno == ENOENT) return;
+    throw disk_problem("move aside", path);
+  }
+  sync_folder(folder_of(path));
+  log::warning(str::format("The damaged file {} is now {}.", file, aside));
 }
 
 }  // namespace clserve::disk

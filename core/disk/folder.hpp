@@ -25,6 +25,8 @@ class Folder {
   // Threads may call it side by side, for different files.
   void commit(const std::vector<Change>& changes) const;
   void write(const std::string& file, std::string_view content) const;
+  // Gives a damaged file a name that is not served, and logs it.
+  void set_aside(const std::string& file) const;
 
  private:
   void recover() const;

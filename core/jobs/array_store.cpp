@@ -96,7 +96,7 @@ class ArrayStore::WriteLock {
   void begin_writing() {
     is_writing_ = true;
     for (const auto& [name, stored] : before_) {
-      if (is_damaged(stored)) disk::set_aside(*store_.folder_, name);
+      if (is_damaged(stored)) store_.folder_->set_aside(disk::file_of_array(name));
     }
   }
   void publish(const std::map<std::string, StoredArray>& arrays) {

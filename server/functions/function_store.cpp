@@ -2,8 +2,6 @@
 
 #include <fcntl.h>
 
-#include <cstdio>
-
 #include "disk/seal.hpp"
 #include "jobs/array_store.hpp"
 #include "system/files.hpp"
@@ -117,12 +115,7 @@ void FunctionStore::remove(const std::string& name, const Precondition& precondi
 // It may be a later release's, or hold the only copy of a source.
 void FunctionStore::set_aside_if_damaged(const std::string& name) {
   if (!damaged_.contains(name)) return;
-  const std::string path = folder_->root + '/' + file_of_function(name);
-  const std::string aside = str::format("{}.damaged-{}", path, unique_word());
-  if (std::rename(path.c_str(), aside.c_str()) != 0 && errno != ENOENT)
-    throw disk_problem("move aside", path);
-  sync_folder(folder_->root + "/functions");
-  log::warning(str::format("The damaged file of the function {} is now {}.", name, aside));
+  folder_->set_aside(file_of_function(name));
   const std::lock_guard lock(mutex_);
   damaged_.erase(name);
 }

@@ -1,8 +1,8 @@
 #include "operands/operand.hpp"
 #include "server/decode/decoder.hpp"
 #include "server/encode/encode.hpp"
-#include "server/http/conditions.hpp"
 #include "server/http/form.hpp"
+#include "server/routes/change_condition.hpp"
 #include "server/routes/content.hpp"
 #include "server/routes/decoding_slot.hpp"
 #include "system/overloaded.hpp"
@@ -10,17 +10,6 @@
 
 namespace clserve {
 namespace {
-
-// Sees whether the name is new, since it may change hands while the body arrives.
-struct Condition {
-  void operator()(const std::optional<std::string>& version) {
-    http::check_may_change(request, version);
-    is_new = !version;
-  }
-
-  const http::Request& request;
-  bool is_new = false;
-};
 
 void write_stored_array(Json& json, const std::string& name, const StoredArray& stored) {
   const Array& array = stored.array;
@@ -72,18 +61,14 @@ ArraySpec receive_array(const Call& call, const std::optional<StoredArray>& pres
 }
 
 http::Response stored_response(const std::string& name, const StoredArray& stored, const ArraySpec& spec,
-                               bool is_new, std::optional<std::uint64_t> appended = {}) {
+                               const ChangeCondition& condition, std::optional<std::uint64_t> appended = {}) {
   http::Response response = json_response([&](Json& json) {
     write_stored_array(json, name, stored);
     if (appended) json.field("appended", *appended);
     write_text_origin(json, spec.text);
     write_warnings(json, spec.warnings);
   });
-  response.headers.emplace_back("ETag", http::Tag{stored.version}.text());
-  if (is_new) {
-    response.status = 201;
-    response.headers.emplace_back("Location", "/v1/arrays/" + name);
-  }
+  condition.describe(response, stored.version, "/v1/arrays/" + name);
   return response;
 }
 
@@ -94,9 +79,9 @@ http::Response put_array(const Call& call) {
   Budget& budget = room_for(call, spec);
   const Array array = materialize(bind_operand(spec, natural_dtype(spec), budget), budget);
   const ArrayStore::Prepared prepared = store.prepare({{name, array}});
-  Condition condition{call.request};
+  ChangeCondition condition{call.request};
   store.put(prepared, std::ref(condition));
-  return stored_response(name, prepared.arrays.at(name), spec, condition.is_new);
+  return stored_response(name, prepared.arrays.at(name), spec, condition);
 }
 
 http::Response append_to_array(const Call& call) {
@@ -110,9 +95,9 @@ http::Response append_to_array(const Call& call) {
     if (!rows.warning.empty()) spec.warnings.push_back(rows.warning);
     return rows;
   };
-  Condition condition{call.request};
+  ChangeCondition condition{call.request};
   const StoredArray stored = store.append(name, read_rows, std::ref(condition));
-  return stored_response(name, stored, spec, condition.is_new, appended);
+  return stored_response(name, stored, spec, condition, appended);
 }
 
 http::Response list_arrays(const Call& call) {
@@ -139,7 +124,7 @@ http::Response get_array(const Call& call) {
 }
 
 http::Response delete_array(const Call& call) {
-  call.service.arrays().remove(call.arguments[0], Condition{call.request});
+  call.service.arrays().remove(call.arguments[0], ChangeCondition{call.request});
   return {.status = 204};
 }
 

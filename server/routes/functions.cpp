@@ -2,17 +2,12 @@
 #include "jobs/redaction.hpp"
 #include "server/encode/encode.hpp"
 #include "server/encode/function.hpp"
-#include "server/http/conditions.hpp"
+#include "server/routes/change_condition.hpp"
 #include "server/routes/running.hpp"
 #include "system/str.hpp"
 
 namespace clserve {
 namespace {
-
-FunctionStore::Precondition function_precondition(const Call& call) {
-  return
-      [&call](const std::optional<std::string>& version) { http::check_may_change(call.request, version); };
-}
 
 void write_function_for(const Call& call, Json& json, const SavedFunction& function) {
   write_function(json, function);
@@ -41,7 +36,7 @@ JobState try_definition(const Call& call, Request job, Arrival arrival) {
 
 http::Response put_function(const Call& call) {
   const std::string& name = call.arguments[0];
-  call.functions.check(name, function_precondition(call));
+  call.functions.check(name, ChangeCondition{call.request});
   SavedFunction function;
   const Arrival arrival = receive_fields(call, {BodyOf::Definition, nullptr}, [&](JobDecoder& decoder) {
     function.json = decoder.finish_as_json();
@@ -57,21 +52,13 @@ http::Response put_function(const Call& call) {
   warnings.insert(warnings.end(), trial.warnings.begin(), trial.warnings.end());
 
   call.authorize();
-  bool is_new = false;
-  const FunctionStore::Pointer saved =
-      call.functions.put(std::move(function), [&](const std::optional<std::string>& version) {
-        http::check_may_change(call.request, version);
-        is_new = !version;
-      });
+  ChangeCondition condition{call.request};
+  const FunctionStore::Pointer saved = call.functions.put(std::move(function), std::ref(condition));
   http::Response response = json_response([&](Json& json) {
     write_function_for(call, json, *saved);
     write_warnings(json, warnings);
   });
-  response.headers.emplace_back("ETag", http::Tag{saved->version}.text());
-  if (is_new) {
-    response.status = 201;
-    response.headers.emplace_back("Location", "/v1/functions/" + name);
-  }
+  condition.describe(response, saved->version, "/v1/functions/" + name);
   return response;
 }
 
@@ -119,7 +106,7 @@ http::Response get_function(const Call& call) {
 }
 
 http::Response delete_function(const Call& call) {
-  call.functions.remove(call.arguments[0], function_precondition(call));
+  call.functions.remove(call.arguments[0], ChangeCondition{call.request});
   call.metrics.forget_function(call.arguments[0]);
   return {.status = 204};
 }

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 
 #include <cstring>
-#include <sstream>
 
 #include "system/descriptor.hpp"
 #include "system/files.hpp"
@@ -30,9 +29,7 @@ std::string architecture_of(const std::string& path) {
 
 // Also those that only another architecture's programs search.
 std::vector<std::string> library_folders() {
-  std::vector<std::string> folders;
-  std::istringstream chosen(environment("LD_LIBRARY_PATH"));
-  for (std::string folder; std::getline(chosen, folder, ':');) folders.push_back(folder);
+  std::vector<std::string> folders = str::split(environment("LD_LIBRARY_PATH"), ':');
   for (const char* folder :
        {"/usr/local/lib", "/usr/lib", "/usr/lib64", "/usr/lib32", "/usr/lib/x86_64-linux-gnu",
         "/usr/lib/i386-linux-gnu", "/usr/lib/aarch64-linux-gnu", "/usr/lib/arm-linux-gnueabihf",

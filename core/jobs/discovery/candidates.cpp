@@ -1,7 +1,5 @@
 #include "jobs/discovery/candidates.hpp"
 
-#include <sstream>
-
 #include "system/files.hpp"
 #include "system/str.hpp"
 
@@ -22,8 +20,7 @@ Candidate read_icd_file(const std::string& path) {
 std::vector<Candidate> one_for_each_remote(const Candidate& pocl) {
   std::vector<Candidate> parts;
   std::vector<std::string> local_devices;
-  std::istringstream devices(environment("POCL_DEVICES"));
-  for (std::string device; devices >> device;) {
+  for (const std::string& device : str::words(environment("POCL_DEVICES"))) {
     if (device != "remote") {
       local_devices.push_back(device);
       continue;
@@ -54,10 +51,8 @@ std::string vendors_place() {
 
 std::vector<Candidate> registered_drivers() {
   std::vector<Candidate> drivers;
-  std::istringstream filenames(environment("OCL_ICD_FILENAMES"));
-  for (std::string library; std::getline(filenames, library, ':');) {
-    if (!library.empty()) drivers.push_back({library, "OCL_ICD_FILENAMES"});
-  }
+  for (const std::string& library : str::split(environment("OCL_ICD_FILENAMES"), ':'))
+    drivers.push_back({library, "OCL_ICD_FILENAMES"});
 
   const std::string place = vendors_place();
   const std::vector<std::string> files = list_folder(place);

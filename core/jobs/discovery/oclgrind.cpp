@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <sstream>
 
 #include "jobs/discovery/probe.hpp"
 #include "model/problem.hpp"
@@ -18,8 +17,7 @@ constexpr std::uint64_t simulated_memory = 16 << 20;  // it keeps a record of it
 // Its library is where its own command would look.
 std::optional<std::string> oclgrind_library() {
   const std::string path = environment("PATH");
-  std::istringstream folders(path.empty() ? "/usr/local/bin:/usr/bin" : path);
-  for (std::string folder; std::getline(folders, folder, ':');) {
+  for (const std::string& folder : str::split(path.empty() ? "/usr/local/bin:/usr/bin" : path, ':')) {
     std::error_code absent;
     const std::filesystem::path command = std::filesystem::canonical(folder + "/oclgrind", absent);
     if (absent) continue;
