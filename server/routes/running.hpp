@@ -6,6 +6,10 @@
 
 namespace clserve {
 
+http::Response job_response(const JobState& job);
+// The output's content, or the problem that says why the job no longer has it.
+http::Response output_response(const Call& call, const JobState& job, const Output& output);
+
 // Feeds a decoder the body, JSON or a form, and then lets `finish` have it.
 Arrival receive_fields(const Call& call, JobDecoder::Subject subject,
                        const std::function<void(JobDecoder&)>& finish);
