@@ -108,13 +108,10 @@ int serve(const Settings& settings) {
 int doctor(const Settings& settings, bool as_json) {
   // The findings say all that the log would.
   if (settings.log_level != log::Level::Debug) log::set_level(log::Level::Off);
+  // The service gets no data folder, which it would lock and mend: a daemon may be using it.
   Diagnosis diagnosis = Service(service_options(settings)).diagnose();
-  const std::size_t on_devices = diagnosis.findings.size();
   add_folder_findings(settings.data_dir, diagnosis);
   FunctionStore::add_findings(settings.data_dir, diagnosis);
-  const bool folder_is_whole =
-      std::ranges::none_of(std::span(diagnosis.findings).subspan(on_devices),
-                           [](const Finding& finding) { return finding.level == Finding::Level::Error; });
   if (as_json) {
     const http::Response json = diagnosis_response(diagnosis);
     const auto print = [](std::string_view text) {
@@ -128,9 +125,9 @@ int doctor(const Settings& settings, bool as_json) {
       if (!finding.fix.empty()) std::printf("%-8s %s\n", "  fix:", finding.fix.c_str());
     }
     std::puts(verdict(diagnosis));
-    if (!folder_is_whole) std::puts("The data folder is not whole.");
+    if (!diagnosis.folder_is_whole) std::puts("The data folder is not whole.");
   }
-  return diagnosis.ok && folder_is_whole ? 0 : 1;
+  return diagnosis.ok && diagnosis.folder_is_whole ? 0 : 1;
 }
 
 }  // namespace clserve

@@ -58,7 +58,7 @@ void FunctionStore::add_findings(const std::string& root, Diagnosis& diagnosis) 
   read_function_files(
       root, budget, [](const std::string&, const SavedFunction&) {},
       [&](const std::string&, const std::string& fault) {
-        diagnosis.findings.push_back({Finding::Level::Error, fault, std::string(advice_on_damage)});
+        diagnosis.add_folder_error(fault, std::string(advice_on_damage));
       });
 }
 

@@ -19,8 +19,14 @@ constexpr std::string_view name_of(Finding::Level level) {
 }
 
 struct Diagnosis {
+  void add_folder_error(std::string message, std::string fix) {
+    folder_is_whole = false;
+    findings.push_back({Finding::Level::Error, std::move(message), std::move(fix)});
+  }
+
   bool kernel_ran = false;
   bool ok = false;  // and --device matches a device
+  bool folder_is_whole = true;
   std::vector<Finding> findings;
 };
 

@@ -7,7 +7,7 @@
 namespace clserve {
 namespace {
 
-void examine_arrays(const std::string& root, std::vector<Finding>& findings) {
+void examine_arrays(const std::string& root, Diagnosis& diagnosis) {
   const disk::ArrayNames names = disk::array_names_in(root);
   std::uint64_t count = 0;
   std::uint64_t bytes = 0;
@@ -20,16 +20,16 @@ void examine_arrays(const std::string& root, std::vector<Finding>& findings) {
       ++count;
       bytes += file.bytes();
     } catch (const Problem& problem) {
-      findings.push_back({Finding::Level::Error, problem.detail,
-                          "Restore that file from a backup. The other arrays are not affected."});
+      diagnosis.add_folder_error(problem.detail,
+                                 "Restore that file from a backup. The other arrays are not affected.");
     }
   }
   for (const std::string& path : names.misnamed) {
-    findings.push_back({Finding::Level::Warning,
-                        str::format("{} is not served, as no array can have its name.", path),
-                        "Rename it to NAME.npy, with 1 to 64 letters, digits, '_', '.' and '-'."});
+    diagnosis.findings.push_back({Finding::Level::Warning,
+                                  str::format("{} is not served, as no array can have its name.", path),
+                                  "Rename it to NAME.npy, with 1 to 64 letters, digits, '_', '.' and '-'."});
   }
-  findings.push_back(
+  diagnosis.findings.push_back(
       {Finding::Level::Info, str::format("The data folder {} holds {} {}, of {}.", root, count,
                                          count == 1 ? "array" : "arrays", str::byte_size(bytes))});
 }
@@ -50,10 +50,9 @@ void add_folder_findings(const std::string& root, Diagnosis& diagnosis) {
   }
   try {
     disk::has_format_version(root);
-    examine_arrays(root, diagnosis.findings);
+    examine_arrays(root, diagnosis);
   } catch (const Problem& problem) {
-    diagnosis.findings.push_back(
-        {Finding::Level::Error, problem.detail, "Until then no daemon starts on this folder."});
+    diagnosis.add_folder_error(problem.detail, "Until then no daemon starts on this folder.");
   }
 }
 
