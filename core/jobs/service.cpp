@@ -7,7 +7,7 @@
 #include "jobs/discovery/oclgrind.hpp"
 #include "jobs/doctor/folder_findings.hpp"
 #include "jobs/history.hpp"
-#include "jobs/job_runner.hpp"
+#include "jobs/running/job_runner.hpp"
 #include "model/programs/program_files.hpp"
 #include "system/files.hpp"
 

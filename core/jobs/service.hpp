@@ -3,10 +3,10 @@
 #include <functional>
 #include <memory>
 
-#include "jobs/array_store.hpp"
 #include "jobs/devices/device_status.hpp"
 #include "jobs/doctor/diagnosis.hpp"
 #include "jobs/job_state.hpp"
+#include "jobs/stored/array_store.hpp"
 #include "model/requests/request.hpp"
 
 namespace clserve {

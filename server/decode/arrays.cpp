@@ -5,7 +5,7 @@
 #include "formats/elements.hpp"
 #include "formats/text/decimal.hpp"
 #include "formats/text/numerals.hpp"
-#include "jobs/array_store.hpp"
+#include "jobs/stored/array_store.hpp"
 #include "server/decode/json.hpp"
 #include "server/decode/reading.hpp"
 #include "system/str.hpp"

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "jobs/array_store.hpp"
+#include "jobs/stored/array_store.hpp"
 #include "model/requests/request.hpp"
 #include "server/decode/body_of.hpp"
 

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 
 #include "disk/seal.hpp"
-#include "jobs/array_store.hpp"
+#include "jobs/stored/array_store.hpp"
 #include "system/files.hpp"
 #include "system/log.hpp"
 #include "system/str.hpp"

@@ -15,9 +15,9 @@ add_fuzzed_part(fuzzed_server server/decode/*.cpp server/decode/kernel/*.cpp
                 server/http/body.cpp server/http/connection.cpp server/http/head.cpp server/settings/machine.cpp
                 server/http/conditions.cpp server/access/keyring.cpp server/settings/parse.cpp)
 # Without supervision/child.cpp, which damaged_worker.cpp stands in for.
-add_fuzzed_part(fuzzed_core core/jobs/doctor/sandbox_finding.cpp core/jobs/array_store.cpp core/jobs/bind.cpp
-                core/jobs/blame.cpp core/jobs/devices/device.cpp core/jobs/devices/device_lease.cpp core/jobs/job.cpp
-                core/jobs/job_session.cpp core/jobs/devices/job_queue.cpp core/jobs/store_order.cpp
+add_fuzzed_part(fuzzed_core core/jobs/doctor/sandbox_finding.cpp core/jobs/stored/array_store.cpp core/jobs/running/bind.cpp
+                core/jobs/running/blame.cpp core/jobs/devices/device.cpp core/jobs/devices/device_lease.cpp core/jobs/job.cpp
+                core/jobs/running/job_session.cpp core/jobs/devices/job_queue.cpp core/jobs/stored/store_order.cpp
                 core/jobs/redaction.cpp core/jobs/supervision/[adgsw]*.cpp core/jobs/devices/worker_slot.cpp)
 
 file(GLOB fuzzer_sources CONFIGURE_DEPENDS *.cpp)

@@ -3,8 +3,8 @@
 #include <map>
 
 #include "checks.hpp"
-#include "jobs/bind.hpp"
-#include "jobs/store_order.hpp"
+#include "jobs/running/bind.hpp"
+#include "jobs/stored/store_order.hpp"
 #include "lower/interpreter.hpp"
 #include "lower/placing.hpp"
 #include "ops/requests/requests.hpp"

@@ -3,7 +3,7 @@
 #include <fstream>
 
 #include "checks.hpp"
-#include "jobs/array_store.hpp"
+#include "jobs/stored/array_store.hpp"
 #include "system/files.hpp"
 #include "targets.hpp"
 

@@ -4,9 +4,9 @@
 #include <functional>
 
 #include "checks.hpp"
-#include "jobs/bind.hpp"
 #include "jobs/redaction.hpp"
-#include "jobs/store_order.hpp"
+#include "jobs/running/bind.hpp"
+#include "jobs/stored/store_order.hpp"
 #include "pretend_device.hpp"
 #include "server/access/keyring.hpp"
 #include "server/decode/decoder.hpp"

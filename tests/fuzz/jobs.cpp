@@ -3,8 +3,8 @@
 
 #include "checks.hpp"
 #include "custom/compiling/compile.hpp"
-#include "jobs/bind.hpp"
-#include "jobs/store_order.hpp"
+#include "jobs/running/bind.hpp"
+#include "jobs/stored/store_order.hpp"
 #include "pretend_device.hpp"
 #include "server/decode/decoder.hpp"
 #include "server/http/form.hpp"

@@ -1,8 +1,8 @@
 // The target `reply`: sound jobs go through the daemon's own session and sockets, to a damaged worker.
 #include "checks.hpp"
 #include "damaged_worker.hpp"
-#include "jobs/bind.hpp"
-#include "jobs/job_session.hpp"
+#include "jobs/running/bind.hpp"
+#include "jobs/running/job_session.hpp"
 #include "pretend_device.hpp"
 #include "server/decode/decoder.hpp"
 #include "targets.hpp"

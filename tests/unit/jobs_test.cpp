@@ -3,11 +3,11 @@
 #include <thread>
 
 #include "catch.hpp"
-#include "jobs/array_store.hpp"
 #include "jobs/descriptor_shares.hpp"
 #include "jobs/devices/job_queue.hpp"
 #include "jobs/discovery/hardware.hpp"
 #include "jobs/history.hpp"
+#include "jobs/stored/array_store.hpp"
 #include "jobs/supervision/driver.hpp"
 #include "jobs/supervision/scratch.hpp"
 #include "problems.hpp"

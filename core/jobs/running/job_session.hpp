@@ -1,9 +1,9 @@
 #pragma once
 
-#include "jobs/blame.hpp"
 #include "jobs/devices/device.hpp"
 #include "jobs/devices/device_lease.hpp"
 #include "jobs/job.hpp"
+#include "jobs/running/blame.hpp"
 #include "ops/session.hpp"
 
 namespace clserve {

@@ -1,4 +1,4 @@
-#include "jobs/job_session.hpp"
+#include "jobs/running/job_session.hpp"
 
 #include <algorithm>
 

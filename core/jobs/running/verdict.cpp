@@ -1,4 +1,4 @@
-#include "jobs/verdict.hpp"
+#include "jobs/running/verdict.hpp"
 
 #include "formats/writer.hpp"
 #include "system/log.hpp"

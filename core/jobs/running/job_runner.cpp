@@ -1,10 +1,10 @@
-#include "jobs/job_runner.hpp"
+#include "jobs/running/job_runner.hpp"
 
 #include <algorithm>
 
-#include "jobs/bind.hpp"
-#include "jobs/job_session.hpp"
-#include "jobs/verdict.hpp"
+#include "jobs/running/bind.hpp"
+#include "jobs/running/job_session.hpp"
+#include "jobs/running/verdict.hpp"
 #include "system/lending.hpp"
 #include "system/str.hpp"
 #include "system/thread.hpp"

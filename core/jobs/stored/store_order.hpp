@@ -4,7 +4,7 @@
 #include <functional>
 #include <list>
 
-#include "jobs/array_store.hpp"
+#include "jobs/stored/array_store.hpp"
 #include "model/requests/request.hpp"
 
 namespace clserve {

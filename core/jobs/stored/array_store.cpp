@@ -1,4 +1,4 @@
-#include "jobs/array_store.hpp"
+#include "jobs/stored/array_store.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "jobs/blame.hpp"
+#include "jobs/running/blame.hpp"
 
 #include "system/str.hpp"
 

@@ -1,4 +1,4 @@
-#include "jobs/store_order.hpp"
+#include "jobs/stored/store_order.hpp"
 
 #include <algorithm>
 

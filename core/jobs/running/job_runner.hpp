@@ -3,7 +3,7 @@
 #include "jobs/devices/fleet.hpp"
 #include "jobs/history.hpp"
 #include "jobs/service.hpp"
-#include "jobs/store_order.hpp"
+#include "jobs/stored/store_order.hpp"
 
 namespace clserve {
 

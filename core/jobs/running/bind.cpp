@@ -1,4 +1,4 @@
-#include "jobs/bind.hpp"
+#include "jobs/running/bind.hpp"
 
 #include "custom/kernel.hpp"
 #include "functions/inputs.hpp"
