@@ -147,6 +147,7 @@ Array ArrayFile::load(const std::shared_ptr<Backing>& opened, Budget& budget) co
   std::shared_ptr<Block> values;
   if (bytes() > Block::largest_small) {
     values = Block::view(names, opened, bytes());
+    check_not_truncated(*values);  // another reader may have had it open for long
   } else {
     Budget::Lease lease = budget.take(bytes());
     std::string content(bytes(), '\0');
@@ -165,7 +166,11 @@ Array ArrayFile::load(const std::shared_ptr<Backing>& opened, Budget& budget) co
   return loaded;
 }
 
-// A pipe would wait for a writer.
+void check_not_truncated(const Block& block) {
+  if (block.on_disk()) BlockReader(block).at(block.size() - 1, 1);
+}
+
+// Without O_NONBLOCK, a pipe would wait for a writer.
 std::optional<DiskFile> open_to_read(const std::string& path) {
   Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   if (file) return DiskFile(path, std::move(file));

@@ -55,6 +55,9 @@ struct ArrayFile {
   Block::Names names;
 };
 
+// Throws damaged if the block's file has been cut short. Reading its mapping would then raise SIGBUS.
+void check_not_truncated(const Block& block);
+
 // Nothing if there is no such file.
 std::optional<DiskFile> open_to_read(const std::string& path);
 

@@ -17,6 +17,7 @@ from drivers import DIRECT, posing
 from harness import BINARY, DTYPES, ROOT, Daemon, io_of, npy, wait_until
 from power_cuts import content_of
 from slice_judges import nearest_root
+from wire import paused
 
 MIB = 2**20
 COPY = "kernel void copy(global const int* x, global int* y) { size_t i = get_global_id(0); y[i] = x[i]; }"
@@ -235,6 +236,29 @@ def test_a_file_that_is_changed_under_the_daemon_does_it_no_harm(start, folder):
     assert evaluate(daemon, "max(x)") == 99_999
     path.unlink()
     daemon.get("/v1/arrays/x").problem(404, "not_found")
+
+
+def test_a_file_that_is_cut_short_while_a_job_waits_is_damaged_and_kills_nobody(start, folder):
+    daemon = start("--data-dir", folder)
+    daemon.put("x", np.arange(MIB, dtype="int32").reshape(1024, -1)).ok(201)
+    total = {"op": "sum", "a": {"array": "x"}, "verify": True}
+    fill = {
+        "op": "kernel",
+        "source": "kernel void fill(global int* y) { y[get_global_id(0)] = get_global_id(0); }",
+        "global": MIB,
+        "args": {"y": {"out": MIB, "expect": {"array": "x"}}},
+    }
+    for job in total, fill:
+        assert daemon.run(**job)["verification"]["mismatches"] == 0
+    with paused(daemon):
+        daemon.submit(op="sum", a=[1, 2])
+        waiting = [daemon.submit(**job) for job in (total, fill)]
+        os.truncate(folder / "arrays/x.npy", 5000)
+        for query in "format=png", "outline=10":
+            daemon.get(f"/v1/arrays/x?{query}").problem(409, "damaged")
+        daemon.post(total | {"dtype": "int64"}).problem(409, "damaged")
+    assert [daemon.wait(job)["error"]["code"] for job in waiting] == ["damaged", "damaged"]
+    assert daemon.device()["restarts"] == 0
 
 
 def test_a_second_daemon_and_another_format_are_refused(start, folder):

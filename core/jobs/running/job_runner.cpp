@@ -216,6 +216,9 @@ std::unique_ptr<JobRunner::Accepted> JobRunner::accept(Request request, Arrival 
 void JobRunner::enqueue(Accepted& accepted, Request request) {
   Device& device = accepted.admission.device();
   accepted.claim->resolve(request);
+  for (const ArraySpec* spec : arrays_in(request)) {
+    if (spec->stored) accepted.terms.stored.push_back(std::get<Array>(spec->content).block);
+  }
   for (const std::string& warning : accepted.claim->warnings()) accepted.job->warn(warning);
   if (fleet_.leaves_a_choice(request.device) && !device.is_sanitizer) accepted.retry = request;
   accepted.task = clserve::bind(std::move(request), device.facts, budget_);

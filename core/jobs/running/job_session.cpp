@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "custom/sanitize/sanitize.hpp"
+#include "disk/array_file.hpp"
 #include "system/str.hpp"
 
 namespace clserve {
@@ -53,8 +54,8 @@ JobSession::JobSession(Device& device, Job& job, Budget& budget, const std::atom
     : device_(device),
       job_(job),
       budget_(budget),
-      terms_(terms),
-      lease_(device, job, stopping, terms.users_code) {}
+      terms_(std::move(terms)),
+      lease_(device, job, stopping, terms_.users_code) {}
 
 // A worker can die of another job's kernel or build. A step that loses its worker, and may not be to
 // blame, is tried once more: alone, on a worker that has seen no one else's code. No place in a queue
@@ -67,12 +68,14 @@ auto JobSession::surviving_others_faults(Step step) {
       if (alone) lease_.take_alone();
       auto result = step();
       lease_.release();
+      check_stored_files();
       return result;
     } catch (const WorkerLost& lost) {
       const bool to_blame = is_to_blame(lost.cause, activity_, circumstances());
       lease_.slot().supervisor.replace(lease_.worker(), lost.what());
       lease_.release();
       check_cancelled();
+      check_stored_files();
       if (to_blame) throw explain_loss(lost, activity_, terms_.timeout, device_.facts);
       alone = true;
     } catch (...) {
@@ -90,6 +93,13 @@ Circumstances JobSession::circumstances() const {
           .others_code = lease_.worker()->had_guest_besides(job_.number()),
           .others_build = activity_.kind == Activity::Kind::Launch && lease_.slot().build_queue.length() > 0,
           .folder_spoiled = lease_.worker()->scratch().is_spoiled()};
+}
+
+// After each wait, in which another program may have cut one short.
+void JobSession::check_stored_files() const {
+  for (const std::weak_ptr<const Block>& stored : terms_.stored) {
+    if (const BlockPtr block = stored.lock()) disk::check_not_truncated(*block);
+  }
 }
 
 ProgramInfo JobSession::build(const Program& program) {
@@ -191,6 +201,7 @@ protocol::Answer JobSession::ask_to_run(const protocol::Question& question) {
   // A guest that compiles leaves the device to the built-ins until its launch begins.
   if (run.may_compile) lease_.take_compiler();
   run.may_compile ? lease_.take_worker() : lease_.take_device();
+  check_stored_files();
   lease_.slot().supervisor.track_lasting_blocks(plan);
   Budget::Lease room;
   if (plan.makes_buffers()) {

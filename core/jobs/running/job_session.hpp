@@ -16,7 +16,8 @@ class JobSession final : public Session {
     bool rebuild = false;
     std::uint64_t memory_beside_budget = 0;  // what the machine has left for a device's buffers
     bool users_code = false;
-    std::optional<Seconds> time_limit;  // of the whole job, from when it leaves the queue
+    std::optional<Seconds> time_limit;               // of the whole job, from when it leaves the queue
+    std::vector<std::weak_ptr<const Block>> stored;  // the stored arrays that it reads
   };
 
   // Takes the job's place in the device's queue.
@@ -45,6 +46,7 @@ class JobSession final : public Session {
   template <class Step>
   auto surviving_others_faults(Step step);
   Circumstances circumstances() const;
+  void check_stored_files() const;
 
   ProgramInfo compile(const Program& program, bool from_source);
   Problem with_blame(Problem problem, const Program& program) const;
