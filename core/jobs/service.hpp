@@ -26,10 +26,11 @@ struct ServiceOptions {
   std::function<void(const JobState&)> on_job_end;  // on the job's thread; must not call the service
 };
 
-// When a request's first byte and its last arrived.
+// How a request arrived.
 struct Arrival {
-  Time began;
-  Time received;
+  Time began;                   // its first byte
+  Time received;                // its last
+  bool has_conditions = false;  // If-Match or If-None-Match, which no stored array is checked against
 };
 
 struct DeviceProgram {

@@ -15,8 +15,9 @@ constexpr double longest_wait = 60;
 
 http::Response post_job(const Call& call) {
   return answer_with_job(call, [&](Request& request) {
-    const Arrival arrival = receive_fields(call, {BodyOf::Job, nullptr},
-                                           [&](JobDecoder& decoder) { request = decoder.finish(); });
+    Arrival arrival = receive_fields(call, {BodyOf::Job, nullptr},
+                                     [&](JobDecoder& decoder) { request = decoder.finish(); });
+    arrival.has_conditions = call.request.has_header("If-Match") || call.request.has_header("If-None-Match");
     if (!request.kernel || !call.settings.no_kernels) return arrival;
     throw Problem(Code::Forbidden,
                   "This daemon runs only its built-in ops, since it was started with --no-kernels.", "op");

@@ -108,6 +108,14 @@ def test_a_put_is_refused_if_a_job_stores_while_its_body_arrives(daemon, tags):
     assert daemon.get(URL).ok()["data"] == [11, 22, 33]
 
 
+@pytest.mark.parametrize("header", [{"If-Match": '"other"'}, {"If-None-Match": "*"}])
+def test_a_job_that_stores_is_warned_that_its_condition_is_ignored(daemon, tags, header):
+    (warning,) = daemon.post(SMALL_JOB | {"store": "guarded"}, headers=header).ok()["warnings"]
+    assert "ignores If-Match and If-None-Match" in warning
+    assert daemon.get(URL).ok()["data"] == [11, 22, 33]
+    assert "warnings" not in daemon.post(SMALL_JOB, headers=header).ok()
+
+
 def test_writers_who_send_the_tag_that_they_read_lose_no_update(daemon, tags):
     def add_one(_):
         while True:

@@ -194,6 +194,11 @@ std::unique_ptr<JobRunner::Accepted> JobRunner::accept(Request request, Arrival 
   for (const ArraySpec* spec : arrays_in(request)) {
     for (const std::string& warning : spec->warnings) job->warn(warning);
   }
+  if (arrival.has_conditions && !claim->writes().empty()) {
+    job->warn(
+        "A job's `store` ignores If-Match and If-None-Match. Store under a spare name, and then PUT the body "
+        R"({"array": "SPARE"} to the real one with that header.)");
+  }
   if (request.contract) job->update([](JobState& state) { state.public_warnings = state.warnings; });
 
   accepted->job = job;
