@@ -22,8 +22,8 @@ void read_function_files(const std::string& root, Budget& budget,
                          const std::function<void(const std::string&, SavedFunction)>& take,
                          const std::function<void(const std::string&, const std::string&)>& note_damage) {
   for (const std::string& path : list_folder(root + "/functions")) {
-    if (!path.ends_with(function_suffix)) continue;
     const std::size_t start = path.rfind('/') + 1;
+    if (!path.ends_with(function_suffix) || path[start] == '.') continue;  // macOS leaves ._NAME beside NAME
     const std::string name = path.substr(start, path.size() - start - function_suffix.size());
     try {
       check_array_name(name, "", "a function");

@@ -76,6 +76,15 @@ def test_format_1_opens_and_runs_without_new_kernels(start, tmp_path):
     assert (tmp_path / "functions/add.function").read_text() == FORMAT_1
 
 
+def test_a_hidden_file_that_a_copy_has_left_is_no_damage(start, tmp_path):
+    (tmp_path / "functions").mkdir()
+    (tmp_path / "functions/add.function").write_text(FORMAT_1)
+    (tmp_path / "functions/._add.function").write_bytes(b"\0\5\x16\7")
+    daemon = start("--data-dir", tmp_path)
+    assert listed(daemon).keys() == {"add"}
+    assert "._add" not in daemon.log() + json.dumps(daemon.get("/v1/doctor").ok())
+
+
 def test_a_damaged_file_is_named_and_never_lost(start, tmp_path):
     folder = tmp_path / "functions"
     folder.mkdir()
