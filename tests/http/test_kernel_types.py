@@ -86,7 +86,22 @@ def test_records_need_reinterpret_and_the_structs_padding(daemon):
     packed = np.zeros(P.itemsize, [("c", "i1"), ("x", "f4")])
     args = {"from": packed, "to.out": 1, "room.local": 1}
     assert "args.from.reinterpret" in refusal(daemon, "copy", args)[1]
-    assert "align=True" in daemon.form(form("copy", {**args, "from.reinterpret": True})).ok()["warnings"][0]
+    assert "takes 32" in daemon.form(form("copy", {**args, "from.reinterpret": True})).ok()["warnings"][0]
+
+
+def test_the_advice_on_padding_suits_a_struct_with_a_float3(daemon):
+    source = """struct S { float3 at; float mass; };
+        kernel void f(global struct S* s, global float* y) { *y = s[1].mass; }"""
+
+    def job_with(**layout):
+        records = np.zeros(4, np.dtype({"names": ["at", "mass"], "formats": ["3f4", "f4"], **layout}))
+        records["mass"] = [1, 2, 3, 4]
+        return daemon.form(form("f", {"s": records, "s.reinterpret": True, "y.out": 1}, source)).ok()
+
+    (warning,) = job_with(aligned=True)["warnings"]
+    assert "`offsets` and `itemsize`" in warning and "a vector of 3 takes the room of 4" in warning
+    advised = job_with(offsets=[0, 16], itemsize=32)
+    assert "warnings" not in advised and advised["outputs"]["y"]["data"] == [2]
 
 
 @pytest.mark.parametrize(

@@ -208,10 +208,11 @@ JobBuffer ArgumentBinder::buffer(const Passing& passing) const {
   if (!counts_structs(passing)) {
     if (last_axis_of(spec) == LastAxis::Record && passing.type.kind == TypeKind::Struct &&
         shape.back() != size) {
-      session.warn(
-          str::format("`{}` has records of {} bytes, but {} takes {} on this device. Check their padding: "
-                      "numpy.dtype adds it with align=True.",
-                      spec.field, shape.back(), passing.type.name, size));
+      session.warn(str::format(
+          "`{}` has records of {} bytes, but {} takes {} on this device. Give the dtype the "
+          "struct's `offsets` and `itemsize`: each field is aligned to its size, and a vector of 3 takes the "
+          "room of 4. NumPy's align=True does that only if the struct has no vectors.",
+          spec.field, shape.back(), passing.type.name, size));
     } else if (spec.reinterpret && size > 0 && bound.bytes() % size != 0) {
       session.warn(
           str::format("`{}` has {} bytes, which is no multiple of the {} that each element of its parameter "
