@@ -46,8 +46,14 @@ void write_kernel_profile(Json& json, const KernelProfile& kernel, std::optional
   json.field("bandwidth_gbs", gbs.value_or(0));
   json.field("peak_fraction", fraction);
   if (kernel.gflops) json.field("gflops", *kernel.gflops);
-  if (!kernel.steps.empty()) return write_steps(json, kernel.steps);
-  if (kernel.global.empty()) return;
+  if (!kernel.steps.empty()) write_steps(json, kernel.steps);
+}
+
+// A size of 0 means that nothing was launched. Only an op on an empty array reports that as a size.
+void write_launch_sizes(Json& json, const KernelProfile& kernel, const JobState& job) {
+  const auto is_empty = [](const Input& input) { return count_of(input.shape) == 0; };
+  const bool is_op_on_nothing = job.op != "eval" && std::ranges::any_of(job.inputs, is_empty);
+  if (kernel.global.empty() || (count_of(kernel.global) == 0 && !is_op_on_nothing)) return;
   json.field("global", kernel.global);
   json.field("local", kernel.local.empty() ? std::nullopt : std::optional(kernel.local));
 }
@@ -59,7 +65,10 @@ double rounded_us(double us) { return std::round(us * 1000) / 1000; }
 void write_profile(Json& json, const JobState& job) {
   // One tick more, so that a start plus a duration stays within it in floating point too.
   json.field("total_us", microseconds(job.total + Clock::duration(1)));
-  if (job.outcome && job.outcome->profile) write_kernel_profile(json, *job.outcome->profile, job.peak_gbs);
+  if (job.outcome && job.outcome->profile) {
+    write_kernel_profile(json, *job.outcome->profile, job.peak_gbs);
+    write_launch_sizes(json, *job.outcome->profile, job);
+  }
   if (job.program) json.field("program", name_of(*job.program));
   json.objects("stages", job.stages, [&](const Stage& measured) {
     const Stage stage = within_job(measured, job);

@@ -192,6 +192,13 @@ def test_the_host_agrees_with_the_device(daemon, dtype):
             assert (verification["passed"], verification["mismatches"]) == (True, 0), (op, a)
 
 
+def test_a_profile_has_no_sizes_of_a_launch_that_never_was(daemon):
+    for expr in "1 + 2", "2 * empty", {"a": "2 * x", "b": "2 * empty"}:
+        profile = daemon.run(op="eval", expr=expr, args={"x": [1.5, 2], "empty": []})["profile"]
+        assert not {"global", "local"} & profile.keys(), expr
+    assert daemon.run(op="sum", a=[])["profile"]["global"] == [0]  # as in the first release
+
+
 def test_profile_and_verification(daemon):
     a = np.arange(100_000, dtype="float32")
     job = daemon.form({"op": "vector_add", "a": a, "b": a, "repeat": 5, "verify": True}).ok()
