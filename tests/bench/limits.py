@@ -25,6 +25,7 @@ from excess import (
     TOO_MANY_NUMBERS,
     attempt,
     check_refusal,
+    set_scene,
 )
 from floods import FLOODS
 from harness import Daemon
@@ -57,6 +58,7 @@ def measure(name, act, cache):
 
 def refusing(excess, within):
     def act(daemon):
+        set_scene(daemon, excess)
         attempted = attempt(daemon, excess.request, excess.passed_at)
         check_refusal(excess, attempted)
         return f"{1000 * attempted.seconds:6.0f} ms  {excess.code}", attempted.seconds < within

@@ -3,6 +3,7 @@
 They are sized for a daemon with 1 GiB of memory, and written piece by piece, so the sender needs little.
 """
 
+import functools
 import json
 import select
 import struct
@@ -104,6 +105,43 @@ def kernel(y=None, s=None, **changes):
     return job(**{**KERNEL, "args": args, **changes})
 
 
+def evaluate(expr, **args):
+    return job(op="eval", expr=expr, args={"x": [1.5, 2.5], **args})
+
+
+def steps(*listed):
+    return job(op="kernel", source=KERNEL["source"], args=KERNEL["args"], steps=listed)
+
+
+def loop(times, *listed, **fields):
+    return {"times": times, "steps": listed, **fields}
+
+
+def including(headers, **changes):
+    return kernel(source='#include "0"\n' + KERNEL["source"], headers=headers, **changes)
+
+
+def chain(count, includes_each):
+    """Headers of which each includes the next."""
+    return {str(i): f'#include "{i + 1}"\n' * includes_each for i in range(count)} | {str(count): ""}
+
+
+def taking(parameter, argument):
+    source = f"struct S {{ char c; }}; kernel void f({parameter} p) {{}}"
+    return job(**{"op": "kernel", "source": source, "global": 1, "args": {"p": argument}})
+
+
+def built(parameter):
+    """So that the refusal of a `taking` waits for no build."""
+    source = json.loads(taking(parameter, None)[1])["source"]
+    return [job(op="kernel", source=source, build_only=True)]
+
+
+def function(name="f", **changes):
+    definition = {"op": "eval", "expr": "x", "args": {"x": NUMBER_INPUT}, **changes}
+    return sized("PUT", f"/v1/functions/{name}", json.dumps(definition).encode())
+
+
 @dataclass
 class Excess:
     name: str
@@ -111,6 +149,7 @@ class Excess:
     code: str
     clue: str  # what the problem's detail must say
     passed_at: int = None  # the bytes that show the limit to be passed, if that takes less than all
+    before: list = ()  # requests that set the scene, and must succeed
 
 
 def excesses(*rows):
@@ -118,6 +157,10 @@ def excesses(*rows):
 
 
 SUM = b'{"op":"sum","a":'
+LAUNCH = {"global": 1}
+NUMBER_INPUT = {"input": {"dtype": "float32"}}
+ROWS = "/v1/arrays/rows"
+IMAGE = "write_only image2d_t"
 HALF_TEXT = MAX_TEXT // 2 - KIB
 
 # fmt: off
@@ -200,6 +243,82 @@ SIZES = excesses(
      "at most 1000"),
 )
 
+EXPRESSIONS = excesses(
+    ("an expression of 1 MB", evaluate("x+" * 500_000 + "x"), "invalid", "16384"),
+    ("a thousand expressions of 10 kB", evaluate({f"e{i}": "x+" * 5000 + "x" for i in range(1000)}),
+     "invalid", "16384"),
+    *[(f"{name} nested 4,000 deep", evaluate(opening * 4000 + "x" + closing * 4000), "invalid", "64")
+      for name, opening, closing in [("brackets", "(", ")"), ("signs", "-", ""), ("powers", "x**", "")]],
+    ("3,000 views of a long formula",
+     evaluate({"_sum": "x+" * 90 + "x", "y": "_sum" + "[1:]" * 3000}, x=fill(MILLION)), "invalid", "100000"),
+    ("a thousand arrays", evaluate("x", **{f"a{i}": [1] for i in range(1000)}), "invalid", "at most 32"),
+    ("an expression on 10^18 elements", evaluate("sum(a[:, None] * a)", a=fill(10**9)), "invalid", "2^44"),
+    ("an expression of 5,000 dimensions", evaluate("reshape(x, (" + "1," * 5000 + "2))"), "invalid", "28"),
+    ("an integer of 10^10 bits", evaluate("2**10**10"), "invalid", "bits"),
+    ("a million quantiles", job(op="quantile", a=[1], q=[0] * MILLION), "invalid", "4097"),
+    ("10^9 generated quantiles", evaluate("quantile(x, q)", q=fill(10**9)), "invalid", "1024"),
+    ("10^12 bins", job(op="histogram", a=[1], bins=10**12), "invalid", "1048576"),
+    ("10^9 generated edges", evaluate("histogram(x, bins=e)", e=fill(10**9)), "invalid", "1048576"),
+    ("ddof: 10^18", job(op="var", a=[1], ddof=10**18), "invalid", "2^44"),
+)
+
+STEPS = excesses(
+    ("9,000 steps", steps(*[{}] * 9000), "invalid", "256 steps"),
+    ("loops nested 14 deep", steps(functools.reduce(lambda step, _: loop(1, step), range(14), LAUNCH)),
+     "invalid", "4 deep"),
+    ("10^18 rounds", steps(loop(10**18, LAUNCH)), "invalid", "launches"),
+    ("10^28 rounds in four loops", steps(loop(10**7, loop(10**7, loop(10**7, loop(10**7, LAUNCH))))),
+     "invalid", "launches"),
+    ("10^13 rounds that an index counts", steps(loop(10**7, loop("i", LAUNCH), index="i")), "invalid",
+     "launches"),
+    ("a formula of 1 MB", kernel(**{"global": "1+" * 500_000 + "1"}), "invalid", "1024"),
+    ("formulas resting on others 1,000 deep",
+     kernel(args=KERNEL["args"] | {f"a{i}": f"a{(i + 1) % 1000}" for i in range(1000)}, flops="a0"),
+     "invalid", "32 deep"),
+)
+
+KERNELS = excesses(
+    ("headers included 2^60 times", including(chain(60, 2)), "invalid", "8 MiB"),
+    ("a missing header, included 10^9 times", including(chain(20, 2) | {"20": '#include "m"\n' * 1000},
+                                                        options="-Ie " * 64), "invalid", "8 MiB"),
+    ("headers nested 1,000 deep", including(chain(1000, 1)), "build_failed", "too deeply", None, [kernel()]),
+    ("100,000 folders of headers", kernel(options="-Ie " * 100_000), "invalid", "at most 64"),
+    ("a swept define of 1 MB", kernel(sweep={"defines": {"A": ["a" * MILLION]}}), "invalid", "4096"),
+    ("a struct of 9,000 fields",
+     taking("struct S", {"fields": {f"s{i}": {f"f{j}": 1 for j in range(1000)} for i in range(9)}}),
+     "invalid", "4096", None, built("struct S")),
+    ("10^15 structs", taking("global struct S*", {"out": 10**15}), "out_of_memory", "args.p", None,
+     [taking("global struct S*", {"out": 1})]),
+    ("an image of 10^12 pixels", taking(IMAGE, {"out": [MILLION, MILLION]}), "invalid", "at most", None,
+     built(IMAGE)),
+    ("a PNG 10^7 pixels wide", [head("GET", "/v1/arrays/wide?format=png")], "invalid", "on a side", None,
+     [sized("PUT", "/v1/arrays/wide?raw=true&dtype=uint8&shape=1,-1", Repeated(b"a", 10 * MILLION))]),
+)
+
+TABLES = excesses(
+    ("a choice of 500,000 columns", form(part("op"), b"sum", part("a.columns"), Repeated(b"c,", 500_000),
+                                         part("a", "a.csv"), b"c\n1\n"), "invalid", "65536"),
+    ("an append of 10^10", sized("POST", ROWS, json.dumps(fill(10**10)).encode()), "out_of_memory",
+     "--max-memory"),
+    ("an append of a million columns", sized("POST", ROWS, Repeated(b"1,", MILLION), b"1\n"), "invalid",
+     "to a row", None, [sized("POST", ROWS, b"[[1, 2]]")]),
+    ("an append of 2^32 bytes", [head("POST", ROWS, f"Content-Length: {2**32}"), endless(b"a")], "too_large",
+     "--max-body", 0),
+)
+
+FUNCTIONS = excesses(
+    ("an endless definition", unsized("PUT", "/v1/functions/f", endless(b" ")), "too_large", "4 MiB",
+     4 * MIB),
+    ("a description of 1 MB", function(description="a" * MILLION), "invalid", "4096"),
+    ("9,000 conditions", function(require=["x"] * 9000), "invalid", "32 conditions"),
+    ("50,000 inputs", function(args={f"x{i}": NUMBER_INPUT for i in range(50_000)}), "too_large", "fields"),
+    ("an input of 9,000 dimensions",
+     function(args={"x": {"input": {"dtype": "int8", "shape": ["n"] * 9000}}}), "invalid", "28"),
+    ("a call with a million inputs",
+     sized("POST", "/v1/functions/g", b"{", Repeated(b'"x#######":1,', MILLION)), "too_large", "fields",
+     None, [function("g")]),
+)
+
 # Too much work for the tests, so only for the benchmark.
 LARGE_EXCESSES = excesses(
     ("an endless preamble", endless_form(endless(b"a")), "too_large", "--max-body", MAX_BODY),
@@ -209,6 +328,14 @@ LARGE_EXCESSES = excesses(
     ("a word of 256 MiB", put(Repeated(b"aa", HALF_TEXT)), "invalid", "no numbers"),
     ("a numeral of 256 MiB", put(Repeated(b"11", HALF_TEXT)), "invalid", "111..."),
     ("a header of 256 MiB", put(Repeated(b"aa", HALF_TEXT), b"\n1\nx\n"), "invalid", "not a number"),
+    ("16 MB of headers", including({str(i): f'#include "{i + 1}"\n' + "a;" * 500_000 for i in range(16)}),
+     "invalid", "8 MiB"),
+    ("a function too many", function(), "out_of_memory", "1000 functions", None,
+     [function(f"f{i}") for i in range(1000)]),
+    ("sanitize on 100 MiB", kernel(y={"out": 100 * MIB}, sanitize=True), "out_of_memory", "shrink", None,
+     [kernel(sanitize=True)]),
+    ("10^8 rounds, ten for each index", steps(loop(10**7, loop("10 + i % 2", LAUNCH), index="i")), "invalid",
+     "launches"),
 )
 
 # These keep every limit on a request. Only once they are parsed does it show that their arrays do not fit.
@@ -220,7 +347,7 @@ TOO_MANY_NUMBERS = excesses(
 )
 # fmt: on
 
-EXCESSES = HEADS + CHUNKS + FORMS + JSON + FILES + SIZES
+EXCESSES = HEADS + CHUNKS + FORMS + JSON + FILES + SIZES + EXPRESSIONS + STEPS + KERNELS + TABLES + FUNCTIONS
 
 
 @dataclass
@@ -247,6 +374,12 @@ def attempt(daemon, request, passed_at=None):
                 passed = time.perf_counter()
             sent += len(piece)
         return Attempt(receive(connection), sent, time.perf_counter() - passed)
+
+
+def set_scene(daemon, excess):
+    for request in excess.before:
+        response = attempt(daemon, request).response
+        assert response.status in (200, 201), response.body[:1000]
 
 
 def check_refusal(excess, attempted):

@@ -19,6 +19,7 @@ from excess import (
     endless_form,
     fill,
     part,
+    set_scene,
 )
 from harness import SHARED_CACHE, Daemon, File, wait_until
 from wire import NO_DEVICE, metrics
@@ -37,6 +38,7 @@ def limited():
 
 @pytest.mark.parametrize("excess", EXCESSES, ids=lambda row: row.name)
 def test_an_excess_is_refused_and_nothing_is_lost(limited, excess):
+    set_scene(limited, excess)
     attempted = attempt(limited, excess.request, excess.passed_at)
     check_refusal(excess, attempted)
     assert excess.passed_at is None or attempted.sent < excess.passed_at + IN_FLIGHT

@@ -12,6 +12,7 @@ namespace clserve::user_kernel {
 namespace {
 
 constexpr std::size_t most_included_bytes = 8 << 20;
+constexpr std::size_t bytes_per_include = 64;  // for the lines that are put around it
 constexpr std::size_t deepest_include = 64;
 constexpr std::size_t longest_header_path = 1024;
 
@@ -113,6 +114,7 @@ class Joiner {
 
   void include(const SourceFile& from, const SourceFile::Directive& directive, bool is_certain,
                std::size_t depth) {
+    count_included(bytes_per_include);
     const std::string_view text =
         from.text.substr(directive.start.offset, directive.end - directive.start.offset);
     const std::size_t open = text.find_first_of("\"<");
@@ -120,7 +122,9 @@ class Joiner {
     if (directive.start.text != "include" || close == text.npos || close - open > longest_header_path)
       return add_error("only #include with a plain path in quotes or angle brackets can read a header");
     const std::string path(text.substr(open + 1, close - open - 1));
-    SourceFile* header = find(path, from);
+    const auto [known, is_new] = found_.try_emplace({&from, path});
+    if (is_new) known->second = find(path, from);
+    SourceFile* header = known->second;
     if (!header) {
       return add_error(
           str::format("the header {0} was not sent. Add it to `headers`; with curl, -F 'headers=@{0}{1}'",
@@ -130,13 +134,15 @@ class Joiner {
         header->has_once || (!header->guard.empty() && !undefined_.contains(header->guard));
     if (counts_once && (header->is_open || header->was_reached)) return;
     if (depth == deepest_include) return add_error(str::format("the header {} is included too deeply", path));
-    // Each #include also counts for the lines around it.
-    if ((included_bytes_ += header->text.size() + 64) > most_included_bytes) {
-      throw invalid("headers", str::format("The headers take more than {}, counting each as often as it is "
-                                           "included. Give each an include guard, or #pragma once.",
-                                           str::byte_size(most_included_bytes)));
-    }
+    count_included(header->text.size());
     add_header(*header, is_certain, depth + 1);
+  }
+
+  void count_included(std::size_t bytes) {
+    if ((included_bytes_ += bytes) <= most_included_bytes) return;
+    throw invalid("headers", str::format("The headers take more than {}, counting each as often as it is "
+                                         "included. Give each an include guard, or #pragma once.",
+                                         str::byte_size(most_included_bytes)));
   }
 
   void add_header(SourceFile& header, bool is_certain, std::size_t depth) {
@@ -156,6 +162,7 @@ class Joiner {
           return letter == '"' || letter == '\\' || letter == '?' || letter == '\r' || letter == '\n';
         },
         '_');
+    count_included(message.size());
     add_text(str::format("#error \"{}\"", message));
   }
 
@@ -180,6 +187,8 @@ class Joiner {
   std::vector<std::string> folders_;
   std::map<std::string, std::string_view> sent_;
   std::map<std::string, SourceFile> headers_;
+  // By the including file and the path that it gives; null if that was not sent.
+  std::map<std::pair<const SourceFile*, std::string>, SourceFile*> found_;
   std::map<const SourceFile*, std::size_t> once_;
   std::set<std::string> undefined_;
   std::size_t included_bytes_ = 0;

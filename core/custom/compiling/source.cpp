@@ -39,11 +39,14 @@ class SourceReader {
   // Moves past spaces and comments, but not past the end of the line.
   void skip_blanks() {
     while (!done()) {
-      if (skip("/*")) {
+      const char letter = peek();
+      if (letter == ' ' || letter == '\t' || letter == '\f' || letter == '\v') {
+        next();
+      } else if (letter == '/' && skip("/*")) {
         while (!done() && !skip("*/")) next();
-      } else if (skip("//")) {
+      } else if (letter == '/' && skip("//")) {
         while (peek() != '\n') next();
-      } else if (!skip(" ") && !skip("\t") && !skip("\f") && !skip("\v")) {
+      } else {
         return;
       }
     }

@@ -57,9 +57,12 @@ bool is_numbered(Field& field) {
 
 std::vector<Field*> items_of(Field& list) {
   std::vector<Field*> items;
-  while (items.size() < list.members().size())
+  for (Field& item : list.members()) {
+    const std::string key = std::to_string(items.size());
+    // Only a form's may be out of order, and a search for each of a long list's would be slow.
     items.push_back(
-        &list.require(std::to_string(items.size()), "A list's items are numbered from 0, without gaps."));
+        item.key() == key ? &item : &list.require(key, "A list's items are numbered from 0, without gaps."));
+  }
   return items;
 }
 
