@@ -6,8 +6,8 @@
 #include "formats/text/decimal.hpp"
 #include "formats/text/numerals.hpp"
 #include "jobs/stored/array_store.hpp"
-#include "server/decode/json.hpp"
-#include "server/decode/reading.hpp"
+#include "server/decode/fields/json.hpp"
+#include "server/decode/file_options.hpp"
 #include "system/str.hpp"
 
 namespace clserve::decode {
@@ -46,7 +46,7 @@ class ArrayReader {
  public:
   // The content of a JSON file is read with the `missing` beside that.
   explicit ArrayReader(Field& field, Missing missing = Missing::Refuse)
-      : field_(field), budget_(field.intake().budget()), missing_(missing) {
+      : field_(field), budget_(field.context().budget()), missing_(missing) {
     spec_.field = field.name();
   }
 
@@ -55,7 +55,7 @@ class ArrayReader {
     if (!file) field_.parsed();
     if (Field* dtype = field_.find("dtype")) spec_.dtype = dtype->dtype();
     if (field_.find("missing")) missing_ = read_missing(field_);
-    if (missing_ == Missing::Skip) field_.intake().count_skipping(field_.prefix() + "missing");
+    if (missing_ == Missing::Skip) field_.context().count_skipping(field_.prefix() + "missing");
     if (file) {
       read_file(*field_.get<Field::Part>(), is_wide);
     } else if (field_.has_own_value()) {
@@ -74,7 +74,7 @@ class ArrayReader {
 
   Numerals numerals_in(Field& field) {
     if (const Field::Numbers* numbers = field.parsed().get<Field::Numbers>()) {
-      if (const auto* flaw = std::get_if<Field::Flaw>(numbers)) throw Problem(flaw->problem);
+      if (const auto* flaw = std::get_if<Field::NotAnArray>(numbers)) throw Problem(flaw->problem);
       return std::get<Numerals>(*numbers);
     }
     if (const auto* number = field.get<Field::Number>()) return lone_numeral(number->numeral, budget_);
@@ -100,7 +100,7 @@ class ArrayReader {
     return list;
   }
 
-  // Here `columns` chooses none: it gives the names that a result has.
+  // Beside `data`, `columns` names the columns, as in a result. It does not choose among them.
   Numerals with_names(Numerals table) {
     Field* names = field_.find("columns");
     if (!names) return table;
@@ -142,7 +142,7 @@ class ArrayReader {
     }
   }
 
-  // Told only to leave the field out, a user would get the statistic of all the columns.
+  // The usual advice, to leave the field out, would silently give the statistic of all the columns.
   void refuse_column_choice() {
     for (const std::string_view key : column_fields()) {
       const Field* choice = field_.find(key);

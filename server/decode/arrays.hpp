@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/decode/field.hpp"
+#include "server/decode/fields/field.hpp"
 
 namespace clserve::decode {
 

@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "server/decode/arrays.hpp"
-#include "server/decode/form_json.hpp"
+#include "server/decode/fields/form_json.hpp"
+#include "server/decode/fields/json.hpp"
+#include "server/decode/file_options.hpp"
 #include "server/decode/function.hpp"
 #include "server/decode/job.hpp"
-#include "server/decode/json.hpp"
-#include "server/decode/reading.hpp"
 #include "system/str.hpp"
 
 namespace clserve {
@@ -31,7 +31,7 @@ class Unread {
 };
 
 Upload& attach_upload(Field& field, bool has_filename, std::optional<std::uint64_t> most_bytes) {
-  auto upload = std::make_unique<Upload>(field.intake().budget(), field.name(), most_bytes);
+  auto upload = std::make_unique<Upload>(field.context().budget(), field.name(), most_bytes);
   Upload& attached = *upload;
   field.set(Field::Part{std::move(upload), has_filename});
   return attached;
@@ -73,7 +73,7 @@ void check_definition_size(std::uint64_t bytes) {
 
 struct JobDecoder::Body {
   Body(Budget& budget, std::uint64_t length, Subject subject)
-      : intake(budget, subject.of), unread(length), function(subject.function) {}
+      : context(budget, subject.of), unread(length), function(subject.function) {}
 
   void end_part() {
     if (part) std::exchange(part, nullptr)->finish();
@@ -86,7 +86,7 @@ struct JobDecoder::Body {
 
   void check_field_names() {
     if (function) decode::check_input_names(job, *function->contract);
-    if (intake.of == BodyOf::Job) decode::check_field_names(job);
+    if (context.of == BodyOf::Job) decode::check_field_names(job);
   }
 
   // Nothing if the form has no such part.
@@ -107,12 +107,12 @@ struct JobDecoder::Body {
                   R"(The job is empty. Send JSON, such as {"op": "sum", "a": [1, 2, 3]}, or a form.)");
   }
 
-  decode::Intake intake;
+  decode::Context context;
   Unread unread;
   const Request* function;
-  Field job{intake};
-  Field json{intake, "job"};  // a JSON body, or the part named job
-  Upload* part = nullptr;     // the one that is arriving
+  Field job{context};
+  Field json{context, "job"};  // a JSON body, or the part named job
+  Upload* part = nullptr;      // the one that is arriving
   bool part_is_text = false;
   bool part_is_source = false;
   bool part_is_op = false;
@@ -155,15 +155,15 @@ void JobDecoder::begin_part(const std::string& name, const std::string& filename
 void JobDecoder::append(std::string_view bytes) {
   if (!body_->part) throw Problem(Code::Malformed, "The form has content before its first part.");
   body_->unread.arrived(bytes.size());
-  if (body_->intake.of == BodyOf::Definition) check_definition_size(body_->bytes += bytes.size());
-  // A long part may take others' room, which a job that is bound to be refused should not.
+  if (body_->context.of == BodyOf::Definition) check_definition_size(body_->bytes += bytes.size());
+  // A long part may evict other jobs' outputs, so first refuse a job whose fields are wrong anyway.
   const bool was_short = body_->part_bytes <= Block::largest_small;
   if ((body_->part_bytes += bytes.size()) > Block::largest_small && was_short && !body_->part_is_op)
     body_->check_field_names();
   body_->part->append(bytes);
   const std::uint64_t size = body_->part->plain_size();
   if (body_->part_is_text) decode::check_text_size(size);
-  // As UTF-16, a source shrinks to half, less its mark.
+  // A source in UTF-16 may come as twice the limit, and a byte order mark.
   if (body_->part_is_source && size > 2 * decode::most_string_bytes + 4)
     decode::check_string_size(size, "source");
 }
@@ -183,12 +183,12 @@ std::string JobDecoder::finish_as_json() {
 
 struct ArrayDecoder::Body {
   Body(Budget& budget, const ArrayStore& store, std::uint64_t length)
-      : arrays(store), intake(budget), unread(length) {}
+      : arrays(store), context(budget), unread(length) {}
 
   const ArrayStore& arrays;
-  decode::Intake intake;
+  decode::Context context;
   Unread unread;
-  Field file{intake};
+  Field file{context};
   Upload* upload = nullptr;
   bool raw = false;
 };

@@ -8,12 +8,9 @@
 
 #include "jobs/stored/array_store.hpp"
 #include "model/requests/request.hpp"
-#include "server/decode/body_of.hpp"
+#include "server/decode/fields/context.hpp"
 
 namespace clserve {
-
-// The most JSON or text that one request may hold.
-inline constexpr std::uint64_t most_text_bytes = std::uint64_t{256} << 20;
 
 // Takes the body of a job, a function or a call as it arrives: JSON, or the parts of a form.
 class JobDecoder {

@@ -138,7 +138,7 @@ void read_eval(Field& job, Request& request) {
   if (Field* args = job.find("args")) read_named_arrays(*args, request);
   for (Expression& expression : request.expressions) {
     expression.syntax = parse_field(expression.field, expression.text);
-    job.intake().count_kept(expression.syntax->parts.size() * sizeof(Syntax::Part));
+    job.context().count_kept(expression.syntax->parts.size() * sizeof(Syntax::Part));
   }
   add_stored_arrays(request);
   check_array_count(request);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/requests/request.hpp"
-#include "server/decode/field.hpp"
+#include "server/decode/fields/field.hpp"
 
 namespace clserve::decode {
 

@@ -9,8 +9,8 @@
 #include "graph/tokens.hpp"
 #include "server/decode/arrays.hpp"
 #include "server/decode/eval.hpp"
+#include "server/decode/fields/json.hpp"
 #include "server/decode/job.hpp"
-#include "server/decode/json.hpp"
 #include "server/decode/kernel/formulas.hpp"
 #include "system/str.hpp"
 
@@ -49,8 +49,8 @@ Port read_input(const std::string& name, Field& field, bool of_kernel) {
   return input;
 }
 
-// Leaves in an input's place what a job would take, of the same kind.
-void put_stand_in(Field& holder, const Port& input, bool is_kernels_argument) {
+// Replaces an input by a number or an empty array, so that the definition can be read as a job.
+void put_placeholder(Field& holder, const Port& input, bool is_kernels_argument) {
   if (std::optional<Field> beside = holder.take("dtype"); beside && beside->dtype() != input.dtype)
     throw beside->refusal(str::format("'{}' differs from the input's own. Leave it out.", beside->name()));
   holder.allow_only({"input", "reinterpret", "normalized"}, "an argument with 'input'");
@@ -62,7 +62,7 @@ void put_stand_in(Field& holder, const Port& input, bool is_kernels_argument) {
   holder.member("n").set(Field::Number{"0"});
 }
 
-// Takes out of an argument what only a function has.
+// Moves an argument's `input`, or a stored array's `shape`, into the contract.
 void take_declarations(Field& argument, bool of_kernel, Contract& contract) {
   Field* holder = &argument;
   for (const std::string_view key : {"in", "inout", "value"}) {
@@ -71,7 +71,7 @@ void take_declarations(Field& argument, bool of_kernel, Contract& contract) {
   if (std::optional<Field> declared = holder->take("input")) {
     if (holder->has_own_value()) throw holder->must_be("either an input or an array");
     const Port& input = contract.inputs.emplace_back(read_input(argument.key(), *declared, of_kernel));
-    put_stand_in(*holder, input, of_kernel && holder == &argument);
+    put_placeholder(*holder, input, of_kernel && holder == &argument);
     if (holder != &argument && !argument.find("dtype"))
       argument.member("dtype").set(std::string(name_of(input.dtype)));
   } else if (std::optional<Field> shape = holder->find("array") ? holder->take("shape") : std::nullopt) {
@@ -83,9 +83,9 @@ void take_declarations(Field& argument, bool of_kernel, Contract& contract) {
 std::vector<Formula> read_conditions(Field& field) {
   std::set<std::string> names;
   FormulaReader reader(names);
-  if (!field.becomes_list() && !is_numbered(field)) return {reader.expression(field)};
+  if (!field.becomes_list() && !field.is_numbered()) return {reader.expression(field)};
   std::vector<Formula> conditions;
-  for (Field* item : items_of(field)) conditions.push_back(reader.expression(*item));
+  for (Field* item : field.items()) conditions.push_back(reader.expression(*item));
   if (conditions.size() <= most_conditions) return conditions;
   throw field.refusal(
       str::format("'require' may have at most {} conditions. Join some with &.", most_conditions));
@@ -117,7 +117,7 @@ NamedLengths named_lengths(const Contract& contract) {
   return lengths;
 }
 
-// As "n": "len(x)" does, where x has the shape ["n"].
+// Whether an argument only restates a named length, as "n": "len(x)" does where x has the shape ["n"].
 bool spells_out(const ArgumentSpec& argument, const NamedLengths& lengths) {
   if (argument.formulas.size() != 1 || argument.is_list) return false;
   const std::string_view text = str::trim(argument.formulas.front().text);
@@ -144,7 +144,7 @@ void check_names_differ(const Request& job, const NamedLengths& lengths) {
   }
 }
 
-// A job takes any other name for a stored array's.
+// In a job an unknown name means a stored array. In a function it is an error.
 void check_expression_names(Request& job, const NamedLengths& lengths) {
   std::erase_if(job.arrays,
                 [](const NamedArray& array) { return array.spec.stored && array.spec.stored->place; });
@@ -169,7 +169,7 @@ void check_expression_names(Request& job, const NamedLengths& lengths) {
   for (const Formula& condition : job.contract->conditions) check(*condition.syntax, condition.field);
 }
 
-// What only a condition reads is used all the same.
+// An argument that only a condition reads must not be reported as unused.
 void note_names_in_conditions(Request& job) {
   for (const Formula& condition : job.contract->conditions) {
     for (const Syntax::Part& part : condition.syntax->parts) {
@@ -199,9 +199,9 @@ ShapePattern read_shape_pattern(Field& field, bool of_output) {
     if (name && is_identifier(*name) && !is_reserved(*name) && !constant_named(*name)) return *name;
     throw item.must_be("a whole number, or a name such as \"n\"");
   };
-  if (!field.get<Field::List>() && !is_numbered(field)) return {length_in(field)};
+  if (!field.is_numbered()) return {length_in(field)};
   ShapePattern pattern;
-  for (Field* item : items_of(field)) pattern.push_back(length_in(*item));
+  for (Field* item : field.items()) pattern.push_back(length_in(*item));
   Shape least;
   for (const Length& length : pattern)
     least.push_back(std::holds_alternative<std::uint64_t>(length) ? std::get<std::uint64_t>(length) : 1);
@@ -210,9 +210,9 @@ ShapePattern read_shape_pattern(Field& field, bool of_output) {
 }
 
 Definition read_definition(const std::string& name, std::string_view json, Budget& budget) {
-  Intake intake(budget, BodyOf::Definition);
-  Field root(intake);
-  intake.count_kept(json.size());
+  Context context(budget, BodyOf::Definition);
+  Field root(context);
+  context.count_kept(json.size());
   read_json(json, root);
   const bool of_kernel =
       is_of_kernel(root.object(R"({"op": "eval", "expr": "2 * x", "args": {"x": {"input": ...}}})"));
@@ -228,7 +228,7 @@ Definition read_definition(const std::string& name, std::string_view json, Budge
   if (Field* args = root.find("args")) {
     for (Field& argument : args->members()) take_declarations(argument, of_kernel, contract);
   }
-  // These would only be told that the op has no such field.
+  // read_job knows neither field, so it could not suggest them for a misspelling.
   for (const Field& field : root.members()) {
     const auto meant = str::nearest(field.key(), {"description", "require"});
     if (meant)
@@ -281,7 +281,7 @@ Request read_call(Field& inputs, const Request& job) {
         given->member("dtype").set(std::string(name_of(input.dtype)));
       const bool* truth = is_file(*given) ? nullptr : given->parsed().get<bool>();
       spec = truth && given->members().empty()
-                 ? ArraySpec{input.name, lone_numeral(*truth ? "1" : "0", inputs.intake().budget())}
+                 ? ArraySpec{input.name, lone_numeral(*truth ? "1" : "0", inputs.context().budget())}
              : job.kernel ? read_kernel_array(*given)
                           : read_array(*given);
       if (spec.last_axis == ArraySpec::LastAxis::Record && input.dtype != DType::UInt8)
@@ -289,7 +289,7 @@ Request read_call(Field& inputs, const Request& job) {
             str::format("'{0}' holds records, but must be {1}. Choose fields with '{0}.columns'.", input.name,
                         description_of(input)));
     } else if (input.by_default) {
-      spec = {input.name, number_for(input, *input.by_default, inputs.intake().budget())};
+      spec = {input.name, number_for(input, *input.by_default, inputs.context().budget())};
     } else {
       throw invalid(input.name,
                     str::format("The input '{}' is missing. It is {}.", input.name, description_of(input)));

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "model/requests/request.hpp"
-#include "server/decode/field.hpp"
+#include "server/decode/fields/field.hpp"
 
 namespace clserve::decode {
 
 inline constexpr std::uint64_t most_definition_bytes = 4 << 20;
 
 struct Definition {
-  Request job;  // with its contract, and stand-ins for its inputs
+  Request job;  // with its contract, and placeholders for its inputs
   std::string description;
   std::vector<std::string> warnings;
 };
@@ -19,7 +19,7 @@ Definition read_definition(const std::string& name, std::string_view json, Budge
 
 // The job, with the inputs in their places.
 Request read_call(Field& inputs, const Request& job);
-// For a form of which more is to come.
+// Throws invalid for a field that is no input. It can be called before a form has ended.
 void check_input_names(Field& inputs, const Contract& contract);
 
 // As an input declares it or, with `of_output`, with null for a length that is not known.

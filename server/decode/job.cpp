@@ -121,7 +121,7 @@ void refuse_misplaced_argument(Field& job, const Op& op) {
   }
 }
 
-const Op& op_that_takes(Field& job) {
+const Op& checked_op(Field& job) {
   const Op& op = read_op(job);
   if (op.kind == Op::Kind::Eval) refuse_misplaced_argument(job, op);
   if (op.takes("a")) refuse_misplaced_array_field(job, op);
@@ -133,17 +133,17 @@ const Op& op_that_takes(Field& job) {
 
 void check_field_names(Field& job) {
   if (job.find("op")) {
-    op_that_takes(job);
+    checked_op(job);
   } else {
     job.allow_only(job_fields(), "a job");
   }
 }
 
 Request read_job(Field& job) {
-  const Op& op = op_that_takes(job);
+  const Op& op = checked_op(job);
   Request request;
   request.op = op.name;
-  request.room = job.intake().room();
+  request.room = job.context().room();
   if (op.takes("source"))
     job.require("source", "It holds the OpenCL C text; with curl, use -F source=@file.cl.");
   read_options(job, request);

@@ -1,11 +1,11 @@
 #pragma once
 
 #include "model/requests/request.hpp"
-#include "server/decode/field.hpp"
+#include "server/decode/fields/field.hpp"
 
 namespace clserve::decode {
 
-// For a form of which more is to come: refuses a field that the op, if it is named yet, does not take.
+// Refuses a field that the op does not take, or that none does if `op` has not come yet.
 void check_field_names(Field& job);
 
 // Checks every field that needs neither a device nor a kernel's signature.

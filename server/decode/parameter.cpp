@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::uint64_t most_numbers = 4097;
 
-std::string spelled(const std::string& numeral) {
+std::string python_literal(const std::string& numeral) {
   return is_integer_numeral(numeral) ? numeral : str::format("{:#}", to_double(numeral).value_or(NAN));
 }
 
@@ -39,9 +39,9 @@ std::string read_parameter(Field& field, const Function& function) {
     if (text.find(',') != text.npos) field.reread_as_json("[" + text + "]");
   }
   if (field.get<Field::Null>()) return "None";
-  if (field.get<Field::Number>()) return spelled(field.numeral());
+  if (field.get<Field::Number>()) return python_literal(field.numeral());
   std::vector<std::string> numerals = numerals_in(field);
-  std::ranges::transform(numerals, numerals.begin(), spelled);
+  std::ranges::transform(numerals, numerals.begin(), python_literal);
   return str::format("[{}]", str::join(numerals));
 }
 

@@ -13,8 +13,7 @@ enum class Detail { Brief, Full };
 
 void write_job(Json& json, const JobState& job, Detail detail);
 void write_report(Json& json, const Report& report, Detail detail);
-void write_verification(Json& json, const Verification& verification, Detail detail);
-void write_verification_of(Json& json, const JobState& job, Detail detail);
+void write_verification(Json& json, const JobState& job, Detail detail);
 void write_warnings(Json& json, const std::vector<std::string>& warnings);
 void write_columns(Json& json, const Columns& columns);
 void write_text_origin(Json& json, const std::optional<TextOrigin>& origin);

@@ -81,6 +81,25 @@ void write_verdict(Json& json, const Verification& verification) {
   json.field("mismatches", verification.mismatches);
 }
 
+void write_comparison(Json& json, const Verification& verification, Detail detail) {
+  const auto ratio = [](double value) { return std::isfinite(value) ? std::optional(value) : std::nullopt; };
+  write_verdict(json, verification);
+  json.field("max_abs_err", verification.max_abs_err);
+  json.field("mean_abs_err", verification.mean_abs_err);
+  if (const auto& speed = verification.speed) {
+    json.field("cpu_us", speed->cpu_us);
+    json.field("kernel_speedup", ratio(speed->kernel_speedup));
+    json.field("end_to_end_speedup", ratio(speed->end_to_end_speedup));
+  }
+  if (detail == Detail::Brief) return;
+  json.objects("first_mismatches", verification.first_mismatches, [&](const Mismatch& mismatch) {
+    json.field("output", mismatch.output);
+    json.field("index", mismatch.index);
+    json.key("expected").element(mismatch.dtype, mismatch.expected.data());
+    json.key("actual").element(mismatch.dtype, mismatch.actual.data());
+  });
+}
+
 void write_outcome(Json& json, const JobState& job, const Outcome& outcome, Detail detail) {
   const auto write_outputs = [&] {
     for (const Output& output : outcome.outputs) {
@@ -101,7 +120,7 @@ void write_outcome(Json& json, const JobState& job, const Outcome& outcome, Deta
   }
   if (outcome.reproducible) json.field("reproducible", *outcome.reproducible);
   if (job.evicted) json.field("gone", true);
-  write_verification_of(json, job, detail);
+  write_verification(json, job, detail);
   if (!std::holds_alternative<std::monostate>(outcome.report)) {
     json.field("report", [&] { write_report(json, outcome.report, detail); });
   }
@@ -111,31 +130,12 @@ void write_outcome(Json& json, const JobState& job, const Outcome& outcome, Deta
 
 std::string job_url(const JobState& job) { return "/v1/jobs/" + job.id; }
 
-void write_verification(Json& json, const Verification& verification, Detail detail) {
-  const auto ratio = [](double value) { return std::isfinite(value) ? std::optional(value) : std::nullopt; };
-  write_verdict(json, verification);
-  json.field("max_abs_err", verification.max_abs_err);
-  json.field("mean_abs_err", verification.mean_abs_err);
-  if (const auto& speed = verification.speed) {
-    json.field("cpu_us", speed->cpu_us);
-    json.field("kernel_speedup", ratio(speed->kernel_speedup));
-    json.field("end_to_end_speedup", ratio(speed->end_to_end_speedup));
-  }
-  if (detail == Detail::Brief) return;
-  json.objects("first_mismatches", verification.first_mismatches, [&](const Mismatch& mismatch) {
-    json.field("output", mismatch.output);
-    json.field("index", mismatch.index);
-    json.key("expected").element(mismatch.dtype, mismatch.expected.data());
-    json.key("actual").element(mismatch.dtype, mismatch.actual.data());
-  });
-}
-
-// With an output, even its error would tell the expected value.
-void write_verification_of(Json& json, const JobState& job, Detail detail) {
+// A redacted job gets only the verdict, since an output and its error would give the expected value away.
+void write_verification(Json& json, const JobState& job, Detail detail) {
   if (!job.outcome || !job.outcome->verification) return;
   const Verification& verification = *job.outcome->verification;
   json.field("verification", [&] {
-    job.is_redacted ? write_verdict(json, verification) : write_verification(json, verification, detail);
+    job.is_redacted ? write_verdict(json, verification) : write_comparison(json, verification, detail);
   });
 }
 

@@ -32,7 +32,7 @@ void write_problem(Json& json, const Problem& problem, const JobState* job, Deta
   write_columns(json, problem.columns);
   if (!job) return;
   json.field_unless_empty("stdout", job->printed_before_failing);
-  if (problem.code == Code::Mismatch) write_verification_of(json, *job, detail);
+  if (problem.code == Code::Mismatch) write_verification(json, *job, detail);
 }
 
 http::Response problem_response(const Problem& problem, const JobState* job) {

@@ -2,7 +2,7 @@
 
 #include "disk/seal.hpp"
 #include "model/memory/disk_file.hpp"
-#include "server/decode/json.hpp"
+#include "server/decode/fields/json.hpp"
 #include "server/encode/function.hpp"
 #include "system/str.hpp"
 
@@ -24,8 +24,8 @@ SavedFunction read_function_file(const std::string& name, std::string_view conte
   if (line_end == 0 || json.empty())
     throw invalid("", "It must have a header's line, and then a definition.");
 
-  decode::Intake intake(budget);
-  decode::Field header(intake);
+  decode::Context context(budget);
+  decode::Field header(context);
   decode::read_json(content.substr(0, line_end), header, decode::Lists::OfFields);
   constexpr std::string_view advice = "The header needs it.";
   if (const std::uint64_t format = header.require("format", advice).whole(0); format != function_format)

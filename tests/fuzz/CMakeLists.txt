@@ -10,7 +10,7 @@ function(add_fuzzed_part name)
   set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endfunction()
 
-add_fuzzed_part(fuzzed_server server/decode/*.cpp server/decode/kernel/*.cpp
+add_fuzzed_part(fuzzed_server server/decode/*.cpp server/decode/fields/*.cpp server/decode/kernel/*.cpp
                 server/encode/*.cpp server/http/form.cpp
                 server/http/body.cpp server/http/connection.cpp server/http/head.cpp server/settings/machine.cpp
                 server/http/conditions.cpp server/access/keyring.cpp server/settings/parse.cpp)

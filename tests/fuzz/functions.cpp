@@ -10,7 +10,7 @@
 #include "pretend_device.hpp"
 #include "server/access/keyring.hpp"
 #include "server/decode/decoder.hpp"
-#include "server/decode/json.hpp"
+#include "server/decode/fields/json.hpp"
 #include "server/encode/function.hpp"
 #include "server/http/form.hpp"
 #include "system/descriptor.hpp"

@@ -68,7 +68,7 @@ TEST_CASE("an upload needs room for itself once, and one that cannot fit is refu
 TEST_CASE("too much text is refused by its length, but binary files are not") {
   const ArrayStore arrays;
   Budget budget;
-  const std::uint64_t length = most_text_bytes + 1;
+  const std::uint64_t length = decode::most_text_bytes + 1;
   const std::string_view start = "1\n2\n3\n4\n5\n6\n7\n";
   CHECK(problem_from([&] { JobDecoder(budget, false, length); }).code == Code::TooLarge);
   CHECK(problem_from([&] { ArrayDecoder(budget, arrays, {}, false, length).append(start); }).code ==

@@ -215,7 +215,7 @@ class ArgumentReader {
   ArgumentSpec argument_;
 };
 
-// Only a driver that reports no signatures needs them, but the list must work on every driver.
+// Only a driver that reports no signatures needs dtypes and roles, but the list must work on every driver.
 void complete_positional(Field& entry, ArgumentSpec& argument) {
   if (argument.role == Role::Null || argument.role == Role::Sampler || !argument.records.empty()) return;
   entry.require("dtype", "When 'args' is a list, each entry says its dtype.");
@@ -225,9 +225,9 @@ void complete_positional(Field& entry, ArgumentSpec& argument) {
 template <class ReadOne>
 ArgumentList read_each(Field& args, std::string_view example, ReadOne read_one) {
   if (!args.parsed().get<Field::List>()) args.object(example);
-  ArgumentList list{.positional = is_numbered(args)};
+  ArgumentList list{.positional = args.is_numbered()};
   if (list.positional) {
-    for (Field* item : items_of(args)) list.specs.push_back(read_one(*item, true));
+    for (Field* item : args.items()) list.specs.push_back(read_one(*item, true));
   } else {
     for (Field& field : args.members()) list.specs.push_back(read_one(field, false));
   }

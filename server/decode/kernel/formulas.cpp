@@ -2,16 +2,15 @@
 
 #include <algorithm>
 
-#include "formats/text/decimal.hpp"
 #include "formats/text/numerals.hpp"
 #include "graph/syntax.hpp"
-#include "server/decode/json.hpp"
+#include "server/decode/fields/json.hpp"
 #include "system/str.hpp"
 
 namespace clserve::decode {
 namespace {
 
-// None if it is no expression, which is said where it is worked out.
+// Empty if it does not parse. That is reported later, when the formula is evaluated.
 std::vector<Syntax::Part> parts_of(std::string_view text) {
   try {
     return parse(std::string(text)).parts;
@@ -49,49 +48,33 @@ Extent read_extent(Field& field) {
   return extent;
 }
 
-bool is_numbered(Field& field) {
-  const auto numbered = [](const Field& item) { return !item.key().empty() && is_digit(item.key()[0]); };
-  return field.get<Field::List>() ||
-         (!field.members().empty() && std::ranges::all_of(field.members(), numbered));
-}
-
-std::vector<Field*> items_of(Field& list) {
-  std::vector<Field*> items;
-  for (Field& item : list.members()) {
-    const std::string key = std::to_string(items.size());
-    // Only a form's may be out of order, and a search for each of a long list's would be slow.
-    items.push_back(
-        item.key() == key ? &item : &list.require(key, "A list's items are numbered from 0, without gaps."));
-  }
-  return items;
-}
-
 Formula FormulaReader::formula(Field& field) {
   if (parsed_with_formulas(field).get<bool>()) return {field.name(), field.boolean() ? "1" : "0"};
   if (field.get<Field::Number>()) return {field.name(), field.numeral()};
   if (!field.get<std::string>()) throw field.must_be("a number or a formula");
   std::string text = field.nonempty_string();
-  if (text.size() <= longest_formula) return noted(field, std::move(text));
+  if (text.size() <= longest_formula) return note_names(field, std::move(text));
   throw field.refusal(str::format("'{}' has {} bytes, but a formula may have at most {}. Shorten it.",
                                   field.name(), text.size(), longest_formula));
 }
 
 Formula FormulaReader::expression(Field& field) {
   std::string text = field.nonempty_string();
-  if ((expression_bytes_ += text.size()) <= most_expression_bytes) return noted(field, std::move(text));
+  if ((expression_bytes_ += text.size()) <= most_expression_bytes) return note_names(field, std::move(text));
   throw field.refusal(str::format("A job's expressions may have at most {} bytes together. Shorten them.",
                                   most_expression_bytes));
 }
 
 std::string FormulaReader::name(Field& field) { return *names_.insert(field.nonempty_string()).first; }
 
-Formula FormulaReader::noted(const Field& field, std::string text) {
+Formula FormulaReader::note_names(const Field& field, std::string text) {
   Syntax syntax{text, parts_of(text)};
   for (const Syntax::Part& part : syntax.parts) {
     if (part.kind == Syntax::Part::Kind::Name) names_.insert(part.name);
   }
-  if (syntax.parts.empty() || field.intake().of != BodyOf::Definition) return {field.name(), std::move(text)};
-  field.intake().count_kept(syntax.parts.size() * sizeof(Syntax::Part));
+  if (syntax.parts.empty() || field.context().of != BodyOf::Definition)
+    return {field.name(), std::move(text)};
+  field.context().count_kept(syntax.parts.size() * sizeof(Syntax::Part));
   return {field.name(), std::move(text), std::make_shared<const Syntax>(std::move(syntax))};
 }
 

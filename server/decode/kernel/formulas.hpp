@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/requests/kernel_request.hpp"
-#include "server/decode/field.hpp"
+#include "server/decode/fields/field.hpp"
 
 namespace clserve::decode {
 
@@ -11,11 +11,6 @@ Field& parsed_with_formulas(Field& field);
 
 // A number, or a list of one to three.
 Extent read_extent(Field& field);
-
-// A form writes a list as x.0, x.1, ...
-bool is_numbered(Field& field);
-// The items of a list, which a form may have sent in any order.
-std::vector<Field*> items_of(Field& list);
 
 // Reads one job's formulas and expressions, and notes the names in them.
 class FormulaReader {
@@ -26,9 +21,9 @@ class FormulaReader {
 
   // From a number, true, false or a string.
   Formula formula(Field& field);
-  // One on arrays.
+  // An expression, which may read arrays and be longer than a formula.
   Formula expression(Field& field);
-  // Of an argument.
+  // An argument's name.
   std::string name(Field& field);
 
   // One, or a list of them. A plain number must be at least `least`.
@@ -37,7 +32,7 @@ class FormulaReader {
   Sizes extent(Field& field, std::uint64_t least);
 
  private:
-  Formula noted(const Field& field, std::string text);
+  Formula note_names(const Field& field, std::string text);
 
   std::set<std::string>& names_;
   std::size_t expression_bytes_ = 0;

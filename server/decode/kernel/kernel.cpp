@@ -1,6 +1,6 @@
 #include "server/decode/kernel/kernel.hpp"
 
-#include "server/decode/json.hpp"
+#include "server/decode/fields/json.hpp"
 #include "server/decode/kernel/arguments.hpp"
 #include "server/decode/kernel/steps.hpp"
 #include "system/str.hpp"

@@ -22,12 +22,12 @@ class StepReader {
   StepReader(FormulaReader& formulas, std::uint32_t& count) : formulas_(formulas), count_(count) {}
 
   std::vector<Step> read_list(Field& list, std::size_t depth) {
-    if (!is_numbered(list.parsed()))
+    if (!list.parsed().is_numbered())
       throw list.must_be(R"(a list of steps, such as [{"kernel": "a", "global": 64}])");
     if (list.members().empty())
       throw list.refusal(str::format("'{}' is empty. Give it a step.", list.name()));
     std::vector<Step> steps;
-    for (Field* field : items_of(list)) steps.push_back(read_step(*field, depth));
+    for (Field* field : list.items()) steps.push_back(read_step(*field, depth));
     return steps;
   }
 
@@ -63,9 +63,9 @@ class StepReader {
   Step::Swap read_swap(Field& field) {
     field.allow_only({"swap"}, "a step with 'swap'", step_fields());
     Field& names = field.find("swap")->parsed();
-    if (!is_numbered(names) || names.members().size() != 2)
+    if (!names.is_numbered() || names.members().size() != 2)
       throw names.must_be(R"(two names, such as ["u", "v"])");
-    const std::vector<Field*> items = items_of(names);
+    const std::vector<Field*> items = names.items();
     return {{formulas_.name(*items[0]), formulas_.name(*items[1])}};
   }
 

@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "server/decode/field.hpp"
+#include "server/decode/fields/field.hpp"
 #include "system/str.hpp"
 
 namespace clserve::decode {

@@ -10,47 +10,9 @@
 #include "formats/upload.hpp"
 #include "model/problem.hpp"
 #include "model/requests/array_spec.hpp"
-#include "server/decode/body_of.hpp"
+#include "server/decode/fields/context.hpp"
 
 namespace clserve::decode {
-
-inline constexpr std::size_t most_nesting = 32;
-inline constexpr std::size_t most_string_bytes = 1 << 20;
-
-// Holds one request to its limits.
-class Intake {
- public:
-  explicit Intake(Budget& budget, BodyOf body = BodyOf::Job)
-      : of(body), budget_(budget), kept_(std::make_shared<Budget::Lease>(budget)) {}
-
-  const BodyOf of;
-
-  Budget& budget() const { return budget_; }
-  void count_field(std::string_view path);
-  // For JSON or text that is about to be parsed.
-  void count_text(std::uint64_t bytes);
-  // For a string that the tree keeps.
-  void count_string(std::uint64_t bytes, std::string_view field);
-  // For anything else that the request keeps.
-  void count_kept(std::uint64_t bytes) { kept_->resize(kept_bytes_ += bytes); }
-  // For a `missing=skip`, of which a job may have one.
-  void count_skipping(const std::string& field);
-  // What the fields and strings have taken from the budget.
-  std::shared_ptr<const Budget::Lease> room() const { return kept_; }
-
- private:
-  Budget& budget_;
-  std::shared_ptr<Budget::Lease> kept_;
-  std::uint64_t kept_bytes_ = 0;
-  std::uint64_t fields_ = 0;
-  std::uint64_t text_bytes_ = 0;
-  std::string skipping_;
-};
-
-// Throws too_large if one request may not hold this much JSON or text.
-void check_text_size(std::uint64_t bytes);
-// Likewise for one string.
-void check_string_size(std::uint64_t bytes, std::string_view field);
 
 using Names = std::vector<std::string_view>;
 
@@ -64,11 +26,11 @@ class Field {
     std::string numeral;
   };
   // Why a list is no array, which matters only where one is wanted.
-  struct Flaw {
+  struct NotAnArray {
     Problem problem;
     std::string json;  // to read it again as a List; empty if it is long
   };
-  using Numbers = std::variant<Numerals, Flaw>;
+  using Numbers = std::variant<Numerals, NotAnArray>;
   // Bytes that are not read until it is known what the field is.
   struct Part {
     std::unique_ptr<Upload> upload;
@@ -77,19 +39,19 @@ class Field {
   };
   using Value = std::variant<std::monostate, Null, Object, List, bool, Number, std::string, Numbers, Part>;
 
-  explicit Field(Intake& intake, std::string path = {}, std::string key = {})
-      : intake_(intake), path_(std::move(path)), key_(std::move(key)) {}
+  explicit Field(Context& context, std::string path = {}, std::string key = {})
+      : context_(context), path_(std::move(path)), key_(std::move(key)) {}
 
-  Intake& intake() const { return intake_; }
+  Context& context() const { return context_; }
   const std::string& key() const { return key_; }
   // "args.x"; the root is "body".
   std::string name() const { return path_.empty() ? "body" : path_; }
   // "args.x.", which its members' names start with.
   std::string prefix() const { return path_.empty() ? "" : path_ + "."; }
   // A field of the same name with nothing in it.
-  Field blank_copy() const { return Field(intake_, path_, key_); }
+  Field blank_copy() const { return Field(context_, path_, key_); }
 
-  // With its value alone, which this one loses.
+  // Moves the value into a new field of the same name, and leaves the members here.
   Field without_members();
 
   // The member with this key, which is added if there is none.
@@ -109,13 +71,17 @@ class Field {
   std::optional<Field> take(std::string_view key);
   std::optional<bool> take_flag(std::string_view key);
 
-  // Reads a part as JSON, unless it `is_plain` text; does nothing to other values.
+  // Reads a part as JSON, or as a string if `is_plain` says so. Other values stay as they are.
   Field& parsed(bool (*is_plain)(std::string_view) = nullptr);
-  // Whether it is a List, which it becomes if it was read as an array and is none.
+  // Whether it is a List. A list that could not be read as an array is first read again as one.
   bool becomes_list();
+  // Whether it is a List, or has the members x.0, x.1, ... by which a form writes one.
+  bool is_numbered();
+  // Those members in the order of their numbers. Throws invalid if one is missing.
+  std::vector<Field*> items();
   // For a part that was read as a string, and has turned out to be JSON.
   void reread_as_json(std::string_view text);
-  // Where a part may hold a text or a JSON object, and no such text starts with a brace.
+  // For a field that is either text or an object. A part counts as an object if it starts with a brace.
   bool holds_object();
   // The content of a part.
   Text take_text();
@@ -144,7 +110,7 @@ class Field {
   void refuse_members();
   std::string describe();
 
-  Intake& intake_;
+  Context& context_;
   std::string path_;
   std::string key_;
   Value value_;

@@ -1,16 +1,16 @@
-#include "server/decode/form_json.hpp"
+#include "server/decode/fields/form_json.hpp"
 
 #include <algorithm>
 
 #include "server/decode/arrays.hpp"
-#include "server/decode/json.hpp"
+#include "server/decode/fields/json.hpp"
 #include "server/encode/json.hpp"
 #include "system/str.hpp"
 
 namespace clserve::decode {
 namespace {
 
-// Whatever it looks like.
+// These stay strings even if they look like JSON.
 bool is_always_text(const Field& field) {
   const std::string path = field.name();
   if (path.starts_with("args.")) return field.key() == "array" || field.key() == "store";

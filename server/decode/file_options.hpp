@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/table/table.hpp"
-#include "server/decode/field.hpp"
+#include "server/decode/fields/field.hpp"
 
 namespace clserve::decode {
 

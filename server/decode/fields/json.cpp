@@ -1,11 +1,11 @@
-#include "server/decode/json.hpp"
+#include "server/decode/fields/json.hpp"
 
 #include <algorithm>
 #include <charconv>
 #include <set>
 
 #include "formats/text/list.hpp"
-#include "server/decode/json_input.hpp"
+#include "server/decode/fields/json_input.hpp"
 #include "system/str.hpp"
 
 namespace clserve::decode {
@@ -43,11 +43,11 @@ Problem not_json(const Field& field, std::string_view text, std::size_t read, st
       is_body ? "" : field.name()};
 }
 
-// Under these names no list is an array, and neither are the names of columns.
+// Whether a list at this place holds fields, such as steps or the names of columns, and not an array.
 bool lists_fields(const Field& field, std::string_view items) {
   const std::string prefix = field.prefix();
   if (field.key() == "columns" && prefix != "args.columns." && str::trim(items).starts_with('"')) return true;
-  const BodyOf body = field.intake().of;
+  const BodyOf body = field.context().of;
   if (body == BodyOf::Call) return false;
   if (body == BodyOf::Definition &&
       (prefix == "require." || (field.key() == "shape" && prefix != "args.shape.")))
@@ -76,7 +76,7 @@ class TreeBuilder {
     if (array_ && is_special_number(text)) return number(text);
     if (array_) return not_a_number("the text " + str::quote(text));
     Field& field = next_field();
-    field.intake().count_string(text.size(), field.name());
+    field.context().count_string(text.size(), field.name());
     field.set(std::move(text));
     return true;
   }
@@ -108,7 +108,7 @@ class TreeBuilder {
         return true;
       }
       array_ = std::make_unique<OpenArray>(field, depth_, input_.read() - 1,
-                                           ListBuilder(field.name(), field.intake().budget()));
+                                           ListBuilder(field.name(), field.context().budget()));
     }
     return build([](ListBuilder& list) { list.open(); });
   }
@@ -126,8 +126,8 @@ class TreeBuilder {
     if (const std::optional<Problem>& flaw = array_->flaw) {
       std::string_view json = input_.text().substr(array_->start, input_.read() - array_->start);
       if (json.size() > most_string_bytes) json = {};
-      array_->field.intake().count_string(json.size(), array_->field.name());
-      array_->field.set(Field::Numbers(Field::Flaw{*flaw, std::string(json)}));
+      array_->field.context().count_string(json.size(), array_->field.name());
+      array_->field.set(Field::Numbers(Field::NotAnArray{*flaw, std::string(json)}));
     } else {
       array_->field.set(Field::Numbers(array_->list.finish()));
     }
@@ -181,7 +181,7 @@ class TreeBuilder {
     input_.passed_value();
     if (array_) return build([&](ListBuilder& list) { add_numbers(list, numeral); });
     Field& field = next_field();
-    field.intake().count_string(numeral.size(), field.name());
+    field.context().count_string(numeral.size(), field.name());
     field.set(Field::Number{std::string(numeral)});
     return true;
   }

@@ -1,22 +1,18 @@
-#include "server/decode/field.hpp"
+#include "server/decode/fields/field.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 #include "formats/text/decimal.hpp"
 #include "formats/text/numerals.hpp"
-#include "server/decode/decoder.hpp"
-#include "server/decode/json.hpp"
+#include "server/decode/fields/json.hpp"
 #include "system/str.hpp"
 
 namespace clserve::decode {
 namespace {
 
-constexpr std::size_t most_fields = 10'000;
 constexpr std::size_t most_members = 1024;
 constexpr std::size_t longest_key = 256;
-// Of a name or a string: in the tree, in the request, and in the program that is made of it.
-constexpr std::size_t most_copies = 3;
 
 std::optional<std::uint64_t> whole_between(std::string_view numeral, std::uint64_t least,
                                            std::uint64_t most) {
@@ -31,54 +27,14 @@ bool starts_like_json(std::string_view text) { return text.find_first_of("[{\"")
 
 }  // namespace
 
-void check_text_size(std::uint64_t bytes) {
-  if (bytes <= most_text_bytes) return;
-  throw Problem(Code::TooLarge,
-                str::format("One request may hold at most {} of JSON or text. Send a large array as "
-                            "a .npy file, or as bare values with raw=true.",
-                            str::byte_size(most_text_bytes)));
-}
-
-void check_string_size(std::uint64_t bytes, std::string_view field) {
-  if (bytes <= most_string_bytes) return;
-  throw Problem(Code::TooLarge,
-                str::format("'{}' is longer than the {} that it may have. Shorten it.", field,
-                            str::byte_size(most_string_bytes)),
-                std::string(field));
-}
-
 bool is_special_number(std::string_view text) {
   return text == "NaN" || text == "Infinity" || text == "-Infinity";
-}
-
-void Intake::count_field(std::string_view path) {
-  kept_->resize(kept_bytes_ += sizeof(Field) + most_copies * path.size());
-  if (++fields_ <= most_fields) return;
-  throw Problem(Code::TooLarge,
-                str::format("One request may hold at most {} fields. Send numbers as a list.", most_fields));
-}
-
-void Intake::count_text(std::uint64_t bytes) { check_text_size(text_bytes_ += bytes); }
-
-void Intake::count_string(std::uint64_t bytes, std::string_view field) {
-  check_string_size(bytes, field);
-  kept_->resize(kept_bytes_ += most_copies * bytes);
 }
 
 Field Field::without_members() {
   Field bare = blank_copy();
   bare.value_ = std::exchange(value_, {});
   return bare;
-}
-
-void Intake::count_skipping(const std::string& field) {
-  if (skipping_.empty()) skipping_ = field;
-  if (skipping_ == field) return;
-  throw invalid(
-      field,
-      str::format("'{}' and '{}' are both skip, so the arrays could lose different rows. Set them to nan, "
-                  "or send one file and choose its columns with 'columns'.",
-                  skipping_, field));
 }
 
 Field& Field::member(std::string_view key) {
@@ -103,8 +59,8 @@ Field& Field::add_item() {
 
 Field& Field::add_member(std::string_view key) {
   std::string path = prefix().append(key);
-  intake_.count_field(path);
-  return members_.emplace_back(intake_, std::move(path), std::string(key));
+  context_.count_field(sizeof(Field), path);
+  return members_.emplace_back(context_, std::move(path), std::string(key));
 }
 
 void Field::set(Value value) {
@@ -134,10 +90,10 @@ Text Field::take_text() {
   const std::unique_ptr<Upload> upload = std::move(std::get<Part>(value_).upload);
   value_ = {};
   if (upload->is_npy()) throw refusal(str::format("'{}' cannot be a .npy file, as it is no array.", name()));
-  intake_.count_text(upload->plain_size());
+  context_.count_text(upload->plain_size());
   const std::shared_ptr<Block> bytes = upload->take_bytes();
   bytes->prefault(0, bytes->size());
-  return as_text(bytes, name(), intake_.budget());
+  return as_text(bytes, name(), context_.budget());
 }
 
 // What is plainly not JSON becomes a string, so that the message can say what was wanted instead.
@@ -149,7 +105,7 @@ Field& Field::parsed(bool (*is_plain)(std::string_view)) {
     read_json(text.view(), *this);
     return *this;
   }
-  intake_.count_string(content.size(), name());
+  context_.count_string(content.size(), name());
   const std::string word = str::lowercase(content);
   const std::string_view unsigned_content = content.substr(content.starts_with('+') ? 1 : 0);
   if (word == "true" || word == "false") {
@@ -165,12 +121,28 @@ Field& Field::parsed(bool (*is_plain)(std::string_view)) {
 }
 
 bool Field::becomes_list() {
-  if (const Flaw* flaw = std::get_if<Flaw>(get<Numbers>()); flaw && !flaw->json.empty()) {
+  if (const NotAnArray* flaw = std::get_if<NotAnArray>(get<Numbers>()); flaw && !flaw->json.empty()) {
     const std::string json = flaw->json;
     value_ = {};
     read_json(json, *this, Lists::OfFields);
   }
   return get<List>() != nullptr;
+}
+
+bool Field::is_numbered() {
+  const auto numbered = [](const Field& item) { return !item.key().empty() && is_digit(item.key()[0]); };
+  return get<Field::List>() || (!members_.empty() && std::ranges::all_of(members_, numbered));
+}
+
+std::vector<Field*> Field::items() {
+  std::vector<Field*> ordered;
+  for (Field& item : members_) {
+    const std::string key = std::to_string(ordered.size());
+    // Only a form's may be out of order, and a search for each of a long list's would be slow.
+    ordered.push_back(item.key() == key ? &item
+                                        : &require(key, "A list's items are numbered from 0, without gaps."));
+  }
+  return ordered;
 }
 
 void Field::reread_as_json(std::string_view text) {
@@ -195,7 +167,7 @@ Field& Field::object(std::string_view example) {
 std::string Field::string() {
   if (get<Part>()) {
     const Text text = take_text();
-    intake_.count_string(text.view().size(), name());
+    context_.count_string(text.view().size(), name());
     value_ = std::string(text.view());
   }
   const std::string* text = get<std::string>();

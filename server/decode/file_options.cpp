@@ -1,4 +1,4 @@
-#include "server/decode/reading.hpp"
+#include "server/decode/file_options.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -6,7 +6,7 @@
 
 #include "formats/elements.hpp"
 #include "formats/text/numerals.hpp"
-#include "server/decode/json.hpp"
+#include "server/decode/fields/json.hpp"
 #include "system/str.hpp"
 
 namespace clserve::decode {
