@@ -58,7 +58,7 @@ void warn_of_unused_arguments(Session& session, const KernelRequest& kernel, con
   }
 }
 
-void warn_of_idle_defines(Session& session, const KernelJob& job) {
+void warn_of_ineffective_defines(Session& session, const KernelJob& job) {
   for (std::string& warning : defines_without_effect(job.kernel(), job.source))
     session.warn(std::move(warning));
 }
@@ -73,7 +73,7 @@ Outcome run_once(Session& session, const KernelJob& job) {
   return outcome;
 }
 
-// A sweep's first defines stand for all.
+// With a sweep, only its first set of defines is built.
 Outcome only_build(Session& session, const KernelJob& job) {
   const KernelRequest& kernel = job.kernel();
   Compiled compiled = compile(session, job.source, kernel.options,
@@ -87,7 +87,7 @@ Outcome only_build(Session& session, const KernelJob& job) {
 Outcome run_job(Session& session, const KernelJob& job) {
   const Request& request = job.request;
   const KernelRequest& kernel = job.kernel();
-  if (!kernel.prepared) warn_of_idle_defines(session, job);
+  if (!kernel.prepared) warn_of_ineffective_defines(session, job);
   Outcome outcome = kernel.build_only ? only_build(session, job)
                     : kernel.sweep    ? run_sweep(session, job)
                                       : run_once(session, job);
@@ -104,10 +104,10 @@ Outcome run_job(Session& session, const KernelJob& job) {
 // Leaves the request without the source.
 Source take_source(KernelRequest& kernel) {
   Source source = join_headers(kernel);
-  build_options(kernel.options, {});
+  build_options(kernel.options, {});  // only to refuse bad ones early
   std::string().swap(kernel.source);
   kernel.headers.clear();
-  if (kernel.sanitize) source.text += mends_for_sanitizer();
+  if (kernel.sanitize) source.text += oclgrind_workarounds();
   return source;
 }
 
@@ -138,7 +138,7 @@ void prepare_kernel(KernelRequest& kernel) {
 
 std::vector<Output> rehearse_kernel(Request request, Session& session) {
   const user_kernel::KernelJob job = user_kernel::checked_job(std::move(request), session.device());
-  user_kernel::warn_of_idle_defines(session, job);
+  user_kernel::warn_of_ineffective_defines(session, job);
   user_kernel::Variant variant(session, job, {});
   variant.bind(job.kernel().launch.local);
   user_kernel::warn_of_unused_arguments(session, job.kernel(), variant);

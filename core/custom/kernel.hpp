@@ -9,7 +9,7 @@ namespace clserve {
 // Refuses what is wrong whatever the source builds to. The arguments wait for the kernel's signature.
 Task bind_kernel(Request request, const DeviceFacts& device, Budget& budget);
 
-// For a function, whose calls then share what is learnt of its source.
+// Joins a function's source with its headers, once. Its calls then share that, and each device's build.
 void prepare_kernel(KernelRequest& kernel);
 // Builds, and checks all that can be before a launch. Gives the outputs, without content.
 std::vector<Output> rehearse_kernel(Request request, Session& session);

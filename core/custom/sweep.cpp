@@ -164,7 +164,7 @@ class Sweeper {
   std::uint64_t report_bytes_ = 0;
   Budget::Lease report_room_{session_.budget()};
   Problem first_failure_;
-  std::vector<Output> first_outputs_;  // the yardstick, where nothing is expected
+  std::vector<Output> first_outputs_;  // what the others must agree with, if nothing is expected
   std::optional<Outcome> shown_;       // the best so far, or else the first that ran
 };
 

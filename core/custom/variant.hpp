@@ -11,9 +11,8 @@ struct KernelJob {
   std::shared_ptr<const Source> joined;
   const Source& source = *joined;
 
-  const KernelRequest& kernel() const {
-    return request.kernel.value();
-  }  // NOLINT(bugprone-unchecked-optional-access)
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access)
+  const KernelRequest& kernel() const { return request.kernel.value(); }
 };
 
 // A job under one set of defines: built, and ready to be bound at any work-group size and run.
@@ -55,7 +54,7 @@ class Variant {
   Launch launch_;
   std::optional<double> flops_;
   std::vector<Output> expected_;
-  Geometry expected_at_;  // the launch that the reference last stood in for
+  Geometry expected_at_;  // the kernel's sizes when the reference last ran
 };
 
 }  // namespace clserve::user_kernel

@@ -29,9 +29,8 @@ void check_picture_shape(const Shape& shape) {
         "format",
         str::format(
             "A PNG needs the shape [height, width], or [height, width, channels] with 1, 3 or 4 channels, "
-            "and at least one pixel. This array has {}. Give the output such a shape, as in \"out\": [480, "
-            "640] "
-            "or reshape(x, (480, 640)), or ask for format=npy.",
+            "and at least one pixel. This array has {}. Give the output such a shape, as in \"out\": "
+            "[480, 640] or reshape(x, (480, 640)), or ask for format=npy.",
             to_string(shape)));
   }
   if (count_of(shape) > most_picture_samples || std::max(shape[0], shape[1]) > longest_picture_side) {

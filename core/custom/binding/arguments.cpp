@@ -55,16 +55,14 @@ void check_last_axis(const Passing& passing) {
   if (last_axis_of(spec) == LastAxis::Record) {
     throw passing.refusal(
         str::format("holds records. Set `{0}.reinterpret` to true to pass their bytes as they are, or choose "
-                    "numbers among "
-                    "them with `{1}.column` or `{1}.columns`.",
+                    "numbers among them with `{1}.column` or `{1}.columns`.",
                     spec.field, spec.data->field));
   }
   if (last_axis_of(spec) == LastAxis::Complex && type.kind != TypeKind::Unknown &&
       (type.kind != TypeKind::Numbers || type.value.width != 2)) {
     throw passing.refusal(
         str::format("holds complex numbers, which suit float2 or double2. Declare the parameter so, or set "
-                    "`{}.reinterpret` "
-                    "to true to pass their bytes as they are.",
+                    "`{}.reinterpret` to true to pass their bytes as they are.",
                     spec.field));
   }
 }
@@ -104,7 +102,7 @@ DType checked_dtype(const Passing& passing, const DeviceFacts& device) {
                                     is_float(dtype) ? "fp64" : "64-bit integers"));
 }
 
-// In scalars.
+// How many scalars a by-value argument takes.
 std::uint32_t value_room(const Passing& passing, const Shape& shape) {
   const std::uint64_t count = count_of(shape);
   const ValueType declared = passing.type.value;

@@ -20,13 +20,13 @@ class Operands {
 // Each method throws invalid, with the signature, for an argument that does not suit its parameter.
 struct ArgumentBinder {
   ValueArgument value(const Passing& passing) const;
-  // With its alignment.
+  // Also gives the alignment that it needs.
   std::pair<LocalArgument, std::uint64_t> local(const Passing& passing) const;
-  // For the first parameter that takes it.
+  // Makes the buffer, for the first parameter that takes the argument.
   JobBuffer buffer(const Passing& passing) const;
-  // For that one and each later one.
+  // Checks the buffer against a parameter that takes it, be that the first or a later one.
   void check_suits(const JobBuffer& buffer, const Passing& passing) const;
-  // One that no parameter takes.
+  // Makes the buffer of an argument that no parameter takes.
   JobBuffer buffer(const ArgumentSpec& spec, DType dtype) const;
 
   Session& session;

@@ -4,21 +4,10 @@
 
 #include "custom/sanitize/sanitize.hpp"
 #include "formats/text/numerals.hpp"
-#include "ops/requests/conditions.hpp"
 #include "system/str.hpp"
 
 namespace clserve::user_kernel {
 namespace {
-
-std::set<const ArgumentSpec*> passed_by_value(const std::vector<Call>& calls) {
-  std::set<const ArgumentSpec*> values;
-  for (const Call& call : calls) {
-    for (const auto& [spec, role] : call.arguments) {
-      if (role == Role::Value) values.insert(spec);
-    }
-  }
-  return values;
-}
 
 bool is_fixed(const Sizes& sizes, std::size_t dimensions, std::size_t axis) {
   return sizes.formulas.empty() ||
@@ -26,7 +15,7 @@ bool is_fixed(const Sizes& sizes, std::size_t dimensions, std::size_t axis) {
 }
 
 // PoCL would choose a work-group size for each length, and compile for each. This one suits all lengths.
-Extent steady_local(const LaunchSpec& spec, const Extent& global, const KernelInfo& kernel) {
+Extent local_for_any_length(const LaunchSpec& spec, const Extent& global, const KernelInfo& kernel) {
   std::uint64_t room = std::clamp<std::uint64_t>(kernel.max_work_group_size, 1, 64);
   Extent local;
   for (std::size_t axis = 0; axis < global.size(); ++axis) {
@@ -44,43 +33,6 @@ Extent steady_local(const LaunchSpec& spec, const Extent& global, const KernelIn
 
 }  // namespace
 
-Built::Built(Session& job_session, const KernelRequest& job, const Source& joined, std::vector<Define> chosen)
-    : session(job_session),
-      request(job),
-      source(joined),
-      defines(std::move(chosen)),
-      known(request.prepared ? request.prepared->analysis_for(session.device()) : nullptr),
-      shared(known ? known->compiled
-                   : std::make_shared<const Compiled>(compile(session, source, request.options, defines))),
-      calls(match_calls(request, compiled,
-                        [&](const std::vector<const KernelInfo*>& kernels) {
-                          return known ? known->signatures
-                                       : signatures_of(kernels, compiled.program, session);
-                        })),
-      structs(known ? known->structs : Structs(calls, compiled.program, session)),
-      operands(session.budget()) {
-  if (!request.prepared || known) return;
-  Analysis analysis{shared, {}, structs};
-  for (const Call& call : calls) analysis.signatures.push_back(call.signature);
-  request.prepared->keep(session.device(), std::move(analysis));
-}
-
-Computation Built::plan_requirement(const Formula& condition) {
-  Budget& budget = session.budget();
-  Computation computation{Graph(session.device())};
-  Formulas formulas(request, defines, passed_by_value(calls), budget);
-  const Value value =
-      formulas.expression(condition, {computation.graph, budget}, [&](const ArgumentSpec& array) {
-        if (!array.records.empty()) throw invalid("", "A condition cannot read structs.");
-        const JobBuffer blank{&array, given_dtype(array).value_or(DType::Float32), formulas.shape_of(array)};
-        return computation.graph.given(
-            array.data ? operands.of(*array.data, given_dtype(array).value_or(natural_dtype(*array.data)))
-                       : start_of(blank, false, budget));
-      });
-  want_condition(computation, value, condition, budget);
-  return computation;
-}
-
 Binding::Binding(Built& from, const Sizes& local)
     : built(from),
       formulas(built.request, built.defines, passed_by_value(built.calls), built.session.budget()),
@@ -88,7 +40,7 @@ Binding::Binding(Built& from, const Sizes& local)
   const bool has_steps = !built.request.steps.empty();
   if (!has_steps) local_for(built.calls.front(), local);
   for (const ArgumentSpec& argument : built.request.args.specs) {
-    if (argument.role != Role::Local) formulas.shape_of(argument);  // while no loop's index can have a say
+    if (argument.role != Role::Local) formulas.shape_of(argument);  // now, while no loop's index is in scope
   }
   for (const Call& call : built.calls) {
     for (const Passing& passing : call.passings()) {
@@ -132,7 +84,7 @@ std::optional<Geometry> Binding::geometry(const Call& call, const Sizes& local) 
   const KernelInfo& kernel = call.signature.kernel;
   if (built.request.prepared && is_pocl_cpu(built.session.device()) && !spec.global.formulas.empty() &&
       wanted.local.empty() && kernel.required_local.empty()) {
-    wanted.local = steady_local(spec, wanted.global, kernel);
+    wanted.local = local_for_any_length(spec, wanted.global, kernel);
     has_narrowed_groups |= count_of(wanted.local) == 1;
   }
   try {

@@ -1,6 +1,6 @@
 #include "custom/binding/buffers.hpp"
 
-#include "custom/binding/binding.hpp"
+#include "custom/binding/built.hpp"
 #include "custom/binding/images.hpp"
 #include "custom/sanitize/sanitize.hpp"
 #include "lower/buffers.hpp"

@@ -104,7 +104,7 @@ class Matcher {
     const std::string field = field_ + "." + name;
     const ArgumentSpec* same = find_argument(job_.args, name);
     if (std::ranges::count(indices_, name) > 0 || (!same && job_.lengths.contains(name)))
-      return &call_.indices.emplace_back(
+      return &call_.implicit.emplace_back(
           ArgumentSpec{.name = name, .field = field, .formulas = {{field, name}}});
     if (same) return same;
     const std::string_view advice = advice_for(*parameter, call_.signature.types[position]);
@@ -130,9 +130,7 @@ class Matcher {
     const std::string& text = own.formulas.front().text;
     const ArgumentSpec* named = find_argument(job_.args, text);
     if (named || !takes_pointer) return named ? named : &own;
-    std::vector<std::string> names;
-    names.reserve(job_.args.specs.size());
-    for (const ArgumentSpec& spec : job_.args.specs) names.push_back(spec.name);
+    const std::vector<std::string> names = argument_names(job_.args);
     throw argument_problem(kernel_, own.field,
                            str::format("`{}` must name one of the job's `args`, and {} is none.{}", own.field,
                                        str::quote(text), str::suggestion(str::nearest(text, names))));
@@ -176,19 +174,19 @@ class Matcher {
 std::vector<Call> match_only_launch(const KernelRequest& request, const Compiled& compiled,
                                     const SignaturesOf& signatures_of) {
   const std::optional<LaunchSpec>& reference = request.reference;
-  const KernelInfo* judge =
+  const KernelInfo* reference_kernel =
       reference ? &choose_kernel(compiled.info, reference->kernel, "reference") : nullptr;
   std::vector kernels{
       &choose_kernel(compiled.info, request.launch.kernel, "kernel", reference ? reference->kernel : "")};
-  if (reference && judge == kernels[0]) {
+  if (reference && reference_kernel == kernels[0]) {
     throw invalid(
         "reference",
         str::format("{} would be checked against itself. Name another kernel of the source in `reference`.",
                     str::quote(reference->kernel)));
   }
-  if (judge) kernels.push_back(judge);
+  if (reference_kernel) kernels.push_back(reference_kernel);
   std::vector<Signature> signatures = signatures_of(kernels);
-  if (judge) check_same_parameters(signatures[0], signatures[1]);
+  if (reference_kernel) check_same_parameters(signatures[0], signatures[1]);
   std::vector<Call> calls(kernels.size());
   calls[0] = {&request.launch, 0, std::move(signatures[0])};
   Matcher(request, calls[0], {}).match();
@@ -213,6 +211,16 @@ std::vector<Passing> Call::passings() const {
   all.reserve(arguments.size());
   for (std::size_t position = 0; position < arguments.size(); ++position) all.push_back(passing(position));
   return all;
+}
+
+std::set<const ArgumentSpec*> passed_by_value(const std::vector<Call>& calls) {
+  std::set<const ArgumentSpec*> values;
+  for (const Call& call : calls) {
+    for (const auto& [spec, role] : call.arguments) {
+      if (role == Role::Value) values.insert(spec);
+    }
+  }
+  return values;
 }
 
 void for_each_step(const std::vector<Step>& steps, const StepVisitor& visit,

@@ -26,7 +26,7 @@ struct Call {
   std::uint32_t step = 0;
   Signature signature;
   std::vector<std::pair<const ArgumentSpec*, Role>> arguments;  // in the order of the parameters
-  std::list<ArgumentSpec> indices;                              // loops' indices and named lengths among them
+  std::list<ArgumentSpec> implicit;  // made up here, for loops' indices and named lengths
 
   Passing passing(std::size_t position) const;
   std::vector<Passing> passings() const;
@@ -38,6 +38,8 @@ using SignaturesOf = std::function<std::vector<Signature>(const std::vector<cons
 // absent, and with its signature for an argument that is missing, extra or of the wrong kind.
 std::vector<Call> match_calls(const KernelRequest& request, const Compiled& compiled,
                               const SignaturesOf& signatures_of);
+
+std::set<const ArgumentSpec*> passed_by_value(const std::vector<Call>& calls);
 
 // Visits a loop before its steps. `indices` are those of the loops around the step.
 using StepVisitor = std::function<void(const Step& step, const std::vector<std::string>& indices)>;

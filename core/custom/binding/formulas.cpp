@@ -20,7 +20,7 @@ std::optional<Number> numeral_value(std::string_view text) {
   return is_integer_numeral(text) ? number_from(text) : Number(*real);
 }
 
-// C reads an expression, and 010, by other rules than a formula's.
+// Only a plain decimal number means the same in C as in a formula: 010 and 7 / 2 do not.
 Number define_value(const std::string& name, std::string_view text) {
   const std::string_view digits = text.substr(0, text.find_last_not_of("fFuUlL") + 1);
   const std::string_view magnitude = digits.substr(digits.starts_with('-'));
@@ -43,25 +43,25 @@ std::vector<Value> values_in(const ArraySpec& spec, Budget& budget) {
   return values;
 }
 
-Problem comes_to(const Formula& formula, std::string_view result, std::string_view advice) {
+Problem wrong_value(const Formula& formula, std::string_view result, std::string_view advice) {
   return invalid(formula.field, str::format("`{}` is {}, which comes to {}. {}", formula.field,
                                             str::quote(formula.text), result, advice));
 }
 
 Number one_number(const Value& value, const Formula& formula) {
   if (const Number* number = value.get<Number>()) return *number;
-  throw comes_to(formula, kind_of(value),
-                 value.get<Tensor>() ? "A formula sees only an array's sizes, such as len(x), x.size or "
-                                       "x.shape[1]. To use its values, pass it to a kernel."
-                                     : "It must be one number.");
+  throw wrong_value(formula, kind_of(value),
+                    value.get<Tensor>() ? "A formula sees only an array's sizes, such as len(x), x.size or "
+                                          "x.shape[1]. To use its values, pass it to a kernel."
+                                        : "It must be one number.");
 }
 
 Integer whole_number(const Number& number, const Formula& formula) {
   const double* real = std::get_if<double>(&number);
   if (!real) return integer_of(number);
   if (std::isfinite(*real) && *real == std::floor(*real)) return Integer::floor_of(*real);
-  throw comes_to(formula, str::format("{}", *real),
-                 "It must be whole: round it up with ceil(...), or divide with // to round down.");
+  throw wrong_value(formula, str::format("{}", *real),
+                    "It must be whole: round it up with ceil(...), or divide with // to round down.");
 }
 
 }  // namespace
@@ -69,6 +69,12 @@ Integer whole_number(const Number& number, const Formula& formula) {
 const ArgumentSpec* find_argument(const ArgumentList& list, std::string_view name) {
   const auto found = std::ranges::find(list.specs, name, &ArgumentSpec::name);
   return found == list.specs.end() ? nullptr : &*found;
+}
+
+std::vector<std::string> argument_names(const ArgumentList& list) {
+  std::vector<std::string> names(list.specs.size());
+  std::ranges::transform(list.specs, names.begin(), &ArgumentSpec::name);
+  return names;
 }
 
 Formulas::Formulas(const KernelRequest& request, const std::vector<Define>& defines,
@@ -117,7 +123,7 @@ Extent Formulas::sizes(const Sizes& sizes, std::uint64_t least, std::size_t most
     for (const Value& item : tuple ? std::span(tuple->items) : std::span(&value, 1)) {
       const Integer size = whole_number(one_number(item, formula), formula);
       if (size < least || size > INT64_MAX)
-        throw comes_to(formula, size.to_string(), str::format("It must be from {} to 2**63 - 1.", least));
+        throw wrong_value(formula, size.to_string(), str::format("It must be from {} to 2**63 - 1.", least));
       extent.push_back(size.to_bits(DType::UInt64).value());
     }
   }
@@ -130,7 +136,7 @@ std::uint64_t Formulas::bits(const Formula& formula, DType dtype) {
   if (to_double(formula.text)) return to_bits(formula.text, dtype, formula.field);
   const Number value = number(formula);
   const auto too_large = [&](std::string_view result) {
-    return comes_to(formula, result, str::format("That does not fit {}.", name_of(dtype)));
+    return wrong_value(formula, result, str::format("That does not fit {}.", name_of(dtype)));
   };
   if (!is_float(dtype)) {
     const Integer whole = whole_number(value, formula);
@@ -235,7 +241,7 @@ Formulas::Meaning Formulas::look_up(const std::string& name) {
   const ArgumentSpec* argument = find_argument(request_.args, name);
   const auto index = std::ranges::find(indices_, name, &Index::name);
   std::vector<std::string> kinds;
-  // A function's argument of the same name only spells the length out.
+  // A function may have an argument of a length's name, but only one that restates that length.
   const auto named = request_.lengths.find(name);
   const bool is_length = named != request_.lengths.end();
   if (argument || is_length) kinds.emplace_back(is_length ? "a length" : "an argument");
@@ -280,9 +286,7 @@ Problem Formulas::unknown(const std::string& name) const {
                            : "local[0] is one launch's work-group size, which is not known here. Give the "
                              "size a name, as an argument or a define, and use that in `local` and here.");
   }
-  std::vector<std::string> names;
-  names.reserve(request_.args.specs.size() + defines_.size() + indices_.size());
-  for (const ArgumentSpec& argument : request_.args.specs) names.push_back(argument.name);
+  std::vector<std::string> names = argument_names(request_.args);
   for (const auto& [define, value] : defines_) names.push_back(define);
   for (const Index& index : indices_) names.push_back(index.name);
   return invalid(

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <functional>
-
 #include <utility>
+
 #include "graph/expression.hpp"
 #include "model/requests/kernel_request.hpp"
 
@@ -13,6 +13,7 @@ using Role = ArgumentSpec::Role;
 
 // Null if the job has none of that name.
 const ArgumentSpec* find_argument(const ArgumentList& list, std::string_view name);
+std::vector<std::string> argument_names(const ArgumentList& list);
 
 // Every method throws invalid, and blames the formula.
 class Formulas {
@@ -26,7 +27,7 @@ class Formulas {
            std::set<const ArgumentSpec*> by_value, Budget& budget);
 
   void set_local(Extent local);
-  // Gives the loop's bit.
+  // Gives the loop's bit in Loops.
   Loops begin_loop(const std::string& index);
   void set_round(std::uint64_t round);
   void end_loop();
@@ -40,9 +41,9 @@ class Formulas {
   // As the request gives it. That of an `out` or `scratch` is worked out once.
   Shape shape_of(const ArgumentSpec& argument);
 
-  // Or else a number, a vector, or something that no expression can use.
+  // False for a number, a vector, local memory, a sampler and null.
   bool is_buffer(const ArgumentSpec& argument);
-  // May be an array.
+  // Unlike a formula, an expression may read arrays and come to one. `array_of` supplies them.
   Value expression(const Formula& formula, Builder builder, const ArrayOf& array_of,
                    Tuples tuples = Tuples::BecomeArrays);
   const Syntax& syntax_of(const Formula& formula);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tuple>
+
 #include "custom/binding/calls.hpp"
 
 namespace clserve::user_kernel {
@@ -27,7 +28,7 @@ class Structs {
     }
   };
   struct Layout {
-    std::string field;  // the first to give it
+    std::string field;  // the first in the request that gives it, for messages
     bool has_numbers = false;
     std::uint64_t offset = 0;
     std::vector<std::uint64_t> sizes;  // its own, its first item's, and so on

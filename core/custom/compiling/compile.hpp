@@ -18,7 +18,7 @@ struct Compiled {
 Compiled compile(Session& session, const Source& source, std::string_view options,
                  const std::vector<Define>& defines);
 
-// Of some of its kernels.
+// The signatures of some of the program's kernels. Typedefs among their types cost one more build.
 std::vector<Signature> signatures_of(const std::vector<const KernelInfo*>& kernels, const Program& program,
                                      Session& session);
 

@@ -18,8 +18,8 @@ constexpr std::string_view override_mark = "clserve_override_";
 std::string macro_of(const Define& define) { return define.name.substr(0, define.name.find('(')); }
 
 // Those with several values, which neither the source nor another define names.
-std::set<std::string> swept_in_vain(const Sweep& sweep, std::string_view source,
-                                    const std::vector<Define>& fixed) {
+std::set<std::string> unused_swept_macros(const Sweep& sweep, std::string_view source,
+                                          const std::vector<Define>& fixed) {
   std::set<std::string> unnamed;
   for (const std::vector<Define>& alternatives : sweep.defines) {
     if (alternatives.size() > 1) unnamed.insert(macro_of(alternatives.front()));
@@ -102,7 +102,7 @@ std::vector<std::string> defines_without_effect(const KernelRequest& kernel, con
       warnings.push_back(explain(found, source.lines, "its value in `options`"));
   }
   if (!kernel.sweep) return warnings;
-  for (const std::string& macro : swept_in_vain(*kernel.sweep, source.text, fixed)) {
+  for (const std::string& macro : unused_swept_macros(*kernel.sweep, source.text, fixed)) {
     if (kernel.names.contains(macro)) continue;
     warnings.push_back(
         str::format("The source never names {}, so its values in `sweep.defines` probably all give the same "

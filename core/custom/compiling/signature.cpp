@@ -59,9 +59,9 @@ const KernelInfo& choose_kernel(const ProgramInfo& program, const std::string& n
   }
   std::vector<std::string> names;
   for (const KernelInfo& kernel : program.kernels) names.push_back(written_name(kernel.name));
-  // Only one goes, since `f` and `_cl_f` have the same name here.
-  const auto judge = std::ranges::find(names, reference);
-  if (name.empty() && names.size() > 1 && judge != names.end()) names.erase(judge);
+  // Only one name is removed, since `f` and `_cl_f` both appear here as `f`.
+  const auto left_out = std::ranges::find(names, reference);
+  if (name.empty() && names.size() > 1 && left_out != names.end()) names.erase(left_out);
   if (name.empty() && names.size() > 1) {
     throw invalid(field, str::format("The source holds several kernels: {}. Name one in `{}`.",
                                      str::join(names), field));

@@ -36,12 +36,12 @@ class VariableSearch {
   bool in_directive(Tokens directive) {
     if (directive.size() < 3 || directive[0] != "define") return false;
     const Tokens body = directive.subspan(2);
-    if (is_fixed(body)) fixed_words_.insert(directive[1]);
+    if (is_constant(body)) constant_words_.insert(directive[1]);
     if (has_token(body, "static")) static_words_.insert(directive[1]);
     const auto first_mark = std::ranges::find_if(
         body, [](const std::string& token) { return token == "*" || token == "=" || token == ";"; });
     const Tokens declared(body.begin(), first_mark);
-    return first_mark != body.end() && *first_mark != "*" && !is_fixed(declared) &&
+    return first_mark != body.end() && *first_mark != "*" && !is_constant(declared) &&
            (has_token(declared, "global") || has_token(declared, "__global") ||
             has_token(declared, "static"));
   }
@@ -68,7 +68,7 @@ class VariableSearch {
   }
 
   bool is_variable(Tokens statement) const {
-    if (statement.size() < 2 || statement[0] == "typedef" || is_fixed(statement)) return false;
+    if (statement.size() < 2 || statement[0] == "typedef" || is_constant(statement)) return false;
     const bool is_tag = statement.size() == 2 && (statement[0] == "struct" || statement[0] == "union");
     return has_token(statement, "=") ? statement[0] != "enum" || statement.back() != "}"
                                      : statement.back() != ")" && statement.back() != "}" && !is_tag;
@@ -77,20 +77,20 @@ class VariableSearch {
   bool is_static(Tokens statement) const {
     const auto word = std::ranges::find_if(
         statement, [&](const std::string& token) { return static_words_.contains(token); });
-    return word != statement.end() && !is_fixed({word, statement.end()});
+    return word != statement.end() && !is_constant({word, statement.end()});
   }
 
-  // By the words after a declaration's last star.
-  bool is_fixed(Tokens declaration) const {
-    bool fixed = false;
+  // Judged by the words after the declaration's last star.
+  bool is_constant(Tokens declaration) const {
+    bool constant = false;
     for (const std::string& token : declaration) {
       if (token == "=" || token == "[") break;
-      fixed = fixed_words_.contains(token) || (fixed && token != "*");
+      constant = constant_words_.contains(token) || (constant && token != "*");
     }
-    return fixed;
+    return constant;
   }
 
-  std::set<std::string> fixed_words_{"const", "constant", "__constant", "sampler_t"};
+  std::set<std::string> constant_words_{"const", "constant", "__constant", "sampler_t"};
   std::set<std::string> static_words_{"static"};
 };
 

@@ -91,7 +91,7 @@ class FaultWriter {
   }
 
  private:
-  // A race's work-items come without it.
+  // Oclgrind leaves the global offset out of a race's work-item ids.
   void add_global_offset(Report& report) const {
     for (Site& site : report.sites) {
       for (std::size_t axis = 0; site.work_item && axis < launch_.offset.size(); ++axis)
@@ -201,8 +201,7 @@ class FaultWriter {
       return "Check the index, and that work-items beyond the data do nothing.";
     if (report.space == "local") return "Put a barrier(CLK_LOCAL_MEM_FENCE) between the two, or use atomics.";
     return "Give each work-item an element of its own, or use atomics. A barrier(CLK_GLOBAL_MEM_FENCE) "
-           "orders only "
-           "one work-group.";
+           "orders only one work-group.";
   }
 
   std::string circumstances() const {

@@ -1,7 +1,7 @@
 // Oclgrind's reports, in the terms of the user's source and arguments.
 #pragma once
 
-#include "custom/binding/binding.hpp"
+#include "custom/binding/built.hpp"
 #include "custom/sanitize/reports.hpp"
 
 namespace clserve::user_kernel {

@@ -39,7 +39,7 @@ struct Report {
 // Takes the text in pieces of any size, and skips what is no report.
 class ReportReader {
  public:
-  // The reports that are now whole. A report has no end mark, so no text says that the last one is.
+  // Gives the reports that are now complete. Reports have no end mark, so pass an empty text to get the last.
   std::vector<Report> read(std::string_view text);
 
  private:

@@ -24,7 +24,7 @@ bool have_same_places(const Report& left, const Report& right) {
   return std::ranges::is_permutation(left.sites, right.sites, {}, place, place);
 }
 
-Problem beyond_oclgrind(const Report& fatal) {
+Problem unsupported_by_oclgrind(const Report& fatal) {
   return invalid("sanitize",
                  str::format("Oclgrind cannot run this source, which may be right all the same: {}. Write "
                              "that another way, or leave out `sanitize`.",
@@ -39,8 +39,8 @@ class OclgrindInspector final : public Inspector {
     plan_ = &plan;
     reader_ = {};
     faults_.clear();
-    locators_heard_ = 0;
-    enough_at_.reset();
+    buffers_located_ = 0;
+    deadline_.reset();
   }
 
   bool read(std::string_view written) override {
@@ -51,29 +51,29 @@ class OclgrindInspector final : public Inspector {
         note(std::move(report));
       }
     }
-    return faults_.size() == most_faults || (enough_at_ && Clock::now() > *enough_at_);
+    return faults_.size() == most_faults || (deadline_ && Clock::now() > *deadline_);
   }
 
   void end() override {
     read({});
     if (faults_.empty()) return;
     if (faults_.front().kind == Report::Kind::Fatal || plan_->launches.empty())
-      throw beyond_oclgrind(faults_.front());
+      throw unsupported_by_oclgrind(faults_.front());
     std::erase_if(faults_, [](const Report& report) { return report.kind == Report::Kind::Fatal; });
     throw fault_of(faults_, {built_, plan_->launches.front(), buffers_});
   }
 
  private:
   void locate(const Report& report) {
-    if (locators_heard_ == plan_->generators.size()) return;
+    if (buffers_located_ == plan_->generators.size()) return;
     const std::uint32_t index =
-        std::get<BufferArgument>(plan_->generators[locators_heard_++].arguments[0]).index;
+        std::get<BufferArgument>(plan_->generators[buffers_located_++].arguments[0]).index;
     const std::uint64_t bytes = plan_->buffers[index].bytes;
     buffers_[index] = {report.address - allocated_for(bytes), bytes};
   }
 
   void note(Report report) {
-    if (!enough_at_) enough_at_ = after(wait_for_further_faults);
+    if (!deadline_) deadline_ = after(wait_for_further_faults);
     const auto is_same = [&](const Report& earlier) { return have_same_places(earlier, report); };
     if (faults_.size() < most_faults && std::ranges::none_of(faults_, is_same))
       faults_.push_back(std::move(report));
@@ -85,8 +85,8 @@ class OclgrindInspector final : public Inspector {
   const Plan* plan_ = nullptr;
   ReportReader reader_;
   std::vector<Report> faults_;
-  std::size_t locators_heard_ = 0;
-  std::optional<Time> enough_at_;
+  std::size_t buffers_located_ = 0;
+  std::optional<Time> deadline_;
 };
 
 }  // namespace
@@ -115,7 +115,7 @@ Extent local_for_sanitizer(const Extent& global, const DeviceFacts& device) {
   return local;
 }
 
-std::string mends_for_sanitizer() {
+std::string oclgrind_workarounds() {
   std::string text = "\n\n#undef min\n#undef max\n#undef clamp\n#undef ldexp\n";
   for (const int lanes : {2, 3, 4, 8, 16}) {
     const auto define = [&](const char* name, const char* type, const char* scalar, bool has_third) {
@@ -135,11 +135,11 @@ std::string mends_for_sanitizer() {
   return text;
 }
 
-void check_sanitizers_last_words(std::string_view written) {
+void check_oclgrind_output(std::string_view written) {
   ReportReader reader;
   for (const std::string_view text : {written, std::string_view()}) {
     for (const Report& report : reader.read(text)) {
-      if (report.kind == Report::Kind::Fatal) throw beyond_oclgrind(report);
+      if (report.kind == Report::Kind::Fatal) throw unsupported_by_oclgrind(report);
     }
   }
 }
@@ -148,8 +148,7 @@ void explain_for_sanitizer(Problem& problem) {
   if (problem.code == Code::TimedOut || problem.code == Code::OutOfMemory) {
     problem.detail +=
         " `sanitize` runs on a small, slow simulator, so first shrink the job: shorter arrays, a `global` of "
-        "a few "
-        "work-groups, and fewer `times` for its loops. Most faults show at any size.";
+        "a few work-groups, and fewer `times` for its loops. Most faults show at any size.";
   }
   if (problem.code == Code::BuildFailed || problem.code == Code::Crashed)
     problem.detail += " With `sanitize` the driver is Oclgrind, which may lack what the device's has.";

@@ -10,19 +10,19 @@ namespace clserve::user_kernel {
 
 struct Built;
 
-// Has the session watch the plan, which has its buffers, and each later one of its series. None may have more
-// than one launch.
+// Has the session read Oclgrind's reports on this plan, whose buffers must be in it, and on the later plans
+// of its series. None of them may have more than one launch.
 void sanitize(Plan& plan, const Built& built);
 
-// For a launch that leaves that to the driver: Oclgrind's groups of one would hide faults.
+// The work-group size for a launch without `local`: Oclgrind's groups of one would hide faults.
 Extent local_for_sanitizer(const Extent& global, const DeviceFacts& device);
 
-// To follow the user's source. Oclgrind 21.10 takes the scalar in the like of min(int4, int) for a vector,
-// and so reads garbage, which would make right indices stray.
-std::string mends_for_sanitizer();
+// Overloads to append to the user's source. Oclgrind 21.10 takes the scalar in the like of min(int4, int) for
+// a vector, and so reads garbage, which would make right indices stray.
+std::string oclgrind_workarounds();
 
-// Oclgrind dies of building a kernel that calls what it lacks. Throws invalid if it has said so.
-void check_sanitizers_last_words(std::string_view written);
+// Oclgrind dies when it builds a kernel that calls a function it lacks. Throws invalid if its output says so.
+void check_oclgrind_output(std::string_view written);
 
 // Adds what the user must know of a failure that the real device might not have had.
 void explain_for_sanitizer(Problem& problem);

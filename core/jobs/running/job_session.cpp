@@ -260,7 +260,7 @@ ProgramInfo JobSession::compile(const Program& program, bool from_source) {
     built = lease_.worker()->expect<protocol::Built>(
         ask(protocol::Build{program, from_source}, {Activity::Kind::Build, program.from_user}));
   } catch (const WorkerLost&) {
-    if (device_.is_sanitizer) user_kernel::check_sanitizers_last_words(lease_.worker()->take_errors());
+    if (device_.is_sanitizer) user_kernel::check_oclgrind_output(lease_.worker()->take_errors());
     throw;
   } catch (const Problem& problem) {
     if (problem.code != Code::BuildFailed) throw;
