@@ -16,7 +16,7 @@ import numpy as np
 from drivers import DIRECT, POSES, posing
 from harness import BINARY, DTYPES, Daemon
 from numpy_judge import Refused, as_output, is_number, judge, kind
-from slice_judges import OF_A_SLICE
+from slice_judges import BY_AXIS
 
 SHAPES = [(37,), (1,), (5, 8), (3, 4, 5), (7, 1, 3), (0, 3), (2, 3, 2, 4)]
 LONG_SHAPES = [(9001,), (131, 67), (17, 24, 21)]  # past a whole step of every kernel
@@ -99,7 +99,7 @@ class Writer:
         )
 
     def by_axis(self, x):
-        name, axes = self.pick(list(OF_A_SLICE)), np.ndim(judge(x, self.arrays))
+        name, axes = self.pick(list(BY_AXIS)), np.ndim(judge(x, self.arrays))
         arguments = [
             x,
             f"axis={self.pick([None, *range(-axes, axes)])}",

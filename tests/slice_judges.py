@@ -172,7 +172,11 @@ def histogram(a, bins=10, range=None):
         return np.histogram(a[~np.isnan(a)], histogram_bin_edges(a, bins, range))[0]
 
 
-REDUCTIONS = {name: by_axis(name) for name in OF_A_SLICE} | {
+# The tests try each of these on every axis.
+BY_AXIS = {
+    **{name: by_axis(name) for name in OF_A_SLICE},
+}
+REDUCTIONS = BY_AXIS | {
     "dot": dot,
     "histogram": histogram,
     "histogram_bin_edges": histogram_bin_edges,

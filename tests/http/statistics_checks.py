@@ -3,7 +3,7 @@
 import numpy as np
 from judges import assert_same_bits
 from numpy_judge import Refused, as_output, judge
-from slice_judges import OF_A_SLICE
+from slice_judges import BY_AXIS
 
 
 def readings(shape, with_nans=False):
@@ -18,7 +18,7 @@ def call_of(name, array, *keywords):
 
 
 def every_function(array, axes):
-    yield from (call_of(name, array, f"axis={axis}") for name in OF_A_SLICE for axis in axes)
+    yield from (call_of(name, array, f"axis={axis}") for name in BY_AXIS for axis in axes)
     yield f"dot(reshape({array}, -1), reshape({array}, -1))"
     yield from (f"histogram({array})", f"histogram_bin_edges({array})")
 

@@ -11,7 +11,7 @@ import pytest
 from harness import DTYPES, File
 from judges import assert_same_bits, nearest
 from random_expressions import Interpreter
-from slice_judges import OF_A_SLICE, REDUCTIONS, nearest_root
+from slice_judges import BY_AXIS, REDUCTIONS, nearest_root
 from statistics_checks import ask, call_of, check, every_function, readings
 
 NAN, INF = np.nan, np.inf
@@ -27,10 +27,10 @@ def test_every_reduction_is_an_op(daemon):
     assert REDUCTIONS.keys() <= ops.keys()
     for name in REDUCTIONS:
         fields = {parameter["name"] for parameter in ops[name]["parameters"]}
-        assert ({"axis", "keepdims"} <= fields) == (name in OF_A_SLICE), name
+        assert ({"axis", "keepdims"} <= fields) == (name in BY_AXIS), name
 
 
-@pytest.mark.parametrize("name", OF_A_SLICE)
+@pytest.mark.parametrize("name", BY_AXIS)
 def test_each_reduces_any_axis_as_a_function_and_as_an_op(daemon, name):
     a = readings((37, 21), with_nans=name.startswith("nan"))
     a[:, 3], a[5] = 0, 0
@@ -168,7 +168,7 @@ def test_no_integers_have_no_nan_to_give(daemon):
         check(daemon, text, a=np.ones((0, 3), np.int32))
 
 
-@pytest.mark.parametrize("name", [name for name in OF_A_SLICE if name.startswith("nan")])
+@pytest.mark.parametrize("name", [name for name in BY_AXIS if name.startswith("nan")])
 def test_a_slice_of_only_nans(daemon, name):
     response = ask(daemon, call_of(name, "a", "axis=0"), a=f32([NAN, 2], [NAN, 2]))
     if "arg" in name:
