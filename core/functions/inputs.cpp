@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "custom/kernel.hpp"
+#include "formats/text/number_text.hpp"
 #include "formats/text/numerals.hpp"
 #include "model/numbers/element.hpp"
 #include "operands/operand.hpp"
@@ -10,12 +11,6 @@
 
 namespace clserve {
 namespace {
-
-std::string numeral_of(DType dtype, std::uint64_t bits) {
-  if (is_float(dtype)) return str::format("{:g}", real_of(dtype, bits));
-  return is_signed(dtype) ? std::to_string(static_cast<std::int64_t>(sign_extended(dtype, bits)))
-                          : std::to_string(bits);
-}
 
 // Adds the lengths that are new. Gives what is wrong, to end a sentence; or nothing if the shape fits.
 std::optional<std::string> match_shape(const ShapePattern& pattern, const Shape& shape, Lengths& lengths) {
@@ -61,6 +56,13 @@ void fit_input(const Port& input, ArraySpec& spec, Lengths& lengths, Budget& bud
 }
 
 }  // namespace
+
+std::string numeral_of(DType dtype, std::uint64_t bits) {
+  std::string text;
+  append_number(text, dtype, &bits);
+  if (text.ends_with(".0")) text.resize(text.size() - 2);
+  return text;
+}
 
 bool is_at_most(DType dtype, std::uint64_t left, std::uint64_t right) {
   if (is_float(dtype)) return real_of(dtype, left) <= real_of(dtype, right);

@@ -11,9 +11,11 @@ using Lengths = std::map<std::string, std::uint64_t>;
 bool is_at_most(DType dtype, std::uint64_t left, std::uint64_t right);
 bool is_within_bounds(const Port& input, std::uint64_t bits);
 
+// With as many digits as tell the element from its neighbours: "1", "1.0000001"
+std::string numeral_of(DType dtype, std::uint64_t bits);
 // "[n, 128]"
 std::string to_string(const ShapePattern& pattern);
-// "a float32 array of the shape [n, 128]", "an int32 from 1 to 8"
+// "a float32 array of the shape [n, 128]", "an int32 number from 1 to 8"
 std::string description_of(const Port& input);
 
 ArraySpec& argument_for(Request& request, const Port& port);

@@ -120,7 +120,7 @@ std::string to_string(const Contract& contract, const SampleCall& sample) {
   for (const Port& input : contract.inputs) {
     if (input.shape.empty())
       values.push_back(
-          str::format("{} = {:g}", input.name, nearest_double(input.dtype, sample.numbers.at(input.name))));
+          str::format("{} = {}", input.name, numeral_of(input.dtype, sample.numbers.at(input.name))));
   }
   return str::join(values);
 }
