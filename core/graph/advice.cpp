@@ -130,7 +130,7 @@ std::string_view advice_on_word(std::string_view word) {
       {"=", "To compare, write ==. To keep the result under a name, set store."},
       {";", several},
       {",", several},
-      {"@", "For two vectors, write sum(a * b)."},
+      {"@", "Write dot(a, b), if b is a vector."},
       {"is", "Write ==, or isnan(x)."},
       {"in", "Write (x == 1) | (x == 2)."},
       {"for", "A function works on every element already."},

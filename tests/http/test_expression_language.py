@@ -208,7 +208,7 @@ ADVICE = [
     ("0 < a ▶< 2", "(0 < x) & (x < 1)", "(0 < a) & (a < 2)", "logical_and(0 < a, a < 2)"),
     ("a > 0 & b ▶> 0", "parentheses", "(a > 0) & (b > 0)", "logical_and(a > 0, b > 0)"),
     ("a ▶if a > 0 else b", "where(condition, x, y)", "where(a > 0, a, b)", "where(a > 0, a, b)"),
-    ("a ▶@ b", "sum(a * b)", "sum(a * b)", "a @ b"),
+    ("a ▶@ b", "dot(a, b)", "dot(a, b)", "a @ b"),
     ("a ▶^ 2", "**", "a**2", "a**2"),
     ("a.▶mean()", "mean(x).", "mean(a)", "a.mean()"),
     ("a.▶clip(0, 2)", "clip(x, ...)", "clip(a, 0, 2)", "a.clip(0, 2)"),
