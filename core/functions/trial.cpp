@@ -1,6 +1,7 @@
 #include "functions/trial.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "custom/kernel.hpp"
 #include "functions/samples.hpp"

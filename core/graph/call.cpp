@@ -1,11 +1,12 @@
 #include "graph/call.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <compare>
 
 #include "graph/expression.hpp"
 #include "graph/reduction.hpp"
-#include "model/numbers/element.hpp"
+#include "model/numbers/float_format.hpp"
 #include "system/str.hpp"
 
 namespace clserve {
@@ -24,10 +25,8 @@ Value call_named(std::string_view name, const Values& arguments, Builder builder
   return call(*function_named(name), arguments, builder);
 }
 
-Value whole_value(const Integer& whole) { return {Number(whole)}; }
-
-std::string spelling(const Function& function) {
-  return std::string(function.symbol.empty() ? function.name : function.symbol);
+std::string_view spelling(const Function& function) {
+  return function.symbol.empty() ? function.name : function.symbol;
 }
 
 // `of` gives the type that an array counts as.
@@ -51,14 +50,14 @@ Type real_type(const Function& function, const Values& arguments, const Graph& g
   const Type common = common_type(arguments, graph);
   if (is_float(common.dtype)) return common;
   if (std::ranges::all_of(arguments, is_number)) return {DType::Float64};
-  const Type real = common_type(arguments, graph, [](Type type) { return Type{float_for(type)}; });
+  const Type real = common_type(arguments, graph, [](Type type) { return Type{float_for(type.dtype)}; });
   if (real.dtype != DType::Float16) return real;
   throw invalid("",
                 str::format("NumPy computes {} of {} in float16, with three digits. Cast first, as in {}.",
                             function.name, name_of(common), function.written_in_float32()));
 }
 
-// The one that the function is computed in.
+// The type that the function is computed in.
 Type working_type(const Function& function, const Values& arguments, const Graph& graph) {
   const Type type = common_type(arguments, graph);
   const auto refusal = [&](std::string_view advice) {
@@ -158,7 +157,7 @@ std::optional<Value> compare_unlike_integers(const Function& function, Type type
       return Value{
           graph.view(outcome_with(side, *whole), broadcast({}, arguments[1 - side].get<Tensor>()->shape))};
     if (is_float(type.dtype) && is_of(side, is_signed) && is_of(1 - side, is_unsigned)) {
-      const Value negative = call_named("less", {arguments[side], whole_value(0)}, builder);
+      const Value negative = call_named("less", {arguments[side], integer_value(0)}, builder);
       arguments[side] = cast(arguments[side], DType::UInt64, builder);
       return where(Values{negative, {outcome_with(side, -1)}, call(function, arguments, builder)}, builder);
     }
@@ -206,7 +205,7 @@ Value where(std::span<const Value> arguments, Builder builder) {
   Value condition = as_operand(arguments[0], builder);
   const Values choices = operands_of(arguments.subspan(1), builder);
   if (common_type({condition}, builder.graph) != condition_type)
-    condition = call_named("not_equal", {condition, whole_value(0)}, builder);
+    condition = call_named("not_equal", {condition, integer_value(0)}, builder);
   const Type type = common_type(choices, builder.graph);
   if (is_number(condition) && std::ranges::all_of(choices, is_number)) {
     const Number chosen = *choices[*number_as<bool>(condition) ? 0 : 1].get<Number>();
@@ -217,7 +216,7 @@ Value where(std::span<const Value> arguments, Builder builder) {
   return {builder.graph.select(chooser, yes, as_tensor(choices[1], type, builder))};
 }
 
-// A bound that no integer of the array can pass is left out.
+// As in NumPy, an integer bound beyond the dtype's range is ignored, and not refused.
 Value clip(std::span<const Value> arguments, Builder builder) {
   const Value array = as_operand(arguments[0], builder);
   const auto [dtype, is_condition] = common_type({array}, builder.graph);
@@ -261,7 +260,7 @@ Value exact_power(std::span<const Value> arguments, Builder builder) {
     if (!is_float(type.dtype) && is_signed(graph.type(exponents).dtype) &&
         count_of(common_shape(exponents.shape, as_tensor(operands[0], builder).shape)) > 0) {
       const Value least = evaluate_built_in("min(x)", {{"x", exponent}}, builder);
-      graph.require(as_tensor(call_named("greater_equal", {least, whole_value(0)}, builder), builder),
+      graph.require(as_tensor(call_named("greater_equal", {least, integer_value(0)}, builder), builder),
                     negative);
     }
     return {};
@@ -271,7 +270,7 @@ Value exact_power(std::span<const Value> arguments, Builder builder) {
   if (power == 2 && whole) return call_named("square", {operands[0]}, builder);
   if (power != 2 && power != 0.5 && power != -1) return {};
   const Value base{as_tensor(operands[0], type, builder)};
-  return power == -1 ? call_named("divide", {whole_value(1), base}, builder)
+  return power == -1 ? call_named("divide", {integer_value(1), base}, builder)
                      : call_named(power == 2 ? "square" : "sqrt", {base}, builder);
 }
 

@@ -1,7 +1,6 @@
 #include "graph/graph.hpp"
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include "formats/elements.hpp"

@@ -97,8 +97,6 @@ Value part_of(const std::vector<Value>& tuple, const Value& index) {
   return {std::move(part)};
 }
 
-Value number_value(std::uint64_t whole) { return {Number(Integer(whole))}; }
-
 Value named_column(const Tensor& table, const Columns* columns, const std::string& name, Graph& graph) {
   if (!columns) {
     throw invalid(
@@ -117,7 +115,7 @@ Value named_column(const Tensor& table, const Columns* columns, const std::strin
   }
   if (table.shape.size() == 1 && columns->size() == 1) return {table};
   return {
-      graph.view(table, selection_for(table.shape, {{Value::Ellipsis{}}, number_value(matches[0])}, graph))};
+      graph.view(table, selection_for(table.shape, {{Value::Ellipsis{}}, integer_value(matches[0])}, graph))};
 }
 
 }  // namespace
@@ -140,11 +138,11 @@ Value indexed(const Value& x, const Value& index, Builder builder) {
 
 Value attribute(const Value& x, std::string_view name, Builder builder) {
   const Tensor array = as_tensor(x, builder);
-  if (name == "size") return number_value(count_of(array.shape));
-  if (name == "ndim") return number_value(array.shape.size());
+  if (name == "size") return integer_value(count_of(array.shape));
+  if (name == "ndim") return integer_value(array.shape.size());
   if (name == "shape") {
     Value::Items lengths;
-    std::ranges::transform(array.shape, std::back_inserter(lengths.items), number_value);
+    std::ranges::transform(array.shape, std::back_inserter(lengths.items), integer_value);
     return {lengths};
   }
   Selection transposed{.starts = std::vector<std::int64_t>(array.shape.size())};
@@ -176,10 +174,10 @@ Value reshape(std::span<const Value> arguments, Builder builder) {
 }
 
 Value length(std::span<const Value> arguments, Builder builder) {
-  if (const auto* tuple = arguments[0].get<Value::Items>()) return number_value(tuple->items.size());
+  if (const auto* tuple = arguments[0].get<Value::Items>()) return integer_value(tuple->items.size());
   const Shape shape = as_tensor(arguments[0], builder).shape;
   if (shape.empty()) throw invalid("", "A single number has no length. Its size is 1.");
-  return number_value(shape.front());
+  return integer_value(shape.front());
 }
 
 }  // namespace clserve

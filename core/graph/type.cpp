@@ -31,8 +31,6 @@ Type type_of(const Number& number) {
                                 integer->to_string()));
 }
 
-DType float_for(Type type) { return float_for(type.dtype); }
-
 Integer integer_of(const Number& number) {
   const bool* truth = std::get_if<bool>(&number);
   return truth ? Integer(*truth) : std::get<Integer>(number);

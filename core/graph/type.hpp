@@ -30,8 +30,6 @@ Type promoted(Type array, const Number& number);
 bool always_fits(DType from, DType to);
 // What a number is by itself. Throws invalid for an integer of more than 64 bits.
 Type type_of(const Number& number);
-// The smallest float that holds an integer type's values, or the type's own.
-DType float_for(Type type);
 
 // Of a bool or an Integer.
 Integer integer_of(const Number& number);

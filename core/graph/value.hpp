@@ -32,6 +32,8 @@ struct Value {
   }
 };
 
+inline Value integer_value(const Integer& integer) { return {Number(integer)}; }
+
 // What an expression's steps are added to.
 struct Builder {
   Graph& graph;

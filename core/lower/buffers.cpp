@@ -14,18 +14,10 @@ void generate_on_device(const Sequence& sequence, DType dtype, std::uint64_t fir
                         BufferArgument out, Plan& plan, const DeviceFacts& device) {
   const auto word = [](std::uint64_t bits) { return by_value(static_cast<std::uint32_t>(bits)); };
   const auto wide = [&](std::uint64_t bits) { return wide_argument(bits, dtype); };
-  const std::uint64_t local = std::bit_floor(modest_local(256, device));
-  const auto launch = [&](std::string_view file, std::string kernel, DType as,
-                          std::vector<Argument> arguments) {
-    arguments.insert(arguments.begin(), {out, word(count)});
-    arguments.emplace_back(TallyArgument{});
-    plan.generators.push_back({.program = plan.add(Program{kernel_text({"dtype.cl"}) +
-                                                           dtype_context(as, device) + kernel_text({file})}),
-                               .kernel = std::move(kernel),
-                               .arguments = std::move(arguments),
-                               .global = {divide_rounding_up(count, local) * local},
-                               .local = {local},
-                               .local_may_shrink = true});
+  const auto launch = [&](std::string_view file, std::string kernel, DType as, std::vector<Argument> rest) {
+    const std::uint32_t program =
+        plan.add(Program{kernel_text({"dtype.cl"}) + dtype_context(as, device) + kernel_text({file})});
+    plan.generators.push_back(fill_launch(program, std::move(kernel), out, count, std::move(rest), device));
   };
 
   if (sequence.kind == Generator::Kind::Random) {
@@ -43,6 +35,19 @@ void generate_on_device(const Sequence& sequence, DType dtype, std::uint64_t fir
 }
 
 }  // namespace
+
+Launch fill_launch(std::uint32_t program, std::string kernel, BufferArgument out, std::uint64_t count,
+                   std::vector<Argument> rest, const DeviceFacts& device) {
+  rest.insert(rest.begin(), {out, by_value(static_cast<std::uint32_t>(count))});
+  rest.emplace_back(TallyArgument{});
+  const std::uint64_t local = std::bit_floor(modest_local(256, device));
+  return {.program = program,
+          .kernel = std::move(kernel),
+          .arguments = std::move(rest),
+          .global = {divide_rounding_up(count, local) * local},
+          .local = {local},
+          .local_may_shrink = true};
+}
 
 BufferArgument add_to_plan(Plan& plan, const Operand& operand, std::uint64_t first, std::uint64_t count,
                            const DeviceFacts& device) {

@@ -1,7 +1,6 @@
 #include "lower/slice_plan.hpp"
 
-#include <bit>
-
+#include "lower/buffers.hpp"
 #include "lower/formula.hpp"
 #include "lower/sources.hpp"
 #include "system/str.hpp"
@@ -77,14 +76,8 @@ std::pair<BufferArgument, BlockPtr> SlicePlan::add_output(std::uint64_t bytes) {
 
 std::pair<BufferArgument, BlockPtr> SlicePlan::add_counters(std::uint64_t count) {
   auto counters = add_output(4 * count);
-  const std::uint64_t local = std::bit_floor(modest_local(256, site_.device));
-  plan.launches.push_back(
-      {.program = plan.add(Program{kernel_text({"dtype.cl", "generators/zeros.cl"})}),
-       .kernel = "zeros",
-       .arguments = {counters.first, by_value(static_cast<std::uint32_t>(count)), TallyArgument{}},
-       .global = {divide_rounding_up(count, local) * local},
-       .local = {local},
-       .local_may_shrink = true});
+  const std::uint32_t program = plan.add(Program{kernel_text({"dtype.cl", "generators/zeros.cl"})});
+  plan.launches.push_back(fill_launch(program, "zeros", counters.first, count, {}, site_.device));
   return counters;
 }
 

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "measure/timed_op.hpp"
-
 namespace clserve {
 
 std::uint64_t device_room(const DeviceFacts& device) { return device.global_memory / 4; }

@@ -1,7 +1,6 @@
 #include "measure/rates.hpp"
 
 #include "lower/planning.hpp"
-#include "lower/tiling.hpp"
 #include "measure/fit.hpp"
 #include "measure/sample.hpp"
 #include "ops/statistics.hpp"

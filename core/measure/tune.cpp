@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "lower/tiling.hpp"
-#include "measure/fit.hpp"
 #include "measure/retest.hpp"
 #include "measure/tiling_search.hpp"
 #include "measure/trials.hpp"

@@ -3,8 +3,6 @@
 #include "formats/convert.hpp"
 #include "formats/text/numerals.hpp"
 #include "model/numbers/element.hpp"
-#include "model/problem.hpp"
-#include "system/str.hpp"
 
 namespace clserve {
 

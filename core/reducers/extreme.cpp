@@ -1,7 +1,5 @@
 // min, max, argmin and argmax; any and all are those of conditions.
-#include <array>
-
-#include "model/numbers/element.hpp"
+#include "reducers/ranks.hpp"
 #include "reducers/reducer.hpp"
 #include "system/str.hpp"
 
@@ -60,7 +58,7 @@ class Extreme final : public Accumulator {
       : search_(search), reduction_(reduction), dtype_(reduction.dtype) {}
 
   void add_partials(const Block& partials, std::uint64_t count) override {
-    const DType word = size_of(dtype_) == 8 ? DType::UInt64 : DType::UInt32;
+    const DType word = rank_dtype(dtype_);
     for (std::uint64_t i = 0; i < partials.size() / size_of(word); i += 2) {
       const std::pair found{read_element(word, partials.data(), i),
                             count_ + read_element(word, partials.data(), i + 1)};

@@ -8,14 +8,6 @@
 namespace clserve {
 namespace {
 
-std::uint64_t bits_at(const Array& array, std::uint64_t index) {
-  return read_element(array.dtype, array.block->data(), index);
-}
-
-double real_at(const Array& array, std::uint64_t index) {
-  return nearest_double(array.dtype, bits_at(array, index));
-}
-
 // As NumPy compares an element with an edge: as doubles, unless both are integers.
 std::partial_ordering against_edge(DType dtype, std::uint64_t bits, const Array& edges, std::uint64_t edge) {
   const std::partial_ordering roughly = nearest_double(dtype, bits) <=> real_at(edges, edge);

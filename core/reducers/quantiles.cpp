@@ -63,7 +63,7 @@ Quantiles::Quantiles(const Reduction& reduction)
   if (reduction.parameters.empty()) fractions_ = {0.5};
   for (const Array& q : reduction.parameters) {
     for (std::uint64_t i = 0; i < reduction.results; ++i) {
-      const double fraction = nearest_double(q.dtype, read_element(q.dtype, q.block->data(), i));
+      const double fraction = real_at(q, i);
       if (!(fraction >= 0 && fraction <= 1)) {
         throw invalid("q",
                       str::format("q must lie from 0 to 1, but has {}. For the 95th percentile, write 0.95.",

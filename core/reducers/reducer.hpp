@@ -11,6 +11,7 @@
 #include "model/array.hpp"
 #include "model/device.hpp"
 #include "model/memory/block.hpp"
+#include "model/numbers/element.hpp"
 #include "model/problem.hpp"
 #include "model/tiling.hpp"
 
@@ -33,6 +34,14 @@ struct Reduction {
   DType result_dtype() const;
   bool has_whole_kernel() const;
 };
+
+// An element of one of a reduction's parameters.
+inline std::uint64_t bits_at(const Array& array, std::uint64_t index) {
+  return read_element(array.dtype, array.block->data(), index);
+}
+inline double real_at(const Array& array, std::uint64_t index) {
+  return nearest_double(array.dtype, bits_at(array, index));
+}
 
 // For a whole array: the kernel `reduce`, whose parameters are the loader's, the length, any flip, the
 // groups' partial results, local memory and the tally.

@@ -15,9 +15,7 @@ namespace {
 // towards zero and flushes denormals. From a half on, no guess is trusted.
 Bins guessed_bins(const Reduction& histogram, std::uint64_t first, std::uint32_t ranges) {
   const Array& edges = histogram.parameters.front();
-  const auto edge = [&](std::uint64_t index) {
-    return nearest_double(edges.dtype, read_element(edges.dtype, edges.block->data(), first + index));
-  };
+  const auto edge = [&](std::uint64_t index) { return real_at(edges, first + index); };
   Bins bins{ranges};
   const auto count = static_cast<double>(ranges);
   const double largest = std::max(std::abs(edge(0)), std::abs(edge(ranges)));

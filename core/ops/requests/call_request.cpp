@@ -3,19 +3,12 @@
 
 #include "graph/expression.hpp"
 #include "ops/requests/requests.hpp"
-#include "system/overloaded.hpp"
 #include "system/str.hpp"
 
 namespace clserve {
 namespace {
 
 using Specs = std::vector<const ArraySpec*>;
-
-Shape shape_given(const ArraySpec& spec) {
-  return std::visit(Overloaded{[](const Generator& generator) { return Shape{generator.n}; },
-                               [](const auto& values) { return values.shape; }},
-                    spec.content);
-}
 
 std::optional<DType> common_own_dtype(const Specs& specs) {
   const auto first = own_dtype(*specs.front());
@@ -30,7 +23,7 @@ std::optional<DType> common_own_dtype(const Specs& specs) {
 
 // A lone number has a say only beside other written numbers: [1, 2] + 0.5 is float64.
 DType written_dtype(const Specs& specs) {
-  const auto is_number = [](const ArraySpec* spec) { return shape_given(*spec).empty(); };
+  const auto is_number = [](const ArraySpec* spec) { return shape_as_sent(*spec).empty(); };
   const auto is_list = [&](const ArraySpec* spec) {
     return !is_number(spec) && natural_dtype(*spec) != DType::Float32;
   };
@@ -45,8 +38,8 @@ DType dtype_for(const Request& request, const Specs& specs) {
 }
 
 void check_shapes(const Specs& specs) {
-  const Shape a = shape_given(*specs.front());
-  const Shape b = shape_given(*specs.back());
+  const Shape a = shape_as_sent(*specs.front());
+  const Shape b = shape_as_sent(*specs.back());
   if (a == b || a.empty() || b.empty()) return;
   throw invalid(
       "b",
