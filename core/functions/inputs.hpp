@@ -21,7 +21,8 @@ std::string description_of(const Port& input);
 ArraySpec& argument_for(Request& request, const Port& port);
 Array number_for(const Port& input, std::uint64_t bits, Budget& budget);
 
-// Those that the stored arrays settle. Throws invalid for one that has another shape than is declared.
+// The named lengths that the stored arrays settle. Throws invalid for one that has another shape than is
+// declared.
 Lengths lengths_of_stored(Request& request);
 
 // For a call whose stored arrays are known: checks and converts its inputs, and gives it the named lengths.

@@ -8,7 +8,7 @@ namespace clserve {
 // With one value for each parameter. Throws invalid.
 Value call(const Function& function, std::span<const Value> arguments, Builder builder);
 
-// The special ones of the table.
+// For Function::special. `exact_power` takes the exponents that need no approximate pow.
 Value where(std::span<const Value> arguments, Builder builder);
 Value clip(std::span<const Value> arguments, Builder builder);
 Value exact_power(std::span<const Value> arguments, Builder builder);

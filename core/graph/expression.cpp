@@ -16,7 +16,7 @@ Value slice_of(const std::vector<Value>& bounds) {
   return {Value::Slice{bound(bounds[0]), bound(bounds[1]), bound(bounds[2])}};
 }
 
-// Under a name it must stay a tuple, for reshape to take it.
+// A named expression such as `s = x.shape` stays a tuple, so that reshape can take it.
 bool is_shape(const Value& value) {
   const auto* tuple = value.get<Value::Items>();
   return tuple && !tuple->is_list && tuple->items.size() <= most_dimensions &&

@@ -19,7 +19,7 @@ enum class Tuples { BecomeArrays, Stay };
 Value evaluate(const Syntax& syntax, const std::string& field, const Scope& scope, Builder builder,
                Tuples tuples = Tuples::BecomeArrays);
 
-// One of clserve's own, whose places would mean nothing to a user.
+// An expression of clserve's own. Its problems get no diagnostic, since the user never saw its text.
 Value evaluate_built_in(std::string_view text, const Scope& scope, Builder builder);
 
 }  // namespace clserve

@@ -50,8 +50,10 @@ struct Function {
   Recipe integers;    // on their bits, as unsigned
   Recipe conditions;  // if not as for integers
   Recipe floats;      // on the device's own floats
-  Recipe bits;  // on floats' bits, where the device's own fall short; or everywhere, if there is no `floats`
-  bool divides = false;  // a device's float32 can fall short in that alone
+  // In integer arithmetic on floats' bits. It serves where the device's floats do not keep to IEEE 754, and
+  // on every device if there is no `floats`.
+  Recipe bits;
+  bool divides = false;  // or takes a root: in float32, some devices round only those two wrongly
   int ulps = 0;          // of an approximate function: OpenCL's bound
 
   // Or a reduction. Its parameters that have a default go by keyword.
@@ -59,8 +61,8 @@ struct Function {
   std::string_view of;  // what is reduced, as an expression, if not `a` itself
   bool skips_nans = false;
 
-  // Or whatever this does, with one value for each parameter. If the function has code too, this comes first,
-  // and gives None to pass.
+  // Or a function with rules of its own, which gets one value for each parameter. If the row is element-wise
+  // too, this is tried first, and gives None to leave the call to the recipes.
   std::function<Value(std::span<const Value>, Builder)> special;
 
   bool is_approximate() const { return ulps > 0; }
@@ -75,7 +77,7 @@ struct Function {
   std::string written_in_float32() const;
 };
 
-// The only list of them.
+// The table of all functions, operators and reductions.
 std::span<const Function> functions();
 // Null if there is none.
 const Function* function_named(std::string_view name);

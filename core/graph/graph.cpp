@@ -107,7 +107,7 @@ Tensor Graph::select(const Tensor& condition, const Tensor& yes, const Tensor& n
   return fuse({.kind = Kind::Select, .type = type(yes)}, {condition, yes, no});
 }
 
-// Broadcast to one shape.
+// Broadcasts the inputs to one shape. The largest become passes of their own until all fit one kernel.
 std::vector<Tensor> Graph::for_one_kernel(std::vector<Tensor> inputs) {
   Shape shape;
   for (const Tensor& input : inputs) shape = common_shape(shape, input.shape);
@@ -229,7 +229,7 @@ bool Graph::is_for_host(const Tensor& x) const {
          });
 }
 
-// Three bare loads always do.
+// Three bare loads always fit, which ends for_one_kernel's loop.
 bool Graph::fits_one_kernel(const std::vector<Tensor>& parts, const Shape& shape) const {
   const std::size_t axes = std::ranges::count_if(shape, [](std::uint64_t length) { return length != 1; });
   std::set<NodeId> all;

@@ -117,7 +117,7 @@ class ReductionCall {
     axis_ = shape.size() - 1;
   }
 
-  // Integers are 0 or 1, which need no interpolation, so NumPy keeps the array's dtype for them.
+  // An integer q is 0 or 1, which needs no interpolation, so NumPy keeps the array's dtype.
   void take_quantiles(const Value& q) {
     const Tensor& fractions = parameters_.emplace_back(as_tensor(q, builder_));
     reduction_.results = count_of(fractions.shape);
@@ -148,7 +148,7 @@ class ReductionCall {
     throw invalid("range", "range must be two numbers, the lower first, as in [0, 100].");
   }
 
-  // The host makes them from their parameters alone.
+  // The host makes the edges from the parameters alone, so their pass reduces an empty array.
   Tensor edges() const {
     const Value& bins = *given("bins");
     Reduction edges{&edges_reducer};
@@ -162,7 +162,7 @@ class ReductionCall {
     } else {
       edges.results = std::clamp<std::int64_t>(whole_parameter(bins, "bins", wanted), 0, most_bins + 1) + 1;
       parameters = ends_of_range();
-      edges.skips_nans = given("range")->get<Value::None>() != nullptr;
+      edges.skips_nans = given("range")->get<Value::None>() != nullptr;  // marks the default range
       edges.result = edges_dtype(parameters);
     }
     if (edges.results < 2 || edges.results > most_bins + 1)
@@ -172,7 +172,7 @@ class ReductionCall {
                          parameters);
   }
 
-  // Ends that are written as numbers have no say.
+  // Ends that are written as numbers do not widen the dtype.
   DType edges_dtype(const std::vector<Tensor>& ends) const {
     Type type{reduction_.dtype};
     for (const Tensor& end : ends) {

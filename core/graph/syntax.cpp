@@ -218,7 +218,7 @@ class Parser {
           throw error(start,
                       str::format("There is no parameter {} in {}.", str::quote(start.text), signature));
         at_ += 2;
-        position = SIZE_MAX / 2;
+        position = SIZE_MAX / 2;  // so that no positional argument may follow
       } else if (index >= parameters.size() || (function->reducer && !parameters[index].fallback.empty())) {
         throw error(start, one_too_many(*function, signature));
       }

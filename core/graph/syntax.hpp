@@ -34,7 +34,7 @@ bool is_reserved(std::string_view name);
 // pi, nan and inf.
 std::optional<double> constant_named(std::string_view name);
 
-// With no message yet.
+// The line and column of an offset, as a diagnostic without a message.
 Diagnostic place_in(std::string_view text, std::size_t offset);
 // The problem, with a diagnostic at that place of an expression's text.
 Problem located(Problem problem, std::string_view text, std::size_t offset);

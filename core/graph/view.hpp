@@ -8,8 +8,8 @@
 
 namespace clserve {
 
-// Where the elements of some shape lie in an array: element [i, j] is at offset + i * strides[0] + j *
-// strides[1].
+// Where the elements of some shape lie in an array.
+// Element [i, j] is at offset + i * strides[0] + j * strides[1].
 struct View {
   std::int64_t offset = 0;
   std::vector<std::int64_t> strides;

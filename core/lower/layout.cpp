@@ -17,7 +17,7 @@ constexpr std::uint64_t warp = 32;
 
 bool is_cpu(const DeviceFacts& device) { return device.type == DeviceType::Cpu; }
 
-// That keep the device busy to the end.
+// Enough groups to keep the device busy to the end.
 std::uint64_t groups_wanted(std::uint64_t elements, const DeviceFacts& device) {
   const std::uint64_t units = device.compute_units;
   if (is_cpu(device)) return std::min(16 * units, divide_rounding_up(elements, least_per_cpu_group));

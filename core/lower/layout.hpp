@@ -23,7 +23,7 @@ struct Layout {
   std::uint64_t seated_slices() const { return std::uint64_t{stack} * width; }
 };
 
-// What a kernel has, and what it can do.
+// The limits that a kernel sets on its layout.
 struct Seating {
   std::uint64_t seats = 1;       // of a group
   std::uint64_t least_rows = 1;  // that pay for a place in a team

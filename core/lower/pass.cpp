@@ -17,7 +17,8 @@ std::uint64_t count_reached(const View& view, const Shape& shape) {
   return count;
 }
 
-// An array of one element stays an array, so that its length builds nothing new.
+// Whether a load gives the same element everywhere, and so can be a constant. An array of length 1 stays a
+// load, so that it shares its program with longer ones.
 bool is_uniform(const Operand& array, const View& view, const Shape& domain) {
   const std::uint64_t count = count_of(domain);
   return count > 0 &&

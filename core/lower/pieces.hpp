@@ -21,8 +21,8 @@ struct PieceLimits {
   std::uint64_t unfinished_slices = UINT64_MAX;  // in a piece that has only some of their rows; may be 0
 };
 
-// As few as the device's memory, 32-bit indices and a watchdog allow. Where each array is read in order, they
-// start on page boundaries, and at the same places for every op.
+// Cuts a pass into as few pieces as the device's memory, 32-bit indices and a watchdog allow. Where each
+// array is read in order, they start on page boundaries, and at the same places for every op.
 class Pieces {
  public:
   Pieces(const Pass& pass, const DeviceFacts& device, const PieceLimits& limits = {});

@@ -37,8 +37,8 @@ class Placer {
  private:
   View view_of(const Pass::Load& load) const { return starting_from(load.view, pass_.lengths, piece_.first); }
 
-  // All of the array if most is needed, since the device may have that already; else what all its loads
-  // reach.
+  // The first of these that fits a buffer: the whole array, if an eighth or more is read, since the device
+  // may have it cached; one span for all the array's loads, if they lie close together; this load's own span.
   std::optional<Span> span_for(const Pass::Load& load) const {
     const DType dtype = load.array.dtype;
     const Span own = span_of(view_of(load), piece_.lengths, dtype);

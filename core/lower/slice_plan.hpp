@@ -24,13 +24,13 @@ class SlicePlan {
   SlicePlan(const Pass& pass, const Pieces& pieces, const Piece& piece, const Kernels& kernels,
             const Site& site);
 
-  // With no limit but the kernels' own.
+  // The device's default, which a caller narrows for its kernels.
   static Seating seating(bool in_lanes, const Site& site);
-  // For what is in a group's local memory.
+  // The bytes of a group's local memory that a kernel may use.
   static std::uint64_t local_room(const DeviceFacts& device);
 
   Layout layout_for(const Seating& seating) const;
-  // Starts with the loader's arguments.
+  // The loader's arguments, with which a launch's own begin.
   std::vector<Argument> inputs() const { return inputs_; }
   // Adds the tally.
   void launch(std::string kernel, const Layout& layout, std::vector<Argument> arguments);

@@ -10,7 +10,7 @@ inline constexpr std::uint32_t most_groups_per_unit = 256;
 
 Tiling default_tiling(const Reducer* reducer, DType dtype, const DeviceFacts& device);
 
-// From one for plain arrays of the pass's dtype, to one for its formula.
+// Adapts a tiling for plain arrays of the pass's dtype to the pass's formula.
 Tiling fitted_to(const Pass& pass, Tiling tiling, const DeviceFacts& device);
 
 // The same tiling with another work-group size, and about as many work-items in all.

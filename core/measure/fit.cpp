@@ -25,7 +25,7 @@ std::uint64_t host_room(Budget& budget, std::uint64_t wanted) {
   }
 }
 
-std::vector<std::uint64_t> rungs_up_to(std::uint64_t largest) {
+std::vector<std::uint64_t> counts_up_to(std::uint64_t largest) {
   std::vector<std::uint64_t> counts;
   for (std::uint64_t count = std::max<std::uint64_t>(largest, 8); counts.empty() || count >= 200; count /= 4)
     counts.push_back((count - 1) | 1);

@@ -26,7 +26,7 @@ inline std::uint64_t arrays_moved(const TimedOp& op) { return op.arity() + (op.r
 
 // Ascending odd counts, each about four times the one before, from a few hundred to about `largest`.
 // One launch's time then bounds the next one's, and no vector or work-group divides a count.
-std::vector<std::uint64_t> rungs_up_to(std::uint64_t largest);
+std::vector<std::uint64_t> counts_up_to(std::uint64_t largest);
 
 // How many passes of `each_us` to time, so that together they take about `total_us`.
 std::uint32_t passes_within(double total_us, double each_us);

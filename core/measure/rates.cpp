@@ -44,8 +44,8 @@ double best_gbs_of(const TimedOp& op, Session& session) {
   const std::uint64_t bytes = std::min(2 * bytes_past_caches(device), device_room(device));
   std::uint64_t count = 0;
   double us = 0;
-  for (const std::uint64_t rung : rungs_up_to(bytes / arrays_moved(op) / size_of(DType::UInt32))) {
-    count = rung;
+  for (const std::uint64_t size : counts_up_to(bytes / arrays_moved(op) / size_of(DType::UInt32))) {
+    count = size;
     us = run(count, 1).min_us;
     if (4 * us > longest_launch_us) break;
   }
@@ -76,7 +76,7 @@ TransferRates measure_transfers(Session& session) {
   const std::uint64_t wanted =
       std::min({bytes_past_caches(device), device.max_allocation, std::uint64_t{256} << 20});
   const std::uint64_t count = host_room(session.budget(), 2 * wanted) / 2 / size_of(DType::UInt64);
-  const BlockPtr source = telling_values(DType::UInt64, {count}, 0, session.budget());
+  const BlockPtr source = test_values(DType::UInt64, {count}, 0, session.budget());
   const std::uint64_t bytes = source->size() - offset;
 
   std::vector<double> up;

@@ -6,12 +6,12 @@
 namespace clserve {
 
 struct Retest {
-  bool won = false;  // by the challenger
-  double standard_us = 0;
-  double challenger_us = 0;
+  bool won = false;  // by the candidate
+  double baseline_us = 0;
+  double candidate_us = 0;
 };
 
-// Times both in turns. The challenger wins if it is quicker in all rounds but one, and by 2% in the median.
-Retest retest(const std::function<double()>& time_standard, const std::function<double()>& time_challenger);
+// Times both in turns. The candidate wins if it is quicker in all rounds but one, and by 2% in the median.
+Retest retest(const std::function<double()>& time_baseline, const std::function<double()>& time_candidate);
 
 }  // namespace clserve

@@ -11,9 +11,9 @@ namespace clserve {
 namespace {
 
 // Knuth's linear congruential generator, of which only the high bits are good.
-class Dice {
+class Random {
  public:
-  explicit Dice(std::uint64_t seed) : state_(seed * 0x9e3779b97f4a7c15) {}
+  explicit Random(std::uint64_t seed) : state_(seed * 0x9e3779b97f4a7c15) {}
 
   std::uint64_t bits(int count) {
     state_ = state_ * 6364136223846793005 + 1442695040888963407;
@@ -41,10 +41,10 @@ int magnitude_bits(DType dtype) {
 
 // Each sign leads the running sum back towards zero.
 template <class T>
-void fill_balanced(std::span<T> values, int bits, Dice dice) {
+void fill_balanced(std::span<T> values, int bits, Random random) {
   std::int64_t sum = 0;
   for (T& element : values) {
-    auto value = static_cast<std::int64_t>(dice.bits(bits) | std::uint64_t{1} << (bits - 1));
+    auto value = static_cast<std::int64_t>(random.bits(bits) | std::uint64_t{1} << (bits - 1));
     if constexpr (!std::is_unsigned_v<T>) {
       const std::int64_t flip = ~(sum >> 63);  // a branch here could not be predicted
       value = (value ^ flip) - flip;
@@ -61,9 +61,9 @@ double highest_value(DType dtype, bool wide) {
 }
 
 // Pairs of places: for the highest value, and for the lowest.
-std::vector<std::array<std::uint64_t, 2>> places_of_extremes(const SampleLayout& layout, Dice dice) {
+std::vector<std::array<std::uint64_t, 2>> places_of_extremes(const SampleLayout& layout, Random random) {
   const std::uint64_t last = layout.count - 1;
-  const auto anywhere = [&] { return dice.bits(48) % layout.count; };
+  const auto anywhere = [&] { return random.bits(48) % layout.count; };
   switch (layout.extremes) {
     case SampleLayout::Extremes::FirstAndLast: return {{0, last}};
     case SampleLayout::Extremes::LastAndFirst: return {{last, 0}};
@@ -75,14 +75,14 @@ std::vector<std::array<std::uint64_t, 2>> places_of_extremes(const SampleLayout&
 
 }  // namespace
 
-BlockPtr telling_values(DType dtype, const SampleLayout& layout, std::uint64_t seed, Budget& budget) {
+BlockPtr test_values(DType dtype, const SampleLayout& layout, std::uint64_t seed, Budget& budget) {
   const auto block = Block::create(budget, bytes_of(dtype, {layout.count}));
   block->prefault(0, block->size());
   visit_dtype(dtype, [&]<class T>(T) {
     const std::span<T> values = block->as<T>();
-    fill_balanced(values, magnitude_bits(dtype), Dice(seed));
+    fill_balanced(values, magnitude_bits(dtype), Random(seed));
     const double highest = highest_value(dtype, layout.wide);
-    for (const auto& [high, low] : places_of_extremes(layout, Dice(~seed))) {
+    for (const auto& [high, low] : places_of_extremes(layout, Random(~seed))) {
       values[high] = element_from<T>(highest);
       values[low] = element_from<T>(is_unsigned(dtype) ? 1 : -highest);
     }
@@ -98,7 +98,7 @@ Sample::Sample(const TimedOp& op, DType dtype, const SampleLayout& layout, Sessi
     call.operands.push_back({index == 0 ? "a" : "b",
                              dtype,
                              {layout.count},
-                             telling_values(dtype, layout, seed, session.budget()),
+                             test_values(dtype, layout, seed, session.budget()),
                              true});
   }
   expected = run_on_host(call.pass(session.device()), session.budget(), [&] { session.check_cancelled(); });

@@ -1,4 +1,4 @@
-// Data on which a kernel's slips show, with the right answer.
+// Test data that exposes a kernel's errors, with the right answer.
 #pragma once
 
 #include "measure/timed_op.hpp"
@@ -14,7 +14,7 @@ struct SampleLayout {
 };
 
 // No element is small beside the sum of all, so losing any one changes even a rounded sum.
-BlockPtr telling_values(DType dtype, const SampleLayout& layout, std::uint64_t seed, Budget& budget);
+BlockPtr test_values(DType dtype, const SampleLayout& layout, std::uint64_t seed, Budget& budget);
 
 // A call whose operands stay on the device once they are there.
 struct Sample {

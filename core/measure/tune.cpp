@@ -4,8 +4,8 @@
 
 #include "lower/tiling.hpp"
 #include "measure/retest.hpp"
+#include "measure/tiling_bench.hpp"
 #include "measure/tiling_search.hpp"
-#include "measure/trials.hpp"
 #include "ops/tuning.hpp"
 #include "system/log.hpp"
 #include "system/str.hpp"
@@ -33,48 +33,48 @@ class OpTuner {
       : op_(op),
         slice_(slice),
         session_(session),
-        trials_(op, dtype, session),
-        report_{.op = std::string(op.name), .dtype = dtype, .best = trials_.standard()} {}
+        bench_(op, dtype, session),
+        report_{.op = std::string(op.name), .dtype = dtype, .best = bench_.baseline()} {}
 
   // `hints` have won elsewhere.
   TuneReport::Kernel run(const std::vector<Tiling>& hints) {
     std::vector<Tiling> finalists = search(hints);
     finalists.resize(std::min(finalists.size(), most_finalists));
     // A short or unlucky search must not cost an earlier winner its place.
-    if (kept_climbed_ && std::ranges::count(finalists, kept_) == 0) finalists.push_back(kept_);
+    if (kept_passed_ && std::ranges::count(finalists, kept_) == 0) finalists.push_back(kept_);
     for (const Tiling& finalist : finalists) {
       if (finalist != finalists.front() && finalist != kept_ && slice_.spent() >= 1) continue;
       if (wins(finalist)) return report_;
     }
-    report_.default_us = report_.best_us = trials_.time(trials_.standard());
+    report_.default_us = report_.best_us = bench_.time(bench_.baseline());
     return report_;
   }
 
  private:
   std::vector<Tiling> search(const std::vector<Tiling>& hints) {
-    std::vector<Tiling> seeds{trials_.standard(), kept_};
+    std::vector<Tiling> seeds{bench_.baseline(), kept_};
     seeds.insert(seeds.end(), hints.begin(), hints.end());
     TilingSearch tilings(op_, report_.dtype, session_.device(), seeds);
     while (const auto tiling = tilings.next()) {
-      if (*tiling != trials_.standard() && *tiling != kept_ && slice_.spent() >= search_share) break;
+      if (*tiling != bench_.baseline() && *tiling != kept_ && slice_.spent() >= search_share) break;
       std::optional<double> us;
-      unless_refused([&] { us = trials_.climb(*tiling); });
+      unless_refused([&] { us = bench_.screen(*tiling); });
       tilings.record(*tiling, us);
-      if (us && *tiling == kept_ && kept_ != trials_.standard()) kept_climbed_ = true;
+      if (us && *tiling == kept_ && kept_ != bench_.baseline()) kept_passed_ = true;
     }
     report_.tried = tilings.tried();
-    return tilings.quicker_than(trials_.standard());
+    return tilings.quicker_than(bench_.baseline());
   }
 
   bool wins(const Tiling& tiling) {
     unless_refused([&] {
       const Retest match =
-          retest([&] { return trials_.time(trials_.standard()); }, [&] { return trials_.time(tiling); });
+          retest([&] { return bench_.time(bench_.baseline()); }, [&] { return bench_.time(tiling); });
       if (!match.won) return;
-      trials_.confirm(tiling);
+      bench_.confirm(tiling);
       report_.best = tiling;
-      report_.default_us = match.standard_us;
-      report_.best_us = match.challenger_us;
+      report_.default_us = match.baseline_us;
+      report_.best_us = match.candidate_us;
     });
     return report_.best == tiling;
   }
@@ -97,10 +97,10 @@ class OpTuner {
   const TimedOp& op_;
   TimeSlice slice_;
   Session& session_;
-  Trials trials_;
+  TilingBench bench_;
   TuneReport::Kernel report_;
   Tiling kept_ = usual_tiling(op_.reducer, report_.dtype, session_);
-  bool kept_climbed_ = false;
+  bool kept_passed_ = false;
 };
 
 bool can_run(const TimedOp& op, DType dtype, const DeviceFacts& device) {

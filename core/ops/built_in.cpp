@@ -27,7 +27,7 @@ std::optional<std::uint64_t> local_for(const Request& request, const DeviceFacts
 struct Choices {
   DeviceRunner::Options passes;
   bool keep = true;
-  bool races_cpu = false;
+  bool times_cpu = false;
 };
 
 std::vector<Operand> arrays_of(const Graph& graph) {
@@ -56,14 +56,14 @@ void check_room_to_time(const Graph& graph, const Budget& budget) {
 
 Outcome run_computation(const Op& op, const Computation& computation, const Choices& choices,
                         Session& session) {
-  if (choices.races_cpu)
+  if (choices.times_cpu)
     check_room_to_time(computation.graph, session.budget());  // or it is refused only after the run
   DeviceRunner runner(choices.passes, session);
   Outcome outcome{runner.compute(computation, choices.keep)};
   outcome.profile = runner.total().profile;
   outcome.reproducible = is_reproducible(computation);
   if (choices.passes.verify) outcome.verification = runner.verification();
-  if (choices.races_cpu) {
+  if (choices.times_cpu) {
     const double cpu_us = time_on_cpu(op, computation.graph, session);
     const auto speedup = [&](double device_us) { return device_us > 0 ? cpu_us / device_us : 0; };
     outcome.verification->speed = {cpu_us, speedup(outcome.profile->median_us),

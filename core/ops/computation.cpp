@@ -34,9 +34,9 @@ bool runs_on_device(const Graph& graph, NodeId id) {
          (node.kind == Node::Kind::Map && !node.on_host && !graph.is_for_host({node.inputs[0], node.domain}));
 }
 
-class Computer {
+class Scheduler {
  public:
-  Computer(const Computation& computation, bool keep)
+  Scheduler(const Computation& computation, bool keep)
       : graph_(computation.graph),
         computation_(computation),
         keep_(keep),
@@ -52,14 +52,15 @@ class Computer {
     for (const Computation::Wanted& wanted : computation_.outputs) {
       outputs.push_back({wanted.name,
                          {graph_[wanted.pass].type.dtype, wanted.tensor.shape,
-                          is_given(wanted) ? results_.at(wanted.pass).block : nullptr, wanted.columns},
+                          is_returned(wanted) ? results_.at(wanted.pass).block : nullptr, wanted.columns},
                          wanted.store});
     }
     return outputs;
   }
 
  private:
-  bool is_given(const Computation::Wanted& wanted) const {
+  // Whether the output's elements must reach the host.
+  bool is_returned(const Computation::Wanted& wanted) const {
     return keep_ || wanted.tensor.shape.empty() || !wanted.store.empty();
   }
 
@@ -105,7 +106,7 @@ class Computer {
     for (const Computation::Wanted& wanted : computation_.outputs) {
       if (wanted.pass != id) continue;
       purpose.output = wanted.name;
-      purpose.is_read |= is_given(wanted);
+      purpose.is_read |= is_returned(wanted);
       purpose.is_lasting |= !wanted.store.empty();
     }
     return purpose;
@@ -124,7 +125,7 @@ class Computer {
 
 std::vector<Output> compute(const Computation& computation, bool keep, Budget& budget,
                             const PassRunner& run) {
-  return Computer(computation, keep).run_all(budget, run);
+  return Scheduler(computation, keep).run_all(budget, run);
 }
 
 bool is_reproducible(const Computation& computation) {

@@ -9,7 +9,7 @@
 
 namespace clserve {
 
-// A graph, and which of its arrays the job gives.
+// A graph, with the job's inputs and outputs.
 struct Computation {
   struct Wanted {
     std::string name;

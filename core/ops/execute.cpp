@@ -5,8 +5,8 @@
 
 namespace clserve {
 
-// Winners are kept by op. Those of an op that shares the kernel, or of integers of the other sign, do as
-// well.
+// Tuned tilings are kept by op and dtype. One also serves the ops that share its kernel, and the integers of
+// the other sign.
 Tiling usual_tiling(const Reducer* reducer, DType dtype, Session& session) {
   const DType twin = is_float(dtype) ? dtype : dtype_of(is_signed(dtype) ? 'u' : 'i', size_of(dtype));
   for (const DType tuned_for : {dtype, twin}) {

@@ -1,4 +1,5 @@
-// A histogram's parameter is its edges. Theirs are a list of them, or the two ends of even bins.
+// histogram_reducer's one parameter is the edges. edges_reducer makes those from its own parameters: a list
+// of edges, or the two ends of even bins.
 #pragma once
 
 #include "reducers/reducer.hpp"

@@ -31,7 +31,7 @@ class Ranker final : public Accumulator {
   }
 
  private:
-  // In sorted order. A whole sort would keep a cancelled job waiting.
+  // The rank at this place in sorted order. A whole sort would keep a cancelled job waiting.
   std::uint64_t rank_at(std::size_t place) {
     if (const auto [own, is_new] = settled_.insert(place); is_new) {
       const auto at = [&](std::size_t index) { return ranks_.begin() + static_cast<std::ptrdiff_t>(index); };

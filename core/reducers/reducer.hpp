@@ -66,7 +66,7 @@ struct SliceKernel {
   std::uint64_t bytes_per_shared_slice = 0;
   std::uint64_t cost = 1;         // of an element, as in lower/formula.hpp
   std::uint64_t finish_cost = 1;  // of a slice
-  // What a slice without a sure result means. If it is empty, the exact kernel or the host will have one.
+  // Thrown if a slice gets no result. Without it, the exact kernel or the host works that slice out.
   std::optional<Problem> failure;
 };
 
@@ -93,7 +93,8 @@ struct Reducer {
   bool takes_empty = true;
   DType (*result_dtype)(const Reduction&) = nullptr;
   std::unique_ptr<Accumulator> (*start)(const Reduction&, const DeviceFacts&) = nullptr;
-  // Of one that gathers. Nothing if the device cannot do it. Unless it must be `sure`, it may leave doubts.
+  // For Method::Gathering; nothing if the device cannot do it. Without `sure` it may be a quicker kernel,
+  // which lists the slices whose rounding it could not prove.
   std::optional<SliceKernel> (*slice_kernel)(const Reduction&, const DeviceFacts&, bool sure) = nullptr;
 
   // Some have a tuned kernel for whole arrays. It throws invalid if the device cannot do it.

@@ -78,7 +78,7 @@ class ExactTotal final : public Moments {
         sum_.add(second, size_of(dtype_) == 8 ? 32 : 16);
       }
     }
-    // The kernel raised every element.
+    // The kernel flipped each sign bit, which adds 2^(bits - 1) to the element.
     if (is_signed(dtype_))
       sum_.add(-static_cast<std::int64_t>(count), 8 * static_cast<int>(size_of(dtype_)) - 1);
   }

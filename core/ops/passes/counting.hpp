@@ -24,11 +24,11 @@ class RankCounter {
   RankCounter(PassRun& run, const Pass& pass, bool guesses, std::uint64_t most_slices);
 
   const Pieces& pieces() const { return pieces_; }
-  // That a slice can have in local memory, where counting is quickest.
+  // How many counters a slice can have in local memory, where counting is quickest.
   std::uint64_t near_counters() const;
 
-  // For the slices of `first`, through all their rows. `starts` has one more for each slice than its ranges.
-  // It takes these slices' work from one share to another.
+  // Counts all the rows of the slices of `first`. For each slice, `starts` has the first rank of each range
+  // and then the last rank that counts. These slices' progress goes from `from` to `to`.
   std::vector<std::uint64_t> count(const Piece& first, std::span<const std::uint64_t> starts, Bins bins,
                                    double from, double to);
 

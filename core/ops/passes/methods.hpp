@@ -1,4 +1,4 @@
-// The ways to a pass's result. It may be null if it is not to be downloaded.
+// The ways to run a pass. Each gives the result's block, which may be null if it is not to be downloaded.
 #pragma once
 
 #include "ops/passes/pass_run.hpp"

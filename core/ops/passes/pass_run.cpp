@@ -54,7 +54,7 @@ BlockPtr PassRun::on_host() {
 
 std::shared_ptr<Block> PassRun::new_result() const {
   const std::uint64_t bytes = bytes_of(execution_.result.dtype, execution_.result.shape);
-  const std::uint64_t with_room_to_work = std::max(bytes, 2 * bytes);
+  const std::uint64_t with_room_to_work = std::max(bytes, 2 * bytes);  // which may overflow
   return Block::create_for_overwrite(options.lasting ? site.budget.or_disk(with_room_to_work) : site.budget,
                                      bytes);
 }

@@ -10,12 +10,12 @@ class PassRun {
  public:
   PassRun(const Pass& of, const Tiling& in, const ExecuteOptions& with, Session& on);
 
-  // It takes the pass from one share of its work to another.
+  // The plan takes the pass's progress from `from` to `to`, both of 0 to 1.
   void run(Plan& plan, double from, double to);
   // Likewise, for the one plan that a piece needs.
   void run(Plan& plan, const Pieces& pieces, const Piece& piece);
   BlockPtr on_host();
-  // With any content.
+  // Uninitialised.
   std::shared_ptr<Block> new_result() const;
   Execution finish(BlockPtr result);
 

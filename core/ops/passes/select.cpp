@@ -153,7 +153,7 @@ class Selector {
       const std::span<std::uint64_t> range = range_at(index);
       std::partial_sum(range.begin(), range.end(), range.begin());
     }
-    if (search.targets.empty()) aim(search, counts.back());
+    if (search.targets.empty()) set_targets(search, counts.back());
     std::vector<std::uint64_t> starts;
     for (Target& target : search.targets) {
       const std::span<std::uint64_t> range =
@@ -167,7 +167,7 @@ class Selector {
     search.starts.assign(starts.begin(), std::unique(starts.begin(), starts.end()));
   }
 
-  void aim(Search& search, std::uint64_t count) const {
+  void set_targets(Search& search, std::uint64_t count) const {
     search.count = count;
     search.targets.resize(2 * quantiles_.size());
     for (std::size_t which = 0; which < quantiles_.size() && count > 0; ++which) {

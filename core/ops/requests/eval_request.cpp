@@ -39,9 +39,9 @@ Value value_of_array(Computation& computation, const NamedArray& array, const Re
 }
 
 // Named expressions may use each other in any order.
-class Sorter {
+class DependencyOrder {
  public:
-  explicit Sorter(const std::vector<Expression>& expressions)
+  explicit DependencyOrder(const std::vector<Expression>& expressions)
       : expressions_(expressions), states_(expressions.size()) {
     for (std::size_t i = 0; i < expressions.size(); ++i) index_of_[expressions[i].name] = i;
   }
@@ -69,14 +69,14 @@ class Sorter {
     for (const Syntax::Part& part : expressions_[index].syntax->parts) {
       const auto used = part.kind == Syntax::Part::Kind::Name ? index_of_.find(part.name) : index_of_.end();
       if (used == index_of_.end()) continue;
-      if (states_[used->second] == State::Open) throw circle(index, part);
+      if (states_[used->second] == State::Open) throw cycle(index, part);
       visit(used->second);
     }
     states_[index] = State::Done;
     order_.push_back(index);
   }
 
-  Problem circle(std::size_t index, const Syntax::Part& part) const {
+  Problem cycle(std::size_t index, const Syntax::Part& part) const {
     return located(
         invalid(
             expressions_[index].field,
@@ -112,8 +112,9 @@ Computation computation_of_condition(const Request& request, const Formula& cond
                                      const DeviceFacts& device, Budget& budget) {
   Computation computation{Graph(device)};
   const Builder builder{computation.graph, budget};
-  const Scope scope = scope_of(computation, request,
-                               Sorter(request.expressions).sorted_for(*condition.syntax), device, budget);
+  const Scope scope =
+      scope_of(computation, request, DependencyOrder(request.expressions).sorted_for(*condition.syntax),
+               device, budget);
   want_condition(computation, evaluate(*condition.syntax, condition.field, scope, builder), condition,
                  budget);
   return computation;
@@ -123,7 +124,7 @@ Computation computation_of_expressions(const Request& request, const DeviceFacts
   const std::vector<Expression>& expressions = request.expressions;
   Computation computation{Graph(device, request.verify)};
   const Builder builder{computation.graph, budget};
-  const Scope scope = scope_of(computation, request, Sorter(expressions).sorted(), device, budget);
+  const Scope scope = scope_of(computation, request, DependencyOrder(expressions).sorted(), device, budget);
   for (const Expression& expression : expressions) {
     if (!expression.is_output()) continue;
     try {
