@@ -318,3 +318,20 @@ def test_a_column_of_a_stored_array_is_sent_to_an_expression(daemon):
     refusal = daemon.form({"op": "mean", "a.array": "table", "a.column": "temp"}).problem(422, "invalid")
     assert 'mean(day["temp"])' in refusal["detail"]
     assert daemon.compute(op="eval", expr='mean(table["temp"])') == 2
+
+
+@pytest.mark.parametrize(
+    ("stored", "args", "advice", "mended_args"),
+    [
+        ("day", {}, 'day["gust"]', {}),
+        ("day", {"args.t.array": "day"}, 't["gust"]', {}),
+        ("day", {"args.t": File(b"Gust,rain\n1,0\n3,0")}, 't["gust"]', {}),
+        ("day-1", {}, 'x["gust"]', {"job": {"args": {"x": {"array": "day-1"}}}}),
+    ],
+)
+def test_a_column_s_bare_name_is_led_to_its_table(start, stored, args, advice, mended_args):
+    daemon = start()
+    daemon.put(stored, b"gust,rain\n1,0\n3,0").ok(201)
+    problem = daemon.form({"op": "eval", "expr": "mean(gust)", **args}).problem(404, "not_found")
+    assert f"write {advice}" in problem["detail"]
+    assert daemon.compute(op="eval", expr=f"mean({advice})", **args, **mended_args) == 2

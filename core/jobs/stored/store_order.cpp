@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "formats/columns.hpp"
+#include "graph/syntax.hpp"
+#include "graph/tokens.hpp"
 #include "model/problem.hpp"
 #include "system/str.hpp"
 
@@ -20,25 +23,54 @@ Problem missing_array(const StoredName& stored, const std::string& detail) {
   return stored.place ? at_place(problem, *stored.place) : problem;
 }
 
+// For an unknown name in an expression that is a table's column; else empty. The job's own tables come first.
+std::string advice_on_column(const std::string& name, const Request& request, const ArrayStore& store) {
+  const auto has_it = [&](const Columns& columns) {
+    return std::ranges::any_of(columns,
+                               [&](const std::string& column) { return same_letters(column, name); });
+  };
+  const auto advice = [&](const std::string& table) {
+    return str::format(R"( For the column of {}, write {}["{}"].)", str::quote(table), table, name);
+  };
+  for (const auto& [table, spec] : request.arrays) {
+    const auto stored = spec.stored ? store.peek(spec.stored->name) : std::nullopt;
+    if (has_it(stored ? stored->array.columns : columns_of(spec))) return advice(table);
+  }
+  for (const auto& [table, stored] : store.all()) {
+    if (!has_it(stored.array.columns)) continue;
+    if (is_identifier(table) && !is_reserved(table) && !constant_named(table)) return advice(table);
+    return str::format(R"( For the column of {}, write x["{}"], with the args {{"x": {{"array": "{}"}}}}.)",
+                       str::quote(table), name, table);
+  }
+  return {};
+}
+
 }  // namespace
 
 StoreOrder::Claim::Claim(StoreOrder& order, std::uint64_t job, Request& request)
     : order_(order), job_(job), ordered_(request.ordered), writes_(names_stored_by(request)) {
   const std::lock_guard lock(order_.mutex_);
   for (const ArraySpec* spec : arrays_in(request)) {
-    if (spec->stored && reads_.insert(spec->stored->name).second) take(*spec->stored);
+    if (spec->stored && reads_.insert(spec->stored->name).second) take(*spec->stored, request);
   }
   if (!ordered_) warn_of_races();
   awaited_ = std::ranges::count_if(order_.claims_, [&](const Claim* earlier) { return follows(*earlier); });
   if (awaited_ > 0 || !writes_.empty()) order_.claims_.push_back(this);
 }
 
-void StoreOrder::Claim::take(const StoredName& stored) {
+void StoreOrder::Claim::take(const StoredName& stored, const Request& request) {
   try {
     arrays_[stored.name] = order_.arrays_.find(stored.name, stored.field);
   } catch (const Problem& problem) {
     if (problem.code != Code::NotFound) throw;
-    if (!order_.is_claimed(stored.name)) throw missing_array(stored, problem.detail);
+    if (!order_.is_claimed(stored.name)) {
+      const std::string advice = stored.place ? advice_on_column(stored.name, request, order_.arrays_) : "";
+      if (advice.empty()) throw missing_array(stored, problem.detail);
+      throw at_place(
+          {Code::NotFound, str::format("There is no array named {}.{}", str::quote(stored.name), advice),
+           stored.field},
+          stored.place.value());
+    }
     if (ordered_) return;
     throw missing_array(
         stored,

@@ -45,7 +45,7 @@ class StoreOrder {
    private:
     friend class StoreOrder;
     bool follows(const Claim& earlier) const;
-    void take(const StoredName& stored);
+    void take(const StoredName& stored, const Request& request);
     void warn_of_races();
     void inherit(const Claim& earlier, const Arrays& stored, std::vector<StoredArray>& replaced);
 
