@@ -38,19 +38,21 @@ void Timeline::settle() {
   for (const Command& command : commands_) {
     if (command.label) place(command, *command.label, now);
   }
-  const auto span_us = [&](std::size_t first, std::size_t last) {
-    return microseconds(between(device_time(commands_[first].event, CL_PROFILING_COMMAND_START),
-                                device_time(commands_[last].event, CL_PROFILING_COMMAND_END),
-                                now - commands_[first].queued));
-  };
-  for (const Pass& pass : passes_) {
-    double us = pass.has_compiles ? 0 : span_us(pass.first, pass.last);
-    for (std::size_t launch = pass.first; pass.has_compiles && launch <= pass.last; ++launch)
-      us += span_us(launch, launch);
-    pass_us_.push_back(us);
-  }
+  for (const Pass& pass : passes_) pass_us_.push_back(microseconds(time_of(pass, now)));
   commands_.clear();
   passes_.clear();
+}
+
+Clock::duration Timeline::time_of(const Pass& pass, Time now) const {
+  Clock::duration time{};
+  for (std::size_t first = pass.first, last = first; last <= pass.last; ++last) {
+    if (last < pass.last && commands_[last + 1].compile == Clock::duration::zero()) continue;
+    time +=
+        between(device_time(commands_[first].event, CL_PROFILING_COMMAND_START),
+                device_time(commands_[last].event, CL_PROFILING_COMMAND_END), now - commands_[first].queued);
+    first = last + 1;
+  }
+  return time;
 }
 
 // The device has its own clock. The one moment known on both is when the command was queued.
@@ -59,6 +61,9 @@ void Timeline::place(const Command& command, Stage::Name name, Time now) {
   const cl_ulong started = device_time(command.event, CL_PROFILING_COMMAND_START);
   const cl_ulong ended = device_time(command.event, CL_PROFILING_COMMAND_END);
   const Clock::duration duration = between(started, ended, now - command.queued);
+  for (Stage& stage : stages_) {
+    if (stage.name == name) stage.start += command.compile;
+  }
   extend({name, true, command.queued + between(queued, started, now - command.queued - duration), duration});
 }
 

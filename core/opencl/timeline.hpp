@@ -25,10 +25,12 @@ class Timeline {
     commands_.push_back({label, queued, enqueue()});
   }
   const EventHandle& last_event() const { return commands_.back().event; }
-  // The last `launches` commands are one pass. If the driver compiled between them, only they count.
-  void end_pass(std::size_t launches, bool has_compiles = false) {
-    passes_.push_back({commands_.size() - launches, commands_.size() - 1, has_compiles});
+  // The last `launches` commands are one pass.
+  void end_pass(std::size_t launches) {
+    passes_.push_back({commands_.size() - launches, commands_.size() - 1});
   }
+  // The driver took this long to compile the last command, which is then no part of its pass or its stage.
+  void leave_out_compile(Clock::duration compile) { commands_.back().compile = compile; }
   void add_host_time(Label label, Time start);
 
   // Waits for all that is queued. Throws a QueueFailure.
@@ -45,13 +47,14 @@ class Timeline {
     Label label;
     Time queued;
     EventHandle event;
+    Clock::duration compile{};
   };
   struct Pass {
     std::size_t first;
     std::size_t last;
-    bool has_compiles;
   };
 
+  Clock::duration time_of(const Pass& pass, Time now) const;
   void place(const Command& command, Stage::Name name, Time now);
   void extend(const Stage& part);
 

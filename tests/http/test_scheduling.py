@@ -93,6 +93,7 @@ def test_a_compile_between_two_launches_is_no_kernel_time(start):
     profile = daemon.run(op="histogram", a=[1.5, 2, 7], rebuild=True)["profile"]
     waits = [stage["duration_us"] for stage in profile["stages"] if stage["name"] in ("build", "compile")]
     assert len(waits) == 2 and profile["kernel_us"] + sum(waits) <= profile["total_us"]
+    assert sum(stage["duration_us"] for stage in profile["stages"]) <= profile["total_us"]
 
 
 def test_built_ins_pass_a_compile_at_a_launch(start, tmp_path):
