@@ -57,7 +57,12 @@ class BodyReader {
   std::string read_line() {
     std::string line;
     connection_.allow(framing_left_);
-    if (!connection_.read_line(line)) throw why_it_broke_off();
+    const bool is_whole = connection_.read_line(line);
+    if (!is_whole && line.size() > Head::most_bytes)
+      throw Problem(
+          Code::Malformed,
+          "A line between the body's chunks does not end. Leave out long trailers and chunk extensions.");
+    if (!is_whole) throw why_it_broke_off();
     framing_left_ -= line.size() + 1;
     // A proxy in front may see the line's end elsewhere than we do, if a CR or an LF stands alone.
     if (line.empty() || line.find('\r') != line.size() - 1) throw malformed_chunks();

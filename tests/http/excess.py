@@ -178,11 +178,11 @@ HEADS = excesses(
 )
 
 CHUNKS = excesses(
-    ("an endless chunk-size line", [head("PUT", RAW, CHUNKED), b"1;", endless(b"a")], "too_large",
-     "extensions", 64 * KIB),
+    ("an endless chunk-size line", [head("PUT", RAW, CHUNKED), b"1;", endless(b"a")], "malformed", "chunks",
+     64 * KIB),
     ("long extensions without end", [head("PUT", RAW, CHUNKED), endless(b"1;" + b"a" * KIB + b"\r\n1\r\n")],
      "too_large", "extensions", 128 * KIB),
-    ("an endless trailer", [head("PUT", RAW, CHUNKED), b"0\r\nX: ", endless(b"a")], "too_large", "trailers",
+    ("an endless trailer", [head("PUT", RAW, CHUNKED), b"0\r\nX: ", endless(b"a")], "malformed", "chunks",
      64 * KIB),
     ("endless trailers", [head("PUT", RAW, CHUNKED), b"0\r\n", Repeated(b"X: 1\r\n", 10 * MILLION)],
      "too_large", "trailers", MIB),
@@ -335,6 +335,8 @@ LARGE_EXCESSES = excesses(
     ("sanitize on 100 MiB", kernel(y={"out": 100 * MIB}, sanitize=True), "out_of_memory", "shrink", None,
      [kernel(sanitize=True)]),
     ("10^8 rounds, ten for each index", steps(loop(10**7, loop("10 + i % 2", LAUNCH), index="i")), "invalid",
+     "launches"),
+    ("just over 10^7 rounds, ten for each index", steps(loop(10**6, loop("10 + i % 2", LAUNCH), index="i")), "invalid",
      "launches"),
 )
 

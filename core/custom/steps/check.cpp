@@ -79,11 +79,8 @@ class Resolver {
 
   const ArgumentSpec& named(const std::string& name, const std::string& field) const {
     if (const ArgumentSpec* argument = find_argument(request_.args, name)) return *argument;
-    std::vector<std::string> names;
-    names.reserve(request_.args.specs.size());
-    for (const ArgumentSpec& argument : request_.args.specs) names.push_back(argument.name);
     throw invalid(field, str::format("{} is none of the job's `args`.{}", str::quote(name),
-                                     str::suggestion(str::nearest(name, names))));
+                                     str::suggestion(str::nearest(name, argument_names(request_.args)))));
   }
 
   std::uint32_t written(const ArgumentSpec& argument, const std::string& field, std::optional<DType> dtype) {
@@ -174,7 +171,8 @@ class DryRun {
     std::uint64_t launches = 0;
     // What comes after the first try of `until` may never run.
     const std::uint64_t certain = loop.until && !only_count_ ? std::min(times, loop.every) : times;
-    for (std::uint64_t round = 0; round < certain && launches <= most_launches; ++round) {
+    for (std::uint64_t round = 0; round < certain; ++round) {
+      if (launches + (certain - round) > most_launches) throw too_many(step);
       if (round % 1024 == 0) binding_.built.session.check_cancelled();
       formulas_.set_round(rounds_.back() = round);
       const Formulas::Loops before = std::exchange(read_, 0) | formulas_.take_loops_read();
