@@ -105,9 +105,9 @@ std::string doubt_about_order(const Columns& wanted, const Columns& given) {
 
 }  // namespace
 
-bool has_wide_rows(const Array& present) {
+std::uint64_t columns_of(const Array& present) {
   const Shape shape = as_table(present, false);
-  return shape.size() > 1 && shape.back() > 1;
+  return shape.size() > 1 ? shape.back() : 1;
 }
 
 Rows rows_for(const Array* present, const ArraySpec& spec, bool is_raw, Budget& budget) {

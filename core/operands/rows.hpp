@@ -15,7 +15,7 @@ struct Rows {
 // they do not fit.
 Rows rows_for(const Array* present, const ArraySpec& spec, bool is_raw, Budget& budget);
 
-// Whether a line of its text has several numbers.
-bool has_wide_rows(const Array& present);
+// How many numbers a line of its text has.
+std::uint64_t columns_of(const Array& present);
 
 }  // namespace clserve

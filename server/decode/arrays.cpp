@@ -50,14 +50,14 @@ class ArrayReader {
     spec_.field = field.name();
   }
 
-  ArraySpec read(bool is_wide = false) {
+  ArraySpec read(std::uint64_t known_width = 0) {
     const bool file = is_file(field_);
     if (!file) field_.parsed();
     if (Field* dtype = field_.find("dtype")) spec_.dtype = dtype->dtype();
     if (field_.find("missing")) missing_ = read_missing(field_);
     if (missing_ == Missing::Skip) field_.context().count_skipping(field_.prefix() + "missing");
     if (file) {
-      read_file(*field_.get<Field::Part>(), is_wide);
+      read_file(*field_.get<Field::Part>(), known_width);
     } else if (field_.has_own_value()) {
       spec_.content = without_nulls(numerals_in(field_));
       allow_only({"dtype", "missing"}, "a list or a number");
@@ -198,7 +198,7 @@ class ArrayReader {
     return numerals;
   }
 
-  void read_file(const Field::Part& part, bool is_wide) {
+  void read_file(const Field::Part& part, std::uint64_t known_width) {
     Upload& upload = *part.upload;
     check_file_options(field_);
     Field* raw = field_.find("raw");
@@ -213,12 +213,13 @@ class ArrayReader {
       spec_.content = std::move(values);
     } else {
       const bool form_typed = part.form_typed;
-      read_text(field_.take_text(), form_typed, is_wide);
+      read_text(field_.take_text(), form_typed, known_width);
     }
   }
 
-  void read_text(const Text& whole, bool form_typed, bool is_wide) {
+  void read_text(const Text& whole, bool form_typed, std::uint64_t known_width) {
     TableOptions options = read_table_options(field_);
+    options.known_width = known_width;
     const Text text = without_lines(whole, options.skip_lines.value_or(0));
     blank_zero_padding(text);
     if (const std::string advice = binary_advice(text.view()); !advice.empty()) {
@@ -235,7 +236,8 @@ class ArrayReader {
           "numbers. Send the file with curl -T file or --data-binary @file, or set Content-Type: text/csv.");
     }
     const bool has_marks = options.separator != 0 || options.decimal != 0;
-    if (is_wide && !has_marks && text.view().find_first_not_of("0123456789+-,\r\n") == std::string_view::npos)
+    if (known_width > 1 && !has_marks &&
+        text.view().find_first_not_of("0123456789+-,\r\n") == std::string_view::npos)
       options.separator = ',';
     Table table = read_table(text, options, budget_);
     spec_.content = std::move(table.numerals);
@@ -263,7 +265,7 @@ class ArrayReader {
 
 }  // namespace
 
-ArraySpec read_array(Field& field, bool is_wide) { return ArrayReader(field).read(is_wide); }
+ArraySpec read_array(Field& field, std::uint64_t known_width) { return ArrayReader(field).read(known_width); }
 
 ArraySpec read_kernel_array(Field& field) {
   Upload* upload = is_file(field) ? field.get<Field::Part>()->upload.get() : nullptr;

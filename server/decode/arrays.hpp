@@ -5,8 +5,8 @@
 namespace clserve::decode {
 
 // Reads a field that holds an array in any of its forms, or a lone number. A stored array is only named.
-// `is_wide`: its rows are known to have several columns, so the line "5,6" is not one number.
-ArraySpec read_array(Field& field, bool is_wide = false);
+// `known_width`: as in TableOptions.
+ArraySpec read_array(Field& field, std::uint64_t known_width = 0);
 
 // The same for a kernel, which takes a .npy file's records and complex numbers whole.
 ArraySpec read_kernel_array(Field& field);

@@ -220,9 +220,9 @@ void ArrayDecoder::append(std::string_view bytes) {
   if (text_so_far > 0) decode::check_text_size(text_so_far + body_->unread.bytes().value_or(0));
 }
 
-ArraySpec ArrayDecoder::finish(bool is_wide) {
+ArraySpec ArrayDecoder::finish(std::uint64_t known_width) {
   body_->upload->finish();
-  ArraySpec spec = decode::read_array(body_->file, is_wide);
+  ArraySpec spec = decode::read_array(body_->file, known_width);
   if (spec.stored) spec.content = body_->arrays.get(spec.stored->name, spec.stored->field);
   return spec;
 }

@@ -44,8 +44,8 @@ class ArrayDecoder {
   ~ArrayDecoder();
 
   void append(std::string_view bytes);
-  // `is_wide`: the rows are for an array of several columns.
-  ArraySpec finish(bool is_wide = false);
+  // `known_width`: the columns of the array that the rows are appended to, if there is one.
+  ArraySpec finish(std::uint64_t known_width = 0);
 
  private:
   struct Body;

@@ -52,7 +52,7 @@ ArraySpec receive_array(const Call& call, const std::optional<StoredArray>& pres
   http::check_may_change(request, present ? std::optional(present->version) : std::nullopt);
   const DecodingSlot slot(request.read_body([&](std::string_view bytes) { decoder.append(bytes); }));
   call.authorize();
-  ArraySpec spec = decoder.finish(request.method == "POST" && present && has_wide_rows(present->array));
+  ArraySpec spec = decoder.finish(request.method == "POST" && present ? columns_of(present->array) : 0);
   if (call.service.will_store(name)) {
     spec.warnings.push_back(
         str::format("A job that had not ended will store {} too, in place of this array.", str::quote(name)));

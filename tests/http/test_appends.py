@@ -244,3 +244,22 @@ def test_columns_that_names_cannot_match_get_a_warning(store, first):
     store.request("POST", "/v1/arrays/log", first).ok(201)
     (warning,) = store.request("POST", "/v1/arrays/log", b"t,t\n1,2\n").ok()["warnings"]
     assert "order" in warning
+
+
+@pytest.mark.parametrize(
+    ("body", "query", "rows"),
+    [
+        ("22,\n", "", [[22, np.nan]]),
+        ("22,", "", [[22, np.nan]]),
+        ("22,\n23,\n", "", [[22, np.nan], [23, np.nan]]),
+        (",5\n,6\n", "", [[np.nan, 5], [np.nan, 6]]),
+        ("22,NA\n23,NA\n", "", [[22, np.nan], [23, np.nan]]),
+        ("volts,temp\n,22\n", "", [[22, np.nan]]),
+        ("9:00,22,\n", "&column_indices=1,2", [[22, np.nan]]),
+        ("22,5,\n", "", [[22, 5]]),
+    ],
+)
+def test_appended_rows_may_all_lack_a_column(store, body, query, rows):
+    store.append("log", b"temp,volts\n1,2\n").ok(201)
+    store.append("log", body.encode(), f"?missing=nan{query}").ok()
+    np.testing.assert_array_equal(store.get("/v1/arrays/log?format=npy").array(), [[1, 2], *rows])

@@ -6,10 +6,6 @@
 namespace clserve::table {
 namespace {
 
-constexpr auto line_ends = [](std::uint64_t word) {
-  return words::equal_to(word, '\n') | words::equal_to(word, '\r');
-};
-
 bool is_comment(std::string_view line) {
   // A spreadsheet has quoted it, unless it is the label of numbers.
   if (line.starts_with("\"# "))
@@ -20,7 +16,8 @@ bool is_comment(std::string_view line) {
 }  // namespace
 
 std::string_view trimmed(std::string_view cell) {
-  if (!cell.empty() && is_digit(cell.front()) && is_digit(cell.back())) return cell;
+  const auto is_visible = [](unsigned char byte) { return byte > ' ' && byte < 0x80; };
+  if (!cell.empty() && is_visible(cell.front()) && is_visible(cell.back())) return cell;
   for (std::size_t size = 0; std::exchange(size, cell.size()) != cell.size();) {
     for (const std::string_view space : {" ", "\t", "\u00A0"}) {
       if (cell.starts_with(space)) cell.remove_prefix(space.size());
@@ -68,10 +65,7 @@ bool Cursor::ends_cell(const char* place) const {
 }
 
 const char* Cursor::cell_end() const {
-  const auto ends = [this](std::uint64_t word) {
-    return line_ends(word) | words::equal_to(word, separator_);
-  };
-  if (separator_ != spaces && separator_ != wide_gaps) return words::find(at_, end_, ends);
+  if (separator_ != spaces && separator_ != wide_gaps) return separator_or_line_end();
   const char* place = at_;
   while (!ends_cell(place)) ++place;
   return place;
@@ -92,7 +86,7 @@ const char* Cursor::closing_quote() const {
   return nullptr;
 }
 
-std::string_view Cursor::next_cell() {
+std::string_view Cursor::next_odd_cell() {
   at_ = skip_padding(at_);
   const char* const first = at_;
   const char* const closing = closing_quote();

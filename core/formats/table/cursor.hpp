@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string_view>
+#include <utility>
 
 #include "formats/text/decimal.hpp"
 #include "formats/text/words.hpp"
@@ -40,7 +41,15 @@ class Cursor {
   bool has_cell() const { return in_row_; }
 
   // The next cell, without its quotes and outer spaces.
-  std::string_view next_cell();
+  [[gnu::always_inline]] std::string_view next_cell() {
+    if (separator_ == spaces || separator_ == wide_gaps || at_ == end_ ||
+        static_cast<signed char>(*at_) <= '"')
+      return next_odd_cell();
+    const char* const first = std::exchange(at_, separator_or_line_end());
+    const std::string_view cell(first, at_);
+    pass_cell_end();
+    return cell.empty() || !is_digit(cell.back()) ? trimmed(cell) : cell;
+  }
 
   // Passes up to `most` cells of this row for as long as they are bare numbers such as -12.5e3, as nearly all
   // are. Each goes to `take(number, mark, integer)`, with the place of its decimal mark or null.
@@ -71,6 +80,17 @@ class Cursor {
   const char* skip_padding(const char* place) const;
   const char* closing_quote() const;
   const char* cell_end() const;
+  // One that may have padding or quotes.
+  std::string_view next_odd_cell();
+
+  static std::uint64_t line_ends(std::uint64_t word) {
+    return words::equal_to(word, '\n') | words::equal_to(word, '\r');
+  }
+  [[gnu::always_inline]] const char* separator_or_line_end() const {
+    return words::find(at_, end_, [this](std::uint64_t word) {
+      return line_ends(word) | words::equal_to(word, separator_);
+    });
+  }
 
   void pass_line_end() {
     in_row_ = false;
@@ -78,7 +98,7 @@ class Cursor {
     at_ += rest().starts_with("\r\n") ? 2 : rest().starts_with('\n');  // Python's csv may double the CR
   }
 
-  void pass_cell_end() {
+  [[gnu::always_inline]] void pass_cell_end() {
     if (separator_ == spaces || separator_ == wide_gaps) {
       while (at_ != end_ && is_blank(*at_)) ++at_;
     } else if (at_ != end_ && !is_line_end(*at_)) {

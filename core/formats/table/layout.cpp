@@ -77,6 +77,7 @@ class LayoutFinder {
     Layout layout = laid_out();
     if (!header_ && !options_.skip_lines && start_ <= typical_) check_first_rows();
     find_end(layout);
+    layout.has_quotes = holds(layout.start.rest(), '"');
     layout.warnings = std::move(warnings_);
     return layout;
   }
@@ -242,6 +243,12 @@ class LayoutFinder {
     layout.width = layout.widest = model.width;
     layout.preamble = preamble();
     if (choice_.empty()) {
+      const bool has_outer_gaps = takes_gaps() && !header_ && model.width <= options_.known_width &&
+                                  options_.known_width <= model.length;
+      if (has_outer_gaps) {
+        layout.margin = 0;
+        layout.width = layout.widest = options_.known_width;
+      }
       const bool has_index =
           header_ && model.cell(layout.margin).empty() && first.kind(layout.margin) == CellKind::Number;
       if (has_index) check_row_numbers(layout.margin);

@@ -24,6 +24,7 @@ struct Layout {
   std::vector<std::size_t> picks;                          // in the order of the choice
   std::vector<std::pair<std::size_t, std::size_t>> spans;  // to read, from the left: first, and past last
 
+  bool has_quotes = false;
   std::uint64_t preamble = 0;   // lines that may be no part of the table, though they hold numbers
   const char* notes = nullptr;  // from here on every line starts with a word, as the table's rows do not
   std::uint64_t lines_below = 0;

@@ -8,7 +8,8 @@ Marks find_marks(const Layout& layout, const TableOptions& options) {
   const char usual = options.decimal == ',' ? '.' : ',';
   if (options.decimal != 0) return {options.decimal, options.thousands != 0 ? options.thousands : usual};
   Cursor cursor = layout.start;
-  if (!holds(cursor.rest(), cursor.separator() == ',' ? '"' : ',')) return {'.', options.thousands};
+  const bool may_hold_commas = cursor.separator() == ',' ? layout.has_quotes : holds(cursor.rest(), ',');
+  if (!may_hold_commas) return {'.', options.thousands};
 
   const bool any_point = holds(cursor.rest(), '.');
   Marks proven{0};

@@ -151,7 +151,8 @@ class PieceReader {
   void pass_cell(std::size_t column) {
     const std::string_view cell = cursor_.next_cell();
     if (column >= layout_.margin && column < layout_.widest) {
-      const bool is_value = !cell.empty() && (is_digit(cell[0]) || holds("-+.", cell[0]));
+      const bool is_value =
+          !cell.empty() && (is_digit(cell[0]) | (cell[0] == '-') | (cell[0] == '+') | (cell[0] == '.'));
       if (!is_value) note(hint_in(cell), cell);
       if (column != (layout_.spans[0].first == layout_.margin ? layout_.spans[0].second : layout_.margin))
         return;
@@ -244,7 +245,7 @@ Tally read_pieces(Block& block, const Layout& layout, const TableOptions& option
   const Marks marks = find_marks(layout, options);
   const std::string_view rows = layout.start.rest();
   // A line end between quotes ends no row.
-  const bool whole = options.rows != TableOptions().rows || rows.find('"') != std::string_view::npos;
+  const bool whole = options.rows != TableOptions().rows || layout.has_quotes;
   const std::vector<std::string_view> pieces = whole ? std::vector{rows} : pieces_for_cores(rows, '\n');
 
   Cursor first = layout.start;
@@ -323,7 +324,7 @@ Table read_table(Text text, const TableOptions& options, Budget& budget) {
   const std::uint64_t rows = tally.rows - tally.gaps.dropped_rows;
   const bool is_one_row = tally.rows == 1 && rows == 1 && width > 1 && !options.choice.is_list;
   const std::optional<std::size_t> only_gaps = tally.gaps.column_of_only(tally.rows);
-  if (only_gaps && !(is_one_row && layout.names.empty())) {
+  if (only_gaps && width != options.known_width && !(is_one_row && layout.names.empty())) {
     throw options.refusal(
         "In '{0}', {2} has no number at all. Choose the others with {1}columns or {1}column_indices.",
         table::describe(layout, *only_gaps));

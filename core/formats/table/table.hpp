@@ -16,6 +16,8 @@ struct TableOptions {
   char separator = 0;  // 0: not given
   char decimal = 0;
   char thousands = 0;
+  // Of the table that these rows continue, or 0. It shows that "5,6" is two numbers, and "5," one and a gap.
+  std::uint64_t known_width = 0;
 
   // In a message, {0} is the file's field, {1} the prefix of the fields beside it, and {2} the first value.
   template <class... Values>

@@ -55,6 +55,15 @@ constexpr std::array<std::int64_t, 9> powers_of_ten{1,       10,        100,    
   return {first + length, negative, whole * powers_of_ten[decimals] + fraction, decimals};
 }
 
+// Most integers lie within one word, which takes half the work.
+[[gnu::always_inline]] inline ShortNumeral read_short_integer(const char* first, const char* end) {
+  const std::uint64_t word = words::load(first, end);
+  const int places = words::first_flag(words::not_digits(word));
+  if (places == 0 || places == 8 || static_cast<char>(word >> 8 * places) != ' ')
+    return read_short(first, end);
+  return {first + places, false, words::value_of_digits(word, places)};
+}
+
 // False where the answer needs more care, which read_numeral takes.
 template <class T>
 bool from_short(const ShortNumeral& numeral, T& value) {
@@ -138,7 +147,8 @@ std::size_t read_batch(const char*& next, const char* end, std::span<T> batch) {
   std::size_t done = 0;
   for (; done < batch.size(); ++done) {
     place = skip_spaces(place, end);
-    const ShortNumeral numeral = read_short(place, end);
+    const ShortNumeral numeral =
+        std::is_integral_v<T> ? read_short_integer(place, end) : read_short(place, end);
     const char* last = numeral.last && from_short(numeral, batch[done])
                            ? numeral.last
                            : read_numeral(place, end, batch[done]);
