@@ -208,7 +208,10 @@ def check_a_result_stays(daemon):
     args = {"x": [5], "y": {"out": 100_000, "store": "result"}}
     (file,) = descriptors_of_arrays(daemon, "clserve-array", **args)
     (kept,) = make_calls(daemon, [("dup", file)], **args)
+    # The file that the kernel kept must not serve the next result of its size.
+    daemon.run(op="vector_add", a={"array": "result"}, b=1, store="later")
     assert make_calls(daemon, [("pwrite64", kept, b"evil", 4, 8192), ("close", kept)]) == [4, 0]
+    assert daemon.get("/v1/arrays/later?format=npy").array().tolist() == [6] + [1] * 99_999
     # The job may fail if its result is cut short, but the daemon must live.
     daemon.post(job([("ftruncate", file, 0)], **args))
     assert daemon.get("/v1/arrays/result?format=npy").array().tolist() == [5] + [0] * 99_999

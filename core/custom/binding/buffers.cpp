@@ -59,6 +59,7 @@ std::optional<Buffer::Destination> destination_for(const JobBuffer& buffer, cons
 }
 
 Output output_of(const JobBuffer& buffer, const std::optional<Buffer::Destination>& filled, Budget& budget) {
+  if (filled) filled->block->allow_reuse(budget);
   Array array{buffer.dtype, buffer.shape, filled ? filled->block : nullptr};
   if (filled && buffer.lacks_alpha())
     array = without_alpha({buffer.dtype, buffer.shape_on_device(), filled->block}, budget);

@@ -29,7 +29,7 @@ MappedFile::~MappedFile() {
 }
 
 void SpareFiles::keep(MappedFile file) {
-  if (was_lent_for_writing(file.descriptor())) return;
+  if (was_lent_for_writing(file.descriptor()) && !take_back(file.descriptor())) return;
   {
     const std::lock_guard lock(mutex_);
     try {
