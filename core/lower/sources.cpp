@@ -27,18 +27,13 @@ std::string suffix_of(DType dtype) { return str::format("{}{}", facts_of(dtype).
 
 std::string dtype_context(DType dtype, const DeviceFacts& device) {
   const bool native = has_native_floats(dtype, device);
-  std::string text =
-      native && dtype == DType::Float64 ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" : "";
-  const auto define = [&](std::string_view name, const auto& value) {
-    text += str::format("#undef {0}\n#define {0} {1}\n", name, value);
-  };
-  define("SUFFIX", "_" + suffix_of(dtype));
-  define("TYPE", facts_of(dtype).opencl_name);
-  define("BITS", 8 * size_of(dtype));
-  define("IS_FLOAT", int{is_float(dtype)});
-  define("IS_SIGNED", int{is_signed(dtype)});
-  define("NATIVE_FLOATS", int{native});
-  return text;
+  return str::format(
+      "{}#undef SUFFIX\n#define SUFFIX _{}\n#undef TYPE\n#define TYPE {}\n#undef BITS\n#define BITS {}\n"
+      "#undef IS_FLOAT\n#define IS_FLOAT {:d}\n#undef IS_SIGNED\n#define IS_SIGNED {:d}\n"
+      "#undef NATIVE_FLOATS\n#define NATIVE_FLOATS {:d}\n",
+      native && dtype == DType::Float64 ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" : "",
+      suffix_of(dtype), facts_of(dtype).opencl_name, 8 * size_of(dtype), is_float(dtype), is_signed(dtype),
+      native);
 }
 
 bool has_native_floats(DType dtype, const DeviceFacts& device) {
