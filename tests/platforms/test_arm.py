@@ -2,8 +2,10 @@
 
 import re
 import struct
+import tempfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 from harness import ROOT, Daemon
 from tools import check_job_and_dashboard, conda, debian, need_packages, run, unpacked
@@ -28,7 +30,7 @@ exec unshare --root="$root" /tmp/clserve "$@"
 """
 
 
-def emulated(target, binary, root):
+def emulated(target, binary, root, *flags):
     """A daemon with `root` as its whole file system."""
     _, qemu, elf_class, elf_machine = TARGETS[target]
     magic = b"\x7fELF" + bytes([elf_class]) + bytes(13) + struct.pack("<H", elf_machine)
@@ -36,9 +38,10 @@ def emulated(target, binary, root):
     magic, mask = ("".join(f"\\x{byte:02x}" for byte in text) for text in (magic, mask))
     rule = f":qemu:M::{magic}:{mask}:{unpacked('qemu-user-static')}/usr/bin/qemu-{qemu}-static:F"
     launcher = ["unshare", "--map-root-user", "--mount", "sh", "-ec", ENTER, "-", rule, root]
-    return Daemon(
-        "--timeout", 3000, cache_dir="/cache", binary=binary, launcher=launcher, env={"TMPDIR": None}
-    )
+    # With glib's own allocator, a child that qemu forks can wait for ever on another thread's lock.
+    env = {"TMPDIR": None, "G_SLICE": "always-malloc"}
+    flags = ("--timeout", 3000, "--driver-env", "G_SLICE", *flags)
+    return Daemon(*flags, cache_dir="/cache", binary=binary, launcher=launcher, env=env)
 
 
 @pytest.fixture(scope="module", params=TARGETS)
@@ -52,10 +55,14 @@ def binary(target):
 
 
 @pytest.fixture(scope="module")
-def daemon(target, binary):
+def root(target):
     name = TARGETS[target][0]
     packages = "base-files,libc6-dev,libstdc++6,pocl-opencl-icd,ocl-icd-libopencl1"
-    root = debian(f"sysroot-{name}", f"--arch={name}", "--variant=extract", f"--include={packages}")
+    return debian(f"sysroot-{name}", f"--arch={name}", "--variant=extract", f"--include={packages}")
+
+
+@pytest.fixture(scope="module")
+def daemon(target, binary, root):
     with emulated(target, binary, root) as running:
         yield running
 
@@ -119,3 +126,14 @@ def test_users_kernel(daemon, comparison):
     job = {"op": "kernel", "source": source, "global": 64, "args": {"x": {"out": 64}, "k": 2**57 + 1}}
     assert comparison.same(daemon, **job)
     assert "seccomp" not in daemon.device()["sandbox"]["layers"]  # qemu refuses filters
+
+
+def test_a_data_folder_outlasts_the_daemon(target, binary, root):
+    values = np.arange(100_000, dtype=np.int64)
+    with tempfile.TemporaryDirectory(dir=root) as folder:
+        flags = ("--data-dir", f"/{Path(folder).name}")
+        with emulated(target, binary, root, *flags) as first:
+            first.put("log", values[:60_000]).ok(201)
+            first.append("log", values[60_000:]).ok()
+        with emulated(target, binary, root, *flags) as second:
+            assert second.run(op="sum", a={"array": "log"})["result"]["data"] == values.sum()

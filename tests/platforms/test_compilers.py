@@ -61,7 +61,7 @@ def test_a_conditional_override_of_a_swept_define_is_found(daemon):
     assert daemon.run(**job, options="-DTUNING")["outputs"]["y"]["data"] == [2]
 
 
-def test_clover_is_evicted_to_rusticl(tmp_path):
+def test_rusticl_is_preferred_to_clover(tmp_path):
     _, library, env = rusticl()
     (tmp_path / "mesa.icd").write_text(str(library.with_name("libMesaOpenCL.so.1")))
     (tmp_path / "rusticl.icd").write_text(str(library))
