@@ -54,7 +54,11 @@ Array outline_of(const Array& array, const Shape& tiles, Budget& budget) {
   const Shape shape = is_matrix ? Shape{down, across, 4} : Shape{down, 4};
   const std::shared_ptr<Block> block = Block::create(budget, bytes_of(DType::Float64, shape));
 
-  const char* const elements = array.block->data();
+  BlockReader reader(*array.block);
+  const std::size_t size = size_of(array.dtype);
+  const auto element = [&](std::uint64_t index) {
+    return nearest_double(array.dtype, read_element(array.dtype, reader.at(index * size, size), 0));
+  };
   std::uint64_t written = 0;
   for (std::uint64_t band = 0; band < down; ++band) {
     std::vector<OutlineTile> line(across);
@@ -62,8 +66,7 @@ Array outline_of(const Array& array, const Shape& tiles, Budget& budget) {
       for (std::uint64_t tile = 0, column = 0; tile < across; ++tile) {
         for (const std::uint64_t past = across == width ? tile + 1 : (tile + 1) * width / across;
              column < past; ++column)
-          line[tile].add(
-              nearest_double(array.dtype, read_element(array.dtype, elements, row * width + column)));
+          line[tile].add(element(row * width + column));
       }
     }
     for (const OutlineTile& tile : line) {
