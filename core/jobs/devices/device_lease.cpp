@@ -37,7 +37,8 @@ void DeviceLease::take_alone() {
   returning_ = false;
   await_front(build_place_, slot_->build_queue, JobQueue::At::Front);
   take_worker();
-  if (worker_->had_guest_besides(job_.number())) slot_->supervisor.replace(worker_, "has run others' code");
+  if (worker_->ran_users_code_besides(job_.number()))
+    slot_->supervisor.replace(worker_, "has run others' code");
   alone_ = true;
 }
 

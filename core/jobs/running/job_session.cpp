@@ -90,7 +90,7 @@ auto JobSession::surviving_others_faults(Step step) {
 
 Circumstances JobSession::circumstances() const {
   return {.alone = lease_.alone(),
-          .others_code = lease_.worker()->had_guest_besides(job_.number()),
+          .others_code = lease_.worker()->ran_users_code_besides(job_.number()),
           .others_build = activity_.kind == Activity::Kind::Launch && lease_.slot().build_queue.length() > 0,
           .folder_spoiled = lease_.worker()->scratch().is_spoiled()};
 }
@@ -297,7 +297,7 @@ bool JobSession::due_for_rebuild(const Program& program) {
 protocol::Answer JobSession::ask(const protocol::Question& question, Activity activity, Watch watch) {
   activity_ = activity;
   WorkerProcess& worker = *lease_.worker();
-  if (activity.users_code) worker.admit_guest(job_.number());
+  if (activity.users_code) worker.note_users_code(job_.number());
 
   const auto* run = std::get_if<protocol::Run>(&question);
   if (terms_.time_limit && !deadline_) deadline_ = after(*terms_.time_limit);

@@ -156,10 +156,10 @@ std::string WorkerProcess::take_errors() {
   return std::exchange(untaken_errors_, {});
 }
 
-void WorkerProcess::admit_guest(std::uint64_t job) {
+void WorkerProcess::note_users_code(std::uint64_t job) {
   constexpr std::uint64_t several = std::numeric_limits<std::uint64_t>::max();
   std::uint64_t earlier = 0;
-  if (!guest_.compare_exchange_strong(earlier, job) && earlier != job) guest_ = several;
+  if (!users_job_.compare_exchange_strong(earlier, job) && earlier != job) users_job_ = several;
 }
 
 void WorkerProcess::send(Socket socket, const protocol::Question& question) {

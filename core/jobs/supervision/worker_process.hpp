@@ -69,8 +69,8 @@ class WorkerProcess {
   std::string take_errors();
 
   // Users' code can damage a worker, so it matters whose has been in it. Jobs are numbered from 1.
-  void admit_guest(std::uint64_t job);
-  bool had_guest_besides(std::uint64_t job) const { return guest_ != 0 && guest_ != job; }
+  void note_users_code(std::uint64_t job);
+  bool ran_users_code_besides(std::uint64_t job) const { return users_job_ != 0 && users_job_ != job; }
 
   DescribedPrograms described;
   std::optional<GuestCache> guest_cache;  // set before its first question
@@ -87,7 +87,7 @@ class WorkerProcess {
   std::optional<Child> child_;
   bool is_guest_ = false;
   std::atomic<bool> killed_ = false;
-  std::atomic<std::uint64_t> guest_ = 0;
+  std::atomic<std::uint64_t> users_job_ = 0;
   std::atomic<std::uint64_t> builds_ = 0;
   std::mutex control_mutex_;
   std::mutex errors_mutex_;
