@@ -96,3 +96,25 @@ def test_one_request_gives_each_channel_s_exact_statistics(start, sensor_day, po
         assert_same_bits(
             daemon.get(output["url"] + "?format=npy").array(), [each[name] for each in channels], name
         )
+
+
+def anchors_of(page):
+    prose = re.sub(r"(?s)```.*?```", "", page.read_text())
+    titles = re.findall(r"(?m)^#+ (.*)", prose)
+    return {re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+def test_every_link_of_the_manual_leads_somewhere():
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
+    links = [
+        (page, *link.partition("#")[::2])
+        for page in pages
+        for link in re.findall(r"\]\(([^):]+)\)", re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text()))
+    ]
+    assert len(links) > 100
+    broken = []
+    for page, path, anchor in links:
+        target = page.parent / path if path else page
+        if not target.exists() or (anchor and anchor not in anchors_of(target)):
+            broken.append(f"{page.name}: {path}#{anchor}")
+    assert broken == []
