@@ -336,8 +336,8 @@ LARGE_EXCESSES = excesses(
      [kernel(sanitize=True)]),
     ("10^8 rounds, ten for each index", steps(loop(10**7, loop("10 + i % 2", LAUNCH), index="i")), "invalid",
      "launches"),
-    ("just over 10^7 rounds, ten for each index", steps(loop(10**6, loop("10 + i % 2", LAUNCH), index="i")), "invalid",
-     "launches"),
+    ("just over 10^7 rounds, ten for each index", steps(loop(10**6, loop("10 + i % 2", LAUNCH), index="i")),
+     "invalid", "launches"),
 )
 
 # These keep every limit on a request. Only once they are parsed does it show that their arrays do not fit.

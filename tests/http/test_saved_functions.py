@@ -143,9 +143,8 @@ def test_inputs_are_held_to_their_declarations(daemon):
     [("float32", 1, 1.0000001), ("float64", 0.3, 0.1 + 0.2), ("float64", 1234567, 1234568)],
 )
 def test_a_number_just_out_of_bounds_is_told_from_the_bound(daemon, dtype, most, given):
-    name = f"up_to_{most}"
-    daemon.define(name, **expression("k * 2", k=takes(dtype, min=0, max=most))).ok(201)
-    problem = daemon.call(name, {"k": given}).problem(422, "invalid")
+    daemon.define("f", **expression("k * 2", k=takes(dtype, min=0, max=most))).ok(201)
+    problem = daemon.call("f", {"k": given}).problem(422, "invalid")
     assert f"from 0 to {most}, not {given}." in problem["detail"]
 
 
