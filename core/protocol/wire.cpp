@@ -19,7 +19,9 @@ bool is_sound(const PlanReport& report) {
 }
 bool is_sound(const CachedProgram& program) { return is_time(program.build_us); }
 bool is_sound(const KernelInfo& kernel) {
-  return (!kernel.parameters || kernel.parameters->size() == kernel.parameter_count) &&
+  constexpr std::uint32_t most_parameters = 1 << 16;  // far more than a device takes
+  return kernel.parameter_count <= most_parameters &&
+         (!kernel.parameters || kernel.parameters->size() == kernel.parameter_count) &&
          (kernel.required_local.empty() || kernel.required_local.size() == 3);
 }
 bool is_sound(const auto& /*any other*/) { return true; }

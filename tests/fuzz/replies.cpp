@@ -83,7 +83,7 @@ void reply_target(std::string_view input) {
   const std::array slots{&device.trusted, &device.guest};
   for (const WorkerSlot* slot : slots) {
     expect(slot->run_queue.length() + slot->build_queue.length() + slot->return_queue.length() == 0,
-           "the job has left the lines");
+           "the job has left the queues");
   }
   expect(device.queued_jobs == 0, "the job no longer counts as queued");
 
