@@ -171,6 +171,7 @@ class Client:
         args = {"x": {"input": {"dtype": "int32", "shape": ["n"]}}, "by": by}
         definition = json.dumps({"op": "eval", "expr": "x + by", "args": args, "device": device}).encode()
         url = f"/v1/functions/{self.name}"
+        self.need(4 * 2**20)  # the longest input that a definition is tried on
         self.granted(self.daemon.request("PUT", url, definition), device)
         try:
             called = self.daemon.request("POST", url, json.dumps({"x": x.tolist()}).encode())
