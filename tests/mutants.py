@@ -28,6 +28,7 @@ INTEGERS = "test_functions.py::test_exact_functions_give_numpy_s_bits[int8]"
 VIEWS = "test_functions.py::test_views_are_read_a_vector_at_a_time"
 SLICES_32 = "test_statistics_devices.py::test_hostile_float32_slices"
 SLICES_64 = "test_statistics_devices.py::test_hostile_float64_slices"
+TIES = "test_statistics_devices.py::test_a_term_far_below_the_others_breaks_a_tie"
 PIECES = "test_statistics_devices.py::test_slices_larger_than_the_device"
 PIECES_IN_DOUBLES = "test_statistics_devices.py::test_a_variance_in_doubles_of_slices_larger_than_the_device"
 # A test must fail for the right reason, and not because a mutant does not build.
@@ -103,7 +104,6 @@ MUTANTS = [
         SLICES_32,
         "kernels/reducers/moments_bounded.cl",
         ("products are trusted to add up exactly", "sizes) * 0x1p-51", "sizes) * 0"),
-        ("a norm near a tie is trusted", "if (SQUARES) below", "if (0) below"),
         ("a variance near a tie is trusted", "squares * 0x1p-47", "0"),
     ),
     *in_statistics(
@@ -115,7 +115,6 @@ MUTANTS = [
             "left.mantissa*right.mantissa&~1,",
         ),
         ("ties go towards zero", " - (kept & 1)", ""),
-        ("a quotient forgets its rest", "is_inexact |= lost", "is_inexact |= 0"),
     ),
     *in_statistics(
         SLICES_64,
@@ -124,7 +123,21 @@ MUTANTS = [
         ("a root forgets the digits that it never reads", "(rest | left_out)", "rest"),
     ),
     *in_statistics(
-        SLICES_32,
+        TIES,
+        "kernels/reducers/moments_bounded.cl",
+        (
+            "a norm near a tie is trusted",
+            " * (1 - 0x1p-48), above = value * (1 + 0x1p-48)",
+            ", above = value",
+        ),
+    ),
+    *in_statistics(
+        TIES,
+        "kernels/reducers/moments_exact.cl",
+        ("a quotient forgets its rest", "is_inexact |= lost", "is_inexact |= 0"),
+    ),
+    *in_statistics(
+        TIES,
         "core/reducers/moments.cpp",
         ("the host's product has one factor's sign", "x.negative != y.negative", "x.negative"),
     ),

@@ -30,6 +30,19 @@ def test_hostile_float64_slices(daemon):
     check_jobs(daemon, 60, ["mean", "var", "std", "dot"], ["float64"])
 
 
+def test_a_term_far_below_the_others_breaks_a_tie(daemon):
+    # Without the last, their squares add up to that of 1 + 2^-24.
+    terms = np.array([1, 2**-12, 2**-12, 2**-24, 2**-40], np.float32)
+    random = np.random.default_rng(1)
+    for length in 5 * [5, 16, 64]:
+        row = random.permutation(np.pad(terms, (0, length - terms.size)))
+        check(daemon, "norm(a, axis=0)", a=np.tile(row, (16, 1)).T.copy())
+    check(daemon, "dot(a, b)", a=-np.array([1, 2**-24, 2**-100], np.float32), b=np.full(3, -1, np.float32))
+    # For some of these the term is the last bit of a long integer, which the division leaves over.
+    rows = [[4, 2**-51, (1 + 2**-52) * 2.0**-power, -(2.0**-power)] for power in range(200, 232)]
+    check(daemon, "mean(a, axis=1)", a=np.array(rows))
+
+
 @pytest.mark.pocl
 @pytest.mark.parametrize(
     ("pose", "dtype", "functions"),
