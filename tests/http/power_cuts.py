@@ -26,7 +26,9 @@ class Recorder:
         self._calls = []
         self.env = {
             "LD_PRELOAD": LIBRARY,
-            "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
+            # With a file for its reports, a sanitizer calls the recorder's mkdir before it can run it.
+            "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0:log_path=stderr",
+            "UBSAN_OPTIONS": None,
             "DISK_TEST_ROOT": self.root,
             "DISK_TEST_RECORD": self._record,
             "DISK_TEST_FAILURE": self._failure,
