@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "server/encode/encode.hpp"
-#include "server/settings/parse.hpp"
 #include "system/str.hpp"
 
 namespace clserve {
@@ -27,8 +26,8 @@ std::optional<std::vector<std::string>> match_path(std::string_view pattern, std
 
 // The pattern, with each placeholder as the path has it at that depth.
 std::string filled_from(std::string_view path, std::string_view pattern) {
-  const std::vector<std::string> given = split(path, '/');
-  std::vector<std::string> segments = split(pattern, '/');
+  const std::vector<std::string> given = str::split_trimmed(path, '/');
+  std::vector<std::string> segments = str::split_trimmed(pattern, '/');
   for (std::size_t i = 0; i < std::min(given.size(), segments.size()); ++i) {
     if (segments[i].starts_with('{')) segments[i] = given[i];
   }

@@ -136,13 +136,13 @@ void prepare_kernel(KernelRequest& kernel) {
   kernel.prepared = std::make_shared<user_kernel::Prepared>(user_kernel::take_source(kernel));
 }
 
-std::vector<Output> rehearse_kernel(Request request, Session& session) {
+std::vector<Output> dry_run_kernel(Request request, Session& session) {
   const user_kernel::KernelJob job = user_kernel::checked_job(std::move(request), session.device());
   user_kernel::warn_of_ineffective_defines(session, job);
   user_kernel::Variant variant(session, job, {});
   variant.bind(job.kernel().launch.local);
   user_kernel::warn_of_unused_arguments(session, job.kernel(), variant);
-  return variant.rehearse();
+  return variant.dry_run();
 }
 
 Task bind_kernel(Request request, const DeviceFacts& device, Budget& /*budget*/) {

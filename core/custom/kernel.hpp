@@ -12,6 +12,6 @@ Task bind_kernel(Request request, const DeviceFacts& device, Budget& budget);
 // Joins a function's source with its headers, once. Its calls then share that, and each device's build.
 void prepare_kernel(KernelRequest& kernel);
 // Builds, and checks all that can be before a launch. Gives the outputs, without content.
-std::vector<Output> rehearse_kernel(Request request, Session& session);
+std::vector<Output> dry_run_kernel(Request request, Session& session);
 
 }  // namespace clserve

@@ -37,7 +37,7 @@ Variant::Variant(Session& session, const KernelJob& job, std::vector<Define> def
 
 Extent Variant::bind(const Sizes& local) {
   Binding& bound = binding_.emplace(built_, local);
-  if (!kernel_.steps.empty()) script_ = check_steps(bound);
+  if (!kernel_.steps.empty()) checked_ = check_steps(bound);
   check_memory(bound.buffers, session_.device());
   record_inputs();
   if (kernel_.steps.empty()) {
@@ -58,7 +58,7 @@ Extent Variant::bind(const Sizes& local) {
   return geometry_.local;
 }
 
-std::vector<Output> Variant::rehearse() {
+std::vector<Output> Variant::dry_run() {
   if (binding().has_narrowed_groups) {
     session_.warn(
         "Without `local`, each work-group on this device has one work-item, so that no new length needs a "
@@ -117,7 +117,7 @@ void Variant::expect(const ArgumentSpec& output) {
 
 Outcome Variant::run(const RunOptions& options) {
   return kernel_.steps.empty() ? run_launch(binding(), built_.calls.front(), launch_, options)
-                               : run_steps(binding(), script_, options);
+                               : run_steps(binding(), checked_, options);
 }
 
 Outcome Variant::run(std::uint32_t repeat) {

@@ -24,7 +24,7 @@ class Variant {
   Extent bind(const Sizes& local);
   Outcome run(std::uint32_t repeat);
   // Once it is bound: what `run` would give, without content.
-  std::vector<Output> rehearse();
+  std::vector<Output> dry_run();
   // Whether a kernel takes it.
   bool passes(const ArgumentSpec& argument) const;
 
@@ -49,8 +49,8 @@ class Variant {
   const KernelRequest& kernel_;
   Built built_;
   std::optional<Binding> binding_;
-  Script script_;      // of a job with steps
-  Geometry geometry_;  // and of one without
+  CheckedSteps checked_;  // of a job with steps
+  Geometry geometry_;     // and of one without
   Launch launch_;
   std::optional<double> flops_;
   std::vector<Output> expected_;

@@ -42,14 +42,14 @@ class Trial {
     try {
       Request call = call_with(definition_, sample, session_.budget());
       passed_.push_back(
-          {sample, call.kernel ? rehearse_kernel(std::move(call), session_) : rehearse_expressions(call)});
+          {sample, call.kernel ? dry_run_kernel(std::move(call), session_) : dry_run_expressions(call)});
     } catch (const Problem& problem) {
       if (!is_of_values(problem) && problem.code != Code::OutOfMemory) throw;
       failed_.emplace_back(sample, problem);
     }
   }
 
-  std::vector<Output> rehearse_expressions(const Request& call) const {
+  std::vector<Output> dry_run_expressions(const Request& call) const {
     const Computation computation = computation_of_expressions(call, session_.device(), session_.budget());
     for (const Formula& condition : contract_.conditions)
       computation_of_condition(call, condition, session_.device(), session_.budget());

@@ -81,6 +81,13 @@ std::vector<std::string> split(std::string_view text, char separator) {
   return parts;
 }
 
+std::vector<std::string> split_trimmed(std::string_view text, char separator) {
+  std::vector<std::string> parts = split(text, separator);
+  for (std::string& part : parts) part = trim(part);
+  std::erase(parts, "");
+  return parts;
+}
+
 std::vector<std::string> words(std::string_view text) {
   std::vector<std::string> found(1);
   bool quoted = false;

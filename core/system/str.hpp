@@ -31,6 +31,8 @@ std::string_view trim(std::string_view text);
 
 // The parts that are not empty.
 std::vector<std::string> split(std::string_view text, char separator);
+// Likewise, without the white space around each.
+std::vector<std::string> split_trimmed(std::string_view text, char separator);
 
 // Splits at white space outside double quotes, which stay.
 std::vector<std::string> words(std::string_view text);

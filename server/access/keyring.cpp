@@ -52,6 +52,7 @@ std::optional<Client> Keyring::holder_of(std::string_view token) const {
 }
 
 std::size_t Keyring::read_file_again() {
+  const std::lock_guard reading(reading_mutex_);
   std::vector<Entry> entries = entries_in_file();
   const std::lock_guard lock(mutex_);
   for (Entry& entry : entries) {

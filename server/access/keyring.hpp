@@ -46,6 +46,7 @@ class Keyring {
 
   const std::string admin_token_;
   const std::string file_;
+  std::mutex reading_mutex_;  // so that an older reading of the file cannot replace a newer one
   mutable std::mutex mutex_;
   std::vector<Entry> entries_;
   std::uint64_t last_id_ = 0;

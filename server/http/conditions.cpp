@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "server/settings/parse.hpp"
 #include "system/str.hpp"
 
 namespace clserve::http {
@@ -10,7 +9,7 @@ namespace {
 
 // Whether a header's list is `*`, or has a tag that `fits`.
 bool lists_tag(const std::string& list, const std::function<bool(const Tag&, bool weak)>& fits) {
-  return std::ranges::any_of(split(list, ','), [&](std::string entry) {
+  return std::ranges::any_of(str::split_trimmed(list, ','), [&](std::string entry) {
     if (entry == "*") return true;
     const bool weak = entry.starts_with("W/");
     if (weak) entry.erase(0, 2);

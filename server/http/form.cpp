@@ -5,7 +5,6 @@
 #include <map>
 
 #include "model/problem.hpp"
-#include "server/settings/parse.hpp"
 #include "system/str.hpp"
 
 namespace clserve::http {
@@ -49,7 +48,7 @@ std::map<std::string, std::string> header_parameters(std::string_view header) {
 std::map<std::string, std::string> disposition_of(std::string_view part_head) {
   std::map<std::string, std::string> disposition;
   bool is_nested = false;
-  for (const std::string& line : split(part_head, '\n')) {
+  for (const std::string& line : str::split_trimmed(part_head, '\n')) {
     const std::string lower = str::lowercase(line);
     if (lower.starts_with("content-disposition:")) disposition = header_parameters(line);
     is_nested |= lower.starts_with("content-type:") && lower.find("multipart/mixed") != std::string::npos;

@@ -4,7 +4,6 @@
 #include <cctype>
 #include <charconv>
 
-#include "server/settings/parse.hpp"
 #include "system/str.hpp"
 
 namespace clserve::http {
@@ -68,7 +67,7 @@ std::string Head::header(std::string_view name) const {
 bool Head::has(std::string_view name) const { return headers_.contains(str::lowercase(name)); }
 
 bool Head::lists(std::string_view name, std::string_view entry) const {
-  return std::ranges::count(split(str::lowercase(header(name)), ','), entry) > 0;
+  return std::ranges::count(str::split_trimmed(str::lowercase(header(name)), ','), entry) > 0;
 }
 
 void Head::read_lines(Connection& connection) {

@@ -18,8 +18,8 @@ constexpr std::array media_types{"application/json", "application/x-npy", "appli
 
 // The weight that Accept gives to exactly this media range; nothing if it does not name it.
 std::optional<double> accept_weight(const http::Request& request, std::string_view range) {
-  for (const std::string& entry : split(str::lowercase(request.header("Accept")), ',')) {
-    const std::vector<std::string> parts = split(entry, ';');
+  for (const std::string& entry : str::split_trimmed(str::lowercase(request.header("Accept")), ',')) {
+    const std::vector<std::string> parts = str::split_trimmed(entry, ';');
     if (parts.empty() || parts.front() != range) continue;
     const auto weight =
         std::ranges::find_if(parts, [](const std::string& part) { return part.starts_with("q="); });
@@ -56,7 +56,8 @@ std::optional<Shape> requested_outline(const Call& call) {
   const auto text = call.parameter("outline");
   if (!text) return std::nullopt;
   Shape tiles;
-  for (const std::string& length : split(*text, ',')) tiles.push_back(parse_count(length).value_or(0));
+  for (const std::string& length : str::split_trimmed(*text, ','))
+    tiles.push_back(parse_count(length).value_or(0));
   if (tiles.empty() || tiles.size() > 2 || count_of(tiles) == 0 || count_of(tiles) > most_tiles) {
     throw invalid("outline", str::format("'outline' must be a number of runs, such as 600, or of tiles down "
                                          "and across, such as 200,300, with 1 to {} in all; not {}.",

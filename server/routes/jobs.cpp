@@ -36,7 +36,7 @@ JobStatus status_named(const std::string& name) {
 
 std::set<JobStatus> requested_statuses(const Call& call) {
   std::set<JobStatus> statuses;
-  for (const std::string& name : split(call.parameter("status").value_or(""), ','))
+  for (const std::string& name : str::split_trimmed(call.parameter("status").value_or(""), ','))
     statuses.insert(status_named(name));
   if (statuses.empty()) statuses.insert(job_statuses.begin(), job_statuses.end());
   return statuses;

@@ -17,13 +17,14 @@ namespace clserve {
 std::optional<std::uint64_t> cgroup_memory_limit(const std::string& root) {
   std::optional<std::uint64_t> lowest;
   // Each line is ID:CONTROLLERS:PATH, with no controllers in version 2.
-  for (const std::string& line : split(read_file(root + "/proc/self/cgroup").value_or(""), '\n')) {
+  for (const std::string& line :
+       str::split_trimmed(read_file(root + "/proc/self/cgroup").value_or(""), '\n')) {
     const bool version_2 = line.starts_with("0::");
     const std::size_t path = line.find(":/");
     if (path == std::string::npos || !(version_2 || line.find("memory") < path)) continue;
 
     std::string folder = root + (version_2 ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory");
-    std::vector<std::string> steps = split(line.substr(path + 1), '/');
+    std::vector<std::string> steps = str::split_trimmed(line.substr(path + 1), '/');
     steps.insert(steps.begin(), ".");  // in a container, the mount's root is often the group itself
     for (const std::string& step : steps) {
       folder.append("/").append(step);

@@ -3,9 +3,7 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <string_view>
-#include <vector>
 
 namespace clserve {
 
@@ -16,8 +14,5 @@ std::optional<double> parse_decimal(std::string_view text);
 
 // "4096", "1.5 GB", "512MiB". A bare K, M, G or T is binary, as it is for Docker and systemd.
 std::optional<std::uint64_t> parse_size(std::string_view text);
-
-// The parts between separators, without their outer spaces. Empty ones are left out.
-std::vector<std::string> split(std::string_view text, char separator);
 
 }  // namespace clserve

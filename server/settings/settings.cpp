@@ -97,7 +97,8 @@ SettingSource from_environment() {
     const Setting& setting = find_setting(name, name, &Setting::variable, others);
     if (value.empty()) continue;  // how compose files and unit files leave one unset
     source.push_back(
-        {&setting, name, setting.kind == Setting::Kind::List ? split(value, ',') : std::vector{value}});
+        {&setting, name,
+         setting.kind == Setting::Kind::List ? str::split_trimmed(value, ',') : std::vector{value}});
   }
   return source;
 }

@@ -98,15 +98,18 @@ test("the drafts of the first release open whole", async ({ page }) => {
   await expect(draftTitles(page)).toHaveText([/^add/, /^aside/]);
 });
 
-test("a running job stays in view through a reload and an example, until it is cancelled", async ({
-  page,
-  startDaemon,
-}) => {
-  const daemon = await startDaemon();
+async function enterEndlessKernel(page, daemon) {
   await page.goto(`${daemon.url}/#/kernel`);
   await editor(page).fill(ENDLESS.source);
   await field(page, "Size").fill("2");
   await field(page, "Global size").fill("1");
+}
+
+test("a running job stays in view through a reload and an example, until it is cancelled", async ({
+  page,
+  startDaemon,
+}) => {
+  await enterEndlessKernel(page, await startDaemon());
   await press(page, "Run");
   await expect(outcome(page)).toContainText(/spin.*Running|Running/);
   await page.reload();
@@ -145,11 +148,7 @@ test("Ctrl+Enter during a job sends an edited form, and says why it does not sen
   page,
   startDaemon,
 }) => {
-  const daemon = await startDaemon();
-  await page.goto(`${daemon.url}/#/kernel`);
-  await editor(page).fill(ENDLESS.source);
-  await field(page, "Size").fill("2");
-  await field(page, "Global size").fill("1");
+  await enterEndlessKernel(page, await startDaemon());
   await page.keyboard.press("Control+Enter");
   await expect(outcome(page)).toContainText("Running");
   const [jobs, reason] = [outcome(page).locator("section"), page.getByText("This job has not ended yet.")];

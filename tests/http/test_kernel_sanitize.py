@@ -13,6 +13,8 @@ from harness import ROOT, wait_until
 pytestmark = pytest.mark.pocl
 EXAMPLES = ROOT / "examples/kernels"
 FAULT = "// the fault"
+# Oclgrind 21.10 deletes an image as if it were a buffer, which ASan would report.
+FOR_IMAGES = {"ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":new_delete_type_mismatch=0"}
 
 
 def job(body, **changes):
@@ -99,9 +101,10 @@ def test_a_right_kernel_gets_no_finding(daemon, body, expected):
 
 
 @pytest.mark.parametrize("name", ["jacobi", "particles", "edges"])
-def test_examples_with_expressions_structs_and_images_give_what_the_device_gives(daemon, name):
+def test_examples_with_expressions_structs_and_images_give_what_the_device_gives(daemon, start, name):
     fields = {"job": (EXAMPLES / f"{name}.json").read_text(), "source": (EXAMPLES / f"{name}.cl").read_text()}
     if name == "edges":
+        daemon = start(env=FOR_IMAGES)
         fields["args.photo"] = np.load(EXAMPLES / "shapes.npy")[30:50, 20:44].copy()
     if name == "particles":
         headers = {"particle.h": (EXAMPLES / "particle.h").read_text()}
@@ -154,7 +157,8 @@ def test_work_items_are_named_with_their_offset(daemon):
     assert "work-item 9 writes" in fault_in(daemon, job("y[0] = i;", offset=8))["detail"]
 
 
-def test_a_stray_write_to_an_image(daemon):
+def test_a_stray_write_to_an_image(start):
+    daemon = start(env=FOR_IMAGES)
     source = (
         "kernel void k(write_only image2d_t a, write_only image2d_t b) { write_imagef(b, (int2)(0, 2), 1); }"
     )

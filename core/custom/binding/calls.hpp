@@ -16,7 +16,7 @@ struct Passing {
   const ParameterType& type;
   Role role;  // never Data
 
-  bool is_buffer() const { return role >= Role::In && role <= Role::Scratch; }
+  bool is_buffer() const { return ArgumentSpec::is_buffer(role); }
   // "`args.x` CAUSE The kernel is ..."
   Problem refusal(std::string_view cause) const;
 };

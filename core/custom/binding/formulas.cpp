@@ -173,7 +173,7 @@ Shape Formulas::shape_of(const ArgumentSpec& argument) {
 }
 
 bool Formulas::is_buffer(const ArgumentSpec& argument) {
-  if (argument.role != Role::Data) return argument.role >= Role::In && argument.role <= Role::Scratch;
+  if (argument.role != Role::Data) return ArgumentSpec::is_buffer(argument.role);
   return !by_value_.contains(&argument) && argument.formulas.empty() &&
          (!argument.data || !shape_of(argument).empty());
 }

@@ -13,12 +13,12 @@ constexpr std::uint64_t most_launches = 10'000'000;
 // Finds each step's buffers, whether or not it will run.
 class Resolver {
  public:
-  Resolver(Binding& binding, Script& script)
-      : binding_(binding), request_(binding.built.request), script_(script) {}
+  Resolver(Binding& binding, CheckedSteps& checked)
+      : binding_(binding), request_(binding.built.request), checked_(checked) {}
 
   void resolve() {
-    script_.steps.resize(request_.step_count);
-    for (const Call& call : binding_.built.calls) script_.steps[call.step].call = &call;
+    checked_.steps.resize(request_.step_count);
+    for (const Call& call : binding_.built.calls) checked_.steps[call.step].call = &call;
     for_each_step(request_.steps, [&](const Step& step, const std::vector<std::string>& indices) {
       for (const std::string& index : indices) binding_.formulas.begin_loop(index);
       std::visit([&](const auto& action) { resolve(step, action); }, step.action);
@@ -55,13 +55,13 @@ class Resolver {
       throw invalid(field, str::format("Swapped buffers must be alike in dtype and size, but {} and {}.",
                                        described(left), described(right)));
     }
-    script_.steps[step.id] = {.buffer = one, .other = other};
+    checked_.steps[step.id] = {.buffer = one, .other = other};
   }
 
   void resolve(const Step& step, const Step::Assignment& assignment) {
     const std::string field = step.field + ".into";
     const ArgumentSpec& target = named(assignment.into, field);
-    Script::Operands& operands = script_.steps[step.id];
+    CheckedSteps::Operands& operands = checked_.steps[step.id];
     operands.buffer = written(
         target, field,
         binding_.has_dtype(target) ? std::nullopt : std::optional(dtype_of(binding_, assignment.expr)));
@@ -108,7 +108,7 @@ class Resolver {
 
   Binding& binding_;
   const KernelRequest& request_;
-  Script& script_;
+  CheckedSteps& checked_;
   std::map<const ArgumentSpec*, std::uint32_t> spares_;
   std::vector<const Formula*> until_;
 };
@@ -117,8 +117,8 @@ class Resolver {
 class DryRun {
  public:
   // Counting alone is quick, so that a job past the limit is refused before it is checked.
-  DryRun(Binding& binding, const Script& script, bool only_count)
-      : binding_(binding), formulas_(binding.formulas), script_(script), only_count_(only_count) {}
+  DryRun(Binding& binding, const CheckedSteps& checked, bool only_count)
+      : binding_(binding), formulas_(binding.formulas), checked_(checked), only_count_(only_count) {}
 
   std::uint64_t launches_in(const std::vector<Step>& steps) {
     std::uint64_t launches = 0;
@@ -152,7 +152,7 @@ class DryRun {
   }
 
   void check(const Step& step) {
-    const Script::Operands& operands = script_.steps[step.id];
+    const CheckedSteps::Operands& operands = checked_.steps[step.id];
     if (const Call* call = operands.call) {
       if (const auto geometry = binding_.geometry(*call, call->spec->local))
         binding_.launch(*call, *geometry);
@@ -194,7 +194,7 @@ class DryRun {
 
   Binding& binding_;
   Formulas& formulas_;
-  const Script& script_;
+  const CheckedSteps& checked_;
   const bool only_count_;
   Rounds rounds_;
   Formulas::Loops read_ = 0;
@@ -225,12 +225,12 @@ std::string in_round(const std::string& step_field, const Rounds& rounds, const 
   return parts.empty() ? "" : str::format("In {}: ", str::join(parts));
 }
 
-Script check_steps(Binding& binding) {
-  Script script;
-  Resolver(binding, script).resolve();
-  script.most_launches = DryRun(binding, script, true).launches_in(binding.built.request.steps);
-  DryRun(binding, script, false).launches_in(binding.built.request.steps);
-  return script;
+CheckedSteps check_steps(Binding& binding) {
+  CheckedSteps checked;
+  Resolver(binding, checked).resolve();
+  checked.most_launches = DryRun(binding, checked, true).launches_in(binding.built.request.steps);
+  DryRun(binding, checked, false).launches_in(binding.built.request.steps);
+  return checked;
 }
 
 }  // namespace clserve::user_kernel

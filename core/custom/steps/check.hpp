@@ -13,7 +13,7 @@ std::string in_round(const std::string& step_field, const Rounds& rounds, const 
 
 std::uint64_t times_of(const Step::Loop& loop, Formulas& formulas);
 
-struct Script {
+struct CheckedSteps {
   // What a step acts on.
   struct Operands {
     const Call* call = nullptr;
@@ -26,6 +26,6 @@ struct Script {
 };
 
 // Adds the buffers that only swaps and expressions use. Throws invalid, naming the step and the round.
-Script check_steps(Binding& binding);
+CheckedSteps check_steps(Binding& binding);
 
 }  // namespace clserve::user_kernel

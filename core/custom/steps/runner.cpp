@@ -18,21 +18,21 @@ constexpr auto longest_replay = std::chrono::seconds(10);
 // One run through all the steps.
 class StepRunner {
  public:
-  StepRunner(Binding& binding, const Script& script, const RunOptions& options,
+  StepRunner(Binding& binding, const CheckedSteps& checked, const RunOptions& options,
              std::function<void(double)> note_progress, LaunchQueue::Range singled_out)
       : binding_(binding),
         session_(binding.built.session),
-        script_(script),
+        checked_(checked),
         options_(options),
-        queue_(session_, plan_with(binding.built, binding.buffers, options), script.steps.size(),
+        queue_(session_, plan_with(binding.built, binding.buffers, options), checked.steps.size(),
                singled_out),
         places_(binding.buffers.size()),
-        states_(script.steps.size()) {
+        states_(checked.steps.size()) {
     std::iota(places_.begin(), places_.end(), 0);
     binding.formulas.end_all_loops();
     queue_.on_progress = [this, note = std::move(note_progress)] {
       note(static_cast<double>(queue_.launches_done() + expressions_run_) /
-           static_cast<double>(std::max<std::uint64_t>(script_.most_launches, 1)));
+           static_cast<double>(std::max<std::uint64_t>(checked_.most_launches, 1)));
     };
   }
 
@@ -89,12 +89,12 @@ class StepRunner {
   };
 
   std::string described(const Step& step) const {
-    return str::format("{} (the kernel {})", step.field, script_.steps[step.id].call->signature.kernel.name);
+    return str::format("{} (the kernel {})", step.field, checked_.steps[step.id].call->signature.kernel.name);
   }
 
   // The worker knows a buffer by the name that it had before any swap.
   void name_argument(Problem& problem, std::uint64_t launch) const {
-    const Call& call = *script_.steps[queue_.queued(launch).step->id].call;
+    const Call& call = *checked_.steps[queue_.queued(launch).step->id].call;
     const std::size_t at = problem.field.empty() ? std::string::npos : problem.detail.find(problem.field);
     for (std::size_t i = 0; at != std::string::npos && i < call.arguments.size(); ++i) {
       const auto* buffer = std::get_if<BufferArgument>(&queue_.launch(launch).arguments[i]);
@@ -113,7 +113,7 @@ class StepRunner {
 
   void run(const Step& step, const LaunchSpec& spec, State& state) {
     if (state.version == 0 || state.reads_index) {
-      const Call& call = *script_.steps[step.id].call;
+      const Call& call = *checked_.steps[step.id].call;
       binding_.formulas.take_loops_read();
       const std::optional<Geometry> geometry = binding_.geometry(call, spec.local);
       state.launch = geometry ? std::optional(binding_.launch(call, *geometry)) : std::nullopt;
@@ -131,13 +131,13 @@ class StepRunner {
   }
 
   void run(const Step& step, const Step::Swap& /*swap*/, State& state) {
-    const Script::Operands& operands = script_.steps[step.id];
+    const CheckedSteps::Operands& operands = checked_.steps[step.id];
     std::swap(places_[operands.buffer], places_[operands.other.value()]);
     ++state.runs;
   }
 
   void run(const Step& step, const Step::Assignment& assignment, State& state) {
-    const Script::Operands& operands = script_.steps[step.id];
+    const CheckedSteps::Operands& operands = checked_.steps[step.id];
     const JobBuffer& target = binding_.buffers[operands.buffer];
     const std::uint32_t place = places_[operands.other.value_or(operands.buffer)];
     const Computation computation = plan_assignment(binding_, assignment.expr, target, held_content());
@@ -205,7 +205,7 @@ class StepRunner {
       const State& state = states_[step.id];
       StepProfile profile{
           .runs = state.runs, .kernel_us = queue_.step_us()[step.id] + state.expression_us, .met = state.met};
-      if (const Call* call = script_.steps[step.id].call) profile.kernel = call->signature.kernel.name;
+      if (const Call* call = checked_.steps[step.id].call) profile.kernel = call->signature.kernel.name;
       if (const auto* loop = std::get_if<Step::Loop>(&step.action)) {
         profile.is_loop = true;
         profile.has_until = loop->until.has_value();
@@ -219,7 +219,7 @@ class StepRunner {
 
   Binding& binding_;
   Session& session_;
-  const Script& script_;
+  const CheckedSteps& checked_;
   const RunOptions options_;
   LaunchQueue queue_;
   std::vector<std::uint32_t> places_;  // where each buffer is among the worker's, after the swaps so far
@@ -237,7 +237,7 @@ bool is_a_steps_fault(const Problem& problem) {
          problem.code != Code::NoDevice && problem.field != "seconds";
 }
 
-Outcome run_through(Binding& binding, const Script& script, const RunOptions& options,
+Outcome run_through(Binding& binding, const CheckedSteps& checked, const RunOptions& options,
                     const std::function<void(double)>& note_progress, LaunchQueue::Range singled_out = {}) {
   if (binding.built.request.sanitize) singled_out = {0, UINT64_MAX};
   const Time start = Clock::now();
@@ -245,7 +245,7 @@ Outcome run_through(Binding& binding, const Script& script, const RunOptions& op
   Outcome outcome;
   try {
     binding.built.session.hold(
-        [&] { outcome = runner.emplace(binding, script, options, note_progress, singled_out).run(); });
+        [&] { outcome = runner.emplace(binding, checked, options, note_progress, singled_out).run(); });
     return outcome;
   } catch (const Problem& problem) {
     if (!runner || !is_a_steps_fault(problem)) throw;
@@ -255,7 +255,7 @@ Outcome run_through(Binding& binding, const Script& script, const RunOptions& op
                                  problem.code != Code::TimedOut && Clock::now() - start < longest_replay;
     runner.reset();
     if (is_worth_replay)
-      run_through(binding, script, {.wanted = RunOptions::Wanted::None, .over_ones = options.over_ones},
+      run_through(binding, checked, {.wanted = RunOptions::Wanted::None, .over_ones = options.over_ones},
                   note_progress, suspects);
     throw Problem(placed);
   }
@@ -263,16 +263,16 @@ Outcome run_through(Binding& binding, const Script& script, const RunOptions& op
 
 }  // namespace
 
-Outcome run_steps(Binding& binding, const Script& script, const RunOptions& options) {
+Outcome run_steps(Binding& binding, const CheckedSteps& checked, const RunOptions& options) {
   const auto progress_of = [&](std::uint32_t pass) {
     return [&, pass](double fraction) {
       binding.built.session.note_progress((pass + fraction) / (options.repeat + 1));
     };
   };
-  Outcome outcome = run_through(binding, script, options, progress_of(0));
+  Outcome outcome = run_through(binding, checked, options, progress_of(0));
   std::vector<KernelProfile> passes;
   for (std::uint32_t pass = 1; pass <= options.repeat; ++pass)
-    passes.push_back(run_through(binding, script, {.wanted = RunOptions::Wanted::None}, progress_of(pass))
+    passes.push_back(run_through(binding, checked, {.wanted = RunOptions::Wanted::None}, progress_of(pass))
                          .profile.value());
   if (passes.empty()) passes.push_back(outcome.profile.value());
   std::ranges::sort(passes, {}, &KernelProfile::median_us);

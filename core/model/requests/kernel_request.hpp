@@ -74,6 +74,7 @@ struct ArgumentSpec {
   double atol = 0;
   std::string store;
 
+  static bool is_buffer(Role role) { return role >= Role::In && role <= Role::Scratch; }
   bool is_output() const { return role == Role::Out || role == Role::InOut; }
   bool has_expectation() const { return expect || expect_expr; }
 };

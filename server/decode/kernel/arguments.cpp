@@ -252,7 +252,7 @@ ArgumentList read_step_arguments(Field& args, FormulaReader& formulas) {
     const auto* numerals =
         argument.data && !argument.data->stored ? std::get_if<Numerals>(&argument.data->content) : nullptr;
     const bool is_array = argument.data && !(numerals && numerals->shape.empty());
-    if (!is_array && (argument.role < Role::In || argument.role > Role::Scratch)) return argument;
+    if (!is_array && !ArgumentSpec::is_buffer(argument.role)) return argument;
     throw field.refusal(str::format(
         R"(A step has no buffers of its own. Put '{}' among the job's 'args', and give its name here.)",
         field.name()));
