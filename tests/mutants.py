@@ -29,6 +29,7 @@ VIEWS = "test_functions.py::test_views_are_read_a_vector_at_a_time"
 SLICES_32 = "test_statistics_devices.py::test_hostile_float32_slices"
 SLICES_64 = "test_statistics_devices.py::test_hostile_float64_slices"
 TIES = "test_statistics_devices.py::test_a_term_far_below_the_others_breaks_a_tie"
+ONE_SLICE = "test_statistics_devices.py::test_one_slice_that_doubles_cannot_settle_among_many_that_they_can"
 PIECES = "test_statistics_devices.py::test_slices_larger_than_the_device"
 PIECES_IN_DOUBLES = "test_statistics_devices.py::test_a_variance_in_doubles_of_slices_larger_than_the_device"
 # A test must fail for the right reason, and not because a mutant does not build.
@@ -147,7 +148,7 @@ MUTANTS = [
         ("the last of equal extremes wins", "rank < state->rank, index", "rank<=state->rank, index"),
     ),
     *in_statistics(
-        SLICES_32,
+        ONE_SLICE,
         BY_AXIS,
         ("the wrong slice is doubted", "place] = SEAT(uint, slice, seat)", "place] = seat"),
     ),
@@ -236,7 +237,8 @@ def main(word=""):
             result = run_tests(binary, mutant.test)
             symptom = re.search(rf"(?m)^E .*?({SYMPTOMS})", result.stdout) if result.returncode == 1 else None
             missed += symptom is None
-            print(f"{mutant.name}\n    {symptom[1][:100] if symptom else 'NOT CAUGHT'}", flush=True)
+            verdict = symptom[1][:100] if symptom else f"NOT CAUGHT. Its test ended:\n{result.stdout[-1000:]}"
+            print(f"{mutant.name}\n    {verdict}", flush=True)
     print(f"{len(chosen) - missed} of {len(chosen)} mutants were caught.")
     return 1 if missed else 0
 

@@ -43,6 +43,14 @@ def test_a_term_far_below_the_others_breaks_a_tie(daemon):
     check(daemon, "mean(a, axis=1)", a=np.array(rows))
 
 
+@pytest.mark.parametrize("axis", [0, 1])
+def test_one_slice_that_doubles_cannot_settle_among_many_that_they_can(daemon, axis):
+    # In doubles the last term is lost, which leaves a tie that rounds down.
+    rows = np.tile(np.array([1, 2, 3, 5], np.float32), (1000, 1))
+    rows[777] = [1, 2**-24, 0, 2**-100]
+    check(daemon, f"sum(a, axis={axis})", a=rows if axis else rows.T.copy())
+
+
 @pytest.mark.pocl
 @pytest.mark.parametrize(
     ("pose", "dtype", "functions"),

@@ -1,6 +1,7 @@
 // Reductions by axis that gather a state for each slice: see kernels/skeletons/by_axis.cl.
 #include <algorithm>
 #include <cstring>
+#include <stdexcept>
 
 #include "lower/interpreter.hpp"
 #include "ops/passes/methods.hpp"
@@ -40,9 +41,13 @@ class Gatherer {
     for (auto piece = pieces_.starting_at(0); piece; piece = pieces_.after(*piece)) {
       const BlockPtr block = run_piece(*piece);
       const std::span<const std::uint32_t> doubts = block->as<std::uint32_t>();
-      if (doubts[0] > listed_doubts || doubted.size() + doubts[0] > most) return std::nullopt;
-      for (const std::uint32_t slice : doubts.subspan(1, doubts[0]))
+      const std::uint32_t count = doubts[0];
+      if (count > listed_doubts || doubted.size() + count > most) return std::nullopt;
+      for (const std::uint32_t slice : doubts.subspan(1, count)) {
+        // The host will read and write there, so the device's word is not taken for it.
+        if (slice >= piece->slices) throw std::out_of_range("the device named a slice that does not exist");
         doubted.push_back(pieces_.first_slice(*piece) + slice);
+      }
     }
     return doubted;
   }
