@@ -1,5 +1,5 @@
 // An OpenCL driver for tests. It wraps PoCL or Oclgrind, poses as another device, and fails on request.
-// tests/http/drivers.py lists the environment variables that steer it.
+// tests/drivers.py lists the environment variables that steer it.
 #pragma once
 
 #include <CL/cl_icd.h>
