@@ -118,6 +118,7 @@ void blank_zero_padding(const Text& text) {
   for (std::size_t first = 0, last = 0; first < std::min(all.size(), inspected_bytes); first = last + 1) {
     last = std::min(all.find('\n', first), all.size());
     const std::string_view line = all.substr(first, last - first);
+    if (line.find('\0') == std::string_view::npos) continue;
     // UTF-16 has no two letters side by side, and bare values have other control bytes.
     if (last == all.size() || std::ranges::count_if(line.substr(0, line.find('\0')), is_letter) < 2) continue;
     if (std::ranges::count_if(line, is_control) != std::ranges::count(line, '\0')) continue;
