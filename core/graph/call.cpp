@@ -13,6 +13,7 @@ namespace clserve {
 namespace {
 
 using Values = std::vector<Value>;
+using Arguments = std::span<const Value>;
 
 bool is_number(const Value& value) { return value.get<Number>() != nullptr; }
 
@@ -31,7 +32,7 @@ std::string_view spelling(const Function& function) {
 
 // `of` gives the type that an array counts as.
 template <class Of>
-Type common_type(const Values& arguments, const Graph& graph, Of of) {
+Type common_type(Arguments arguments, const Graph& graph, Of of) {
   Type type = condition_type;
   for (const Value& argument : arguments) {
     if (const Tensor* array = argument.get<Tensor>()) type = promoted(type, of(graph.type(*array)));
@@ -42,11 +43,11 @@ Type common_type(const Values& arguments, const Graph& graph, Of of) {
   return type;
 }
 
-Type common_type(const Values& arguments, const Graph& graph) {
+Type common_type(Arguments arguments, const Graph& graph) {
   return common_type(arguments, graph, std::identity());
 }
 
-Type real_type(const Function& function, const Values& arguments, const Graph& graph) {
+Type real_type(const Function& function, Arguments arguments, const Graph& graph) {
   const Type common = common_type(arguments, graph);
   if (is_float(common.dtype)) return common;
   if (std::ranges::all_of(arguments, is_number)) return {DType::Float64};
@@ -58,7 +59,7 @@ Type real_type(const Function& function, const Values& arguments, const Graph& g
 }
 
 // The type that the function is computed in.
-Type working_type(const Function& function, const Values& arguments, const Graph& graph) {
+Type working_type(const Function& function, Arguments arguments, const Graph& graph) {
   const Type type = common_type(arguments, graph);
   const auto refusal = [&](std::string_view advice) {
     return invalid("", str::format("{} does not take {}. {}", spelling(function), name_of(type), advice));
@@ -110,23 +111,25 @@ std::pair<double, double> in_same_order(const Number& x, const Number& y) {
   return {integer_of(x) < below ? -1 : 1, 0};
 }
 
-Value call_on_numbers(const Function& function, Type type, Values arguments, Builder builder) {
-  const Number x = *arguments.front().get<Number>();
-  const Number y = *arguments.back().get<Number>();
+Value call_on_numbers(const Function& function, Type type, Arguments arguments, Builder builder) {
+  const Number& x = *arguments.front().get<Number>();
+  const Number& y = *arguments.back().get<Number>();
   const bool is_division = function.symbol == "/" || function.symbol == "//" || function.symbol == "%";
   const auto side_of_zero = [](const Number& number) {
-    return std::apply(std::compare_three_way(), in_same_order(number, 0.0));
+    const double* real = std::get_if<double>(&number);
+    return real ? *real <=> 0.0 : std::partial_ordering(integer_of(number) <=> 0);
   };
   if (is_division ? std::is_eq(side_of_zero(y))
                   : function.symbol == "**" && std::is_eq(side_of_zero(x)) && std::is_lt(side_of_zero(y)))
     throw invalid("", "This divides a number by 0.");
 
   if (const Recipe& recipe = recipe_for(function, type); recipe.form == Recipe::Form::Expression) {
-    for (Value& argument : arguments) {
+    Values converted(arguments.begin(), arguments.end());
+    for (Value& argument : converted) {
       const Number number = *argument.get<Number>();
       if (!type.condition) argument = {is_float(type.dtype) ? Number(double_of(number)) : integer_of(number)};
     }
-    return composed(function, recipe, arguments, builder);
+    return composed(function, recipe, converted, builder);
   }
   const bool tests = function.typing == Typing::Test;
   if (!is_float(type.dtype)) {
@@ -168,7 +171,6 @@ std::optional<Value> compare_unlike_integers(const Function& function, Type type
 Value call_elementwise(const Function& function, Values arguments, Builder builder) {
   Graph& graph = builder.graph;
   const Type type = working_type(function, arguments, graph);
-  if (std::ranges::all_of(arguments, is_number)) return call_on_numbers(function, type, arguments, builder);
   const bool tests = function.typing == Typing::Test;
   if (tests && arguments.size() == 2) {
     if (auto compared = compare_unlike_integers(function, type, arguments, builder)) return *compared;
@@ -185,7 +187,7 @@ Value call_elementwise(const Function& function, Values arguments, Builder build
   return {tests ? result : graph.cast(result, type)};
 }
 
-Values operands_of(std::span<const Value> arguments, Builder builder) {
+Values operands_of(Arguments arguments, Builder builder) {
   Values operands;
   for (const Value& argument : arguments) operands.push_back(as_operand(argument, builder));
   return operands;
@@ -193,18 +195,20 @@ Values operands_of(std::span<const Value> arguments, Builder builder) {
 
 }  // namespace
 
-Value call(const Function& function, std::span<const Value> arguments, Builder builder) {
+Value call(const Function& function, Arguments arguments, Builder builder) {
   if (function.reducer) return reduce(function, arguments, builder);
   if (function.special) {
     if (Value special = function.special(arguments, builder); !special.get<Value::None>()) return special;
   }
+  if (std::ranges::all_of(arguments, is_number))
+    return call_on_numbers(function, working_type(function, arguments, builder.graph), arguments, builder);
   return call_elementwise(function, operands_of(arguments, builder), builder);
 }
 
-Value where(std::span<const Value> arguments, Builder builder) {
+Value where(Arguments arguments, Builder builder) {
   Value condition = as_operand(arguments[0], builder);
   const Values choices = operands_of(arguments.subspan(1), builder);
-  if (common_type({condition}, builder.graph) != condition_type)
+  if (common_type({&condition, 1}, builder.graph) != condition_type)
     condition = call_named("not_equal", {condition, integer_value(0)}, builder);
   const Type type = common_type(choices, builder.graph);
   if (is_number(condition) && std::ranges::all_of(choices, is_number)) {
@@ -217,9 +221,9 @@ Value where(std::span<const Value> arguments, Builder builder) {
 }
 
 // As in NumPy, an integer bound beyond the dtype's range is ignored, and not refused.
-Value clip(std::span<const Value> arguments, Builder builder) {
+Value clip(Arguments arguments, Builder builder) {
   const Value array = as_operand(arguments[0], builder);
-  const auto [dtype, is_condition] = common_type({array}, builder.graph);
+  const auto [dtype, is_condition] = common_type({&array, 1}, builder.graph);
   const bool has_integers = !is_number(array) && !is_float(dtype) && !is_condition;
   Values bounds;
   std::vector<const char*> steps;
@@ -241,7 +245,7 @@ Value clip(std::span<const Value> arguments, Builder builder) {
   return clipped;
 }
 
-Value exact_power(std::span<const Value> arguments, Builder builder) {
+Value exact_power(Arguments arguments, Builder builder) {
   Graph& graph = builder.graph;
   const Values operands = operands_of(arguments, builder);
   const Value& exponent = operands[1];

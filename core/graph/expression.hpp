@@ -19,6 +19,11 @@ enum class Tuples { BecomeArrays, Stay };
 Value evaluate(const Syntax& syntax, const std::string& field, const Scope& scope, Builder builder,
                Tuples tuples = Tuples::BecomeArrays);
 
+// A shortcut for short arithmetic that stays among the integers from 0 to 2^32 - 1. Gives nothing for any
+// other expression, or if `look_up` gives null for a name.
+std::optional<std::uint32_t> evaluate_small(const Syntax& syntax,
+                                            const std::function<const Value*(const std::string&)>& look_up);
+
 // An expression of clserve's own. Its problems get no diagnostic, since the user never saw its text.
 Value evaluate_built_in(std::string_view text, const Scope& scope, Builder builder);
 

@@ -34,7 +34,9 @@ void ExactSum::carry() {
 Integer ExactSum::total() const {
   ExactSum carried = *this;
   carried.carry();
-  return Integer::of_words({carried.digits_.begin(), carried.digits_.end()});
+  Limbs words(digits_.size());
+  std::ranges::copy(carried.digits_, words.begin());
+  return Integer::of_words(std::move(words));
 }
 
 }  // namespace clserve

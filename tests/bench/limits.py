@@ -23,6 +23,7 @@ from excess import (
     MAX_MEMORY,
     MIB,
     TOO_MANY_NUMBERS,
+    TOO_MANY_ROUNDS,
     attempt,
     check_refusal,
     set_scene,
@@ -81,6 +82,7 @@ def main():
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     cases = [(excess.name, refusing(excess, within=1)) for excess in EXCESSES + LARGE_EXCESSES]
     cases += [("parsed: " + excess.name, refusing(excess, within=10)) for excess in TOO_MANY_NUMBERS]
+    cases += [("counted: " + excess.name, refusing(excess, within=10)) for excess in TOO_MANY_ROUNDS]
     cases += [("flood: " + flood.__name__.replace("_", " "), enduring(flood)) for flood in FLOODS]
 
     with tempfile.TemporaryDirectory() as cache:

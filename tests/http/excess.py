@@ -336,6 +336,8 @@ LARGE_EXCESSES = excesses(
      [kernel(sanitize=True)]),
     ("10^8 rounds, ten for each index", steps(loop(10**7, loop("10 + i % 2", LAUNCH), index="i")), "invalid",
      "launches"),
+    ("two launches in each of 6 million rounds, and some more",
+     steps(loop(6 * MILLION, LAUNCH, LAUNCH, loop("i % 100 == 0", LAUNCH), index="i")), "invalid", "launches"),
     ("just over 10^7 rounds, ten for each index", steps(loop(10**6, loop("10 + i % 2", LAUNCH), index="i")),
      "invalid", "launches"),
 )
@@ -346,6 +348,11 @@ TOO_MANY_NUMBERS = excesses(
      "--max-memory"),
     ("134 million columns", put(Repeated(b"1,", HALF_TEXT), b"1"), "out_of_memory", "--max-memory"),
     ("134 million rows", put(Repeated(b"1\n", HALF_TEXT)), "out_of_memory", "--max-memory"),
+)
+# Only the last of its rounds shows it.
+TOO_MANY_ROUNDS = excesses(
+    ("10^7 rounds, the last with two launches",
+     steps(loop(10**7, loop("1 + i // 9999999", LAUNCH), index="i")), "invalid", "launches"),
 )
 # fmt: on
 

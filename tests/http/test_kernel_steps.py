@@ -1,5 +1,7 @@
 """Jobs of several launches: buffers that last, swaps, loops, expressions, and formulas."""
 
+import random
+
 import numpy as np
 import pytest
 from contract import is_described
@@ -79,6 +81,47 @@ def test_indices_reach_parameters_formulas_and_inner_loops(daemon):
     done = run(daemon, {"log": {"out": [4, 4]}}, [loop(4, loop("i", note, index="j"), index="i")])
     assert data(done)["log"] == [[10 * i + j + 1 if j < i else 0 for j in range(4)] for i in range(4)]
     assert run(daemon, {}, [loop(3, {"kernel": "say"}, index="t")])["stdout"] == "0,1,2,"
+
+
+def any_formula(rng, depth):
+    """Its parts pass 0, 2^32 and 2^64 in some rounds and not in others."""
+    if depth == 0:
+        return rng.choice(["t", "t", "t", "n", "3", "7", "65536", "(4294967290 + t)"])
+    symbol = rng.choice(3 * ["+", "-", "*", "//", "%"] + ["==", "!=", "<", "<=", ">", ">=", "&", "|", "^"])
+    left, right = (any_formula(rng, rng.randrange(depth)) for _ in range(2))
+    return f"({left} {symbol} {right})"
+
+
+def test_sizes_that_read_an_index_are_python_s_in_every_round(daemon):
+    rng = random.Random(1)
+    count = {"kernel": "add", **ONE, "offset": "t", "args": {"by": 1}}
+    refused = 0
+    for _ in range(300):
+        times = f"{any_formula(rng, 3)} % 5"
+        sent = job({"x": {"out": 12}, "n": 9}, [loop(12, loop(times, count), index="t")])
+        try:
+            expected = [eval(times, {"t": t, "n": 9}) for t in range(12)]
+        except ZeroDivisionError:
+            assert "by 0" in daemon.post(sent).problem(422, "invalid")["detail"], times
+            refused += 1
+        else:
+            assert data(daemon.run(**sent))["x"] == expected, times
+    assert 0 < refused < 100
+
+
+def test_a_size_that_falls_too_low_in_a_later_round_is_refused(daemon):
+    for step in loop("3 - t", add()), {**add(), "local": "4 - t", "global": 12}:
+        sent = job({"x": {"out": 12}}, [loop(5, step, index="t")])
+        assert "round 4 of steps.0" in daemon.post(sent).problem(422, "invalid")["detail"]
+
+
+def test_launches_are_counted_to_the_last_one(daemon):
+    def ten_million_and(more):
+        now_and_then = loop("t % 2 * 98", add())
+        return job(X, [loop(200_000, add(), now_and_then, index="t"), *[add()] * more], seconds=0.01)
+
+    daemon.post(ten_million_and(0)).problem(422, "timed_out")
+    assert "10000000" in daemon.post(ten_million_and(1)).problem(422, "invalid")["detail"]
 
 
 def test_more_launches_than_one_batch_holds_all_run_in_order(daemon):

@@ -19,7 +19,7 @@ std::uint32_t any_limb(std::mt19937_64& random) {
 }
 
 Integer any_integer(std::mt19937_64& random, std::size_t most_limbs) {
-  std::vector<std::uint32_t> words(1 + random() % most_limbs);
+  Limbs words(1 + random() % most_limbs);
   for (std::uint32_t& word : words) word = any_limb(random);
   return Integer::of_words(words);
 }
@@ -28,8 +28,9 @@ Integer any_integer(std::mt19937_64& random, std::size_t most_limbs) {
 using Wide = __int128;
 
 Integer from_wide(Wide wide) {
-  const auto word = [&](int index) { return static_cast<std::uint32_t>(wide >> 32 * index); };
-  return Integer::of_words({word(0), word(1), word(2), word(3)});
+  Limbs words(4);
+  for (std::size_t i = 0; i < words.size(); ++i) words[i] = wide >> 32 * i;
+  return Integer::of_words(words);
 }
 
 // Of at most `bits`, with the sign.
@@ -73,6 +74,20 @@ TEST_CASE("an Integer computes as the compiler's 128 bits do") {
   for (const auto& [what, count] : wrong) FAIL_CHECK(what << " is wrong " << count << " times");
 }
 #endif
+
+TEST_CASE("limbs hold what a vector does, as they grow past their own room and shrink again") {
+  std::mt19937_64 random(4);
+  Limbs limbs;
+  std::vector<std::uint32_t> expected;
+  int wrong = 0;
+  for (int trial = 0; trial < 2000; ++trial) {
+    expected.resize(random() % 8);
+    limbs.resize(expected.size());
+    wrong += !std::ranges::equal(limbs, expected);
+    for (std::size_t i = 0; i < expected.size(); ++i) limbs[i] = expected[i] = random();
+  }
+  CHECK(wrong == 0);
+}
 
 TEST_CASE("a long division undoes a product") {
   std::mt19937_64 random(2);

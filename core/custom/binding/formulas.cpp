@@ -98,12 +98,18 @@ Formulas::Loops Formulas::begin_loop(const std::string& index) {
 }
 
 void Formulas::set_round(std::uint64_t round) {
-  indices_.back().round = round;
-  if (!indices_.back().name.empty()) forget(Loops{1} << (indices_.size() - 1));
+  Index& index = indices_.back();
+  index.round = round;
+  if (index.name.empty()) return;
+  auto own = meanings_.extract(index.name);
+  forget(Loops{1} << (indices_.size() - 1));
+  if (!own) return;
+  own.mapped().number.content = Number(Integer(round));
+  meanings_.insert(std::move(own));
 }
 
 void Formulas::end_loop() {
-  set_round(0);
+  if (!indices_.back().name.empty()) forget(Loops{1} << (indices_.size() - 1));
   indices_.pop_back();
 }
 
@@ -118,13 +124,18 @@ void Formulas::forget(Loops changed) {
 Extent Formulas::sizes(const Sizes& sizes, std::uint64_t least, std::size_t most_items) {
   Extent extent = sizes.known;
   for (const Formula& formula : sizes.formulas) {
+    if (const std::optional<std::uint64_t> size = quick_size(formula); size && *size >= least) {
+      extent.push_back(*size);
+      continue;
+    }
     const Value value = numbers(formula);
     const auto* tuple = value.get<Value::Items>();
     for (const Value& item : tuple ? std::span(tuple->items) : std::span(&value, 1)) {
       const Integer size = whole_number(one_number(item, formula), formula);
-      if (size < least || size > INT64_MAX)
+      const std::optional<std::uint64_t> bits = size.to_bits(DType::Int64);
+      if (!bits || size.negative() || *bits < least)
         throw wrong_value(formula, size.to_string(), str::format("It must be from {} to 2**63 - 1.", least));
-      extent.push_back(size.to_bits(DType::UInt64).value());
+      extent.push_back(*bits);
     }
   }
   if (extent.size() <= most_items) return extent;
@@ -181,8 +192,8 @@ bool Formulas::is_buffer(const ArgumentSpec& argument) {
 const Syntax& Formulas::syntax_of(const Formula& formula) {
   if (formula.syntax) return *formula.syntax;
   try {
-    if (!syntaxes_.contains(&formula)) syntaxes_[&formula] = parse(formula.text);
-    return syntaxes_.at(&formula);
+    const auto known = syntaxes_.find(&formula);
+    return known != syntaxes_.end() ? known->second : syntaxes_[&formula] = parse(formula.text);
   } catch (Problem& problem) {
     problem.field = formula.field;
     throw;
@@ -202,7 +213,7 @@ Value Formulas::expression(const Formula& formula, Builder builder, const ArrayO
     open_.push_back(&formula);
     try {
       const Meaning& meaning = meaning_of(part.name);
-      scope[part.name] = meaning.array ? Value{array_of(*meaning.array)} : meaning.number;
+      scope.emplace(part.name, meaning.array ? Value{array_of(*meaning.array)} : meaning.number);
       open_.pop_back();
     } catch (Problem& problem) {
       open_.pop_back();
@@ -212,6 +223,17 @@ Value Formulas::expression(const Formula& formula, Builder builder, const ArrayO
     }
   }
   return evaluate(syntax, formula.field, scope, builder, tuples);
+}
+
+// Of a formula that has been worked out before. Millions of rounds may ask for it.
+std::optional<std::uint64_t> Formulas::quick_size(const Formula& formula) {
+  if (!formula.syntax && !syntaxes_.contains(&formula)) return std::nullopt;
+  return evaluate_small(syntax_of(formula), [&](const std::string& name) -> const Value* {
+    const auto known = meanings_.find(name);
+    if (known == meanings_.end()) return nullptr;
+    read_ |= known->second.read;
+    return &known->second.number;
+  });
 }
 
 Value Formulas::numbers(const Formula& formula) {

@@ -61,6 +61,7 @@ class Formulas {
     std::uint64_t round = 0;
   };
 
+  std::optional<std::uint64_t> quick_size(const Formula& formula);
   Value numbers(const Formula& formula);
   Number number(const Formula& formula);
   const Meaning& meaning_of(const std::string& name);

@@ -125,13 +125,18 @@ class DryRun {
     for (const Step& step : steps) {
       const auto* loop = std::get_if<Step::Loop>(&step.action);
       if (!loop && !only_count_) in_this_round(step, [&] { check(step); });
-      launches += loop ? launches_in(step, *loop) : !std::holds_alternative<Step::Swap>(step.action);
+      launches += loop ? launches_in(step, *loop) : is_launch(step);
       if (launches > most_launches) throw too_many(step);
     }
     return launches;
   }
 
  private:
+  static bool is_launch(const Step& step) {
+    return std::holds_alternative<LaunchSpec>(step.action) ||
+           std::holds_alternative<Step::Assignment>(step.action);
+  }
+
   static Problem too_many(const Step& step) {
     return invalid(step.field + (std::holds_alternative<Step::Loop>(step.action) ? ".times" : ""),
                    str::format("A job may have at most {} launches, and each round counts as one at least. "
@@ -171,8 +176,9 @@ class DryRun {
     std::uint64_t launches = 0;
     // What comes after the first try of `until` may never run.
     const std::uint64_t certain = loop.until && !only_count_ ? std::min(times, loop.every) : times;
+    const std::uint64_t least = std::max<std::uint64_t>(std::ranges::count_if(loop.steps, is_launch), 1);
     for (std::uint64_t round = 0; round < certain; ++round) {
-      if (launches + (certain - round) > most_launches) throw too_many(step);
+      if (launches + least * (certain - round) > most_launches) throw too_many(step);
       if (round % 1024 == 0) binding_.built.session.check_cancelled();
       formulas_.set_round(rounds_.back() = round);
       const Formulas::Loops before = std::exchange(read_, 0) | formulas_.take_loops_read();

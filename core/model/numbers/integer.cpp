@@ -9,17 +9,17 @@
 namespace clserve {
 
 Integer::Integer(bool negative, Limbs limbs) : limbs_(std::move(limbs)) {
-  while (!limbs_.empty() && limbs_.back() == 0) limbs_.pop_back();
+  while (!limbs_.empty() && limbs_.back() == 0) limbs_.resize(limbs_.size() - 1);
   negative_ = negative && !limbs_.empty();
 }
 
-Integer Integer::of_words(std::vector<std::uint32_t> words) {
+Integer Integer::of_words(Limbs words) {
   const bool negative = words.back() >> 31 != 0;
   if (negative) negate(words);
   return {negative, std::move(words)};
 }
 
-Integer::Limbs Integer::words(std::size_t count) const {
+Limbs Integer::words(std::size_t count) const {
   Limbs words = limbs_;
   words.resize(count);
   if (negative_) negate(words);
@@ -36,10 +36,17 @@ std::uint64_t Integer::bit_width() const {
   return limbs_.empty() ? 0 : 32 * limbs_.size() - std::countl_zero(limbs_.back());
 }
 
+std::optional<std::uint64_t> Integer::magnitude() const {
+  if (limbs_.size() > 2) return std::nullopt;
+  std::uint64_t bits = 0;
+  for (std::size_t i = limbs_.size(); i-- > 0;) bits = bits << 32 | limbs_[i];
+  return bits;
+}
+
 std::optional<std::uint64_t> Integer::to_bits(DType dtype) const {
-  if (*this < -Integer(sign_bit(dtype)) || *this > all_bits(dtype) - sign_bit(dtype)) return std::nullopt;
-  const Limbs low = words(2);
-  return (std::uint64_t{low[1]} << 32 | low[0]) & all_bits(dtype);
+  const std::optional<std::uint64_t> size = magnitude();
+  if (!size || *size > (negative_ ? sign_bit(dtype) : all_bits(dtype) - sign_bit(dtype))) return std::nullopt;
+  return (negative_ ? 0 - *size : *size) & all_bits(dtype);
 }
 
 std::uint64_t Integer::to_float(const FloatFormat& format, int exponent, const Integer& divisor) const {
@@ -63,30 +70,37 @@ std::uint64_t Integer::root_to_float(const FloatFormat& format, int exponent, co
   return (root * 2 + (is_exact ? 0 : 1)).to_float(format, exponent / 2 - scale - 1);
 }
 
-double Integer::to_double() const { return std::bit_cast<double>(to_float(FloatFormat(DType::Float64))); }
+double Integer::to_double() const {
+  if (const auto size = magnitude(); size && *size >> 53 == 0)
+    return (negative_ ? -1.0 : 1.0) * static_cast<double>(*size);
+  return std::bit_cast<double>(to_float(FloatFormat(DType::Float64)));
+}
 
 std::string Integer::to_string() const {
-  const auto magnitude = Integer(false, limbs_).to_bits(DType::UInt64);
-  return magnitude ? str::format("{}{}", negative_ ? "-" : "", *magnitude)
-                   : str::format("about {:.6g}", to_double());
+  const std::optional<std::uint64_t> size = magnitude();
+  return size ? str::format("{}{}", negative_ ? "-" : "", *size) : str::format("about {:.6g}", to_double());
 }
 
 std::strong_ordering operator<=>(const Integer& left, const Integer& right) {
-  const Integer difference = left - right;
-  return (difference.negative_ ? -1 : static_cast<int>(!difference.limbs_.empty())) <=> 0;
+  if (left.negative_ != right.negative_) return right.negative_ <=> left.negative_;
+  const Limbs& first = (left.negative_ ? right : left).limbs_;
+  const Limbs& second = (left.negative_ ? left : right).limbs_;
+  std::strong_ordering order = first.size() <=> second.size();
+  for (std::size_t i = first.size(); std::is_eq(order) && i-- > 0;) order = first[i] <=> second[i];
+  return order;
 }
 
 Integer operator+(const Integer& left, const Integer& right) {
   const std::size_t count = std::max(left.limbs_.size(), right.limbs_.size()) + 1;
-  Integer::Limbs sum = left.words(count);
-  const Integer::Limbs added = right.words(count);
+  Limbs sum = left.words(count);
+  const Limbs added = right.words(count);
   std::uint64_t carry = 0;
   for (std::size_t i = 0; i < count; ++i, carry >>= 32) sum[i] = carry += std::uint64_t{sum[i]} + added[i];
   return Integer::of_words(std::move(sum));
 }
 
 Integer operator*(const Integer& left, const Integer& right) {
-  Integer::Limbs product(left.limbs_.size() + right.limbs_.size());
+  Limbs product(left.limbs_.size() + right.limbs_.size());
   for (std::size_t i = 0; i < left.limbs_.size(); ++i) {
     std::uint64_t carry = 0;
     for (std::size_t k = 0; k < right.limbs_.size(); ++k, carry >>= 32)
@@ -98,20 +112,23 @@ Integer operator*(const Integer& left, const Integer& right) {
 
 Integer operator&(const Integer& left, const Integer& right) {
   const std::size_t count = std::max(left.limbs_.size(), right.limbs_.size()) + 1;
-  Integer::Limbs both = left.words(count);
-  const Integer::Limbs mask = right.words(count);
+  Limbs both = left.words(count);
+  const Limbs mask = right.words(count);
   for (std::size_t i = 0; i < count; ++i) both[i] &= mask[i];
   return Integer::of_words(std::move(both));
 }
 
 Integer Integer::operator<<(std::uint64_t count) const {
-  Integer shifted = *this * (std::uint32_t{1} << count % 32);
-  if (!limbs_.empty()) shifted.limbs_.insert(shifted.limbs_.begin(), count / 32, 0);
-  return shifted;
+  const Integer scaled = *this * (std::uint32_t{1} << count % 32);
+  Limbs shifted(count / 32 + scaled.limbs_.size());
+  std::ranges::copy(scaled.limbs_, shifted.begin() + count / 32);
+  return {negative_, std::move(shifted)};
 }
 
 // Long division. Each step takes away a multiple that the leading bits show to be safe, and nearly all.
 std::pair<Integer, Integer> Integer::divided(const Integer& divisor) const {
+  if (const auto x = magnitude(), y = divisor.magnitude(); x && y && !negative_ && !divisor.negative_)
+    return {*x / *y, *x % *y};
   const Integer unit(false, divisor.limbs_);
   // 0 to 63 bits, from the highest down.
   const auto leading = [](const Integer& value, std::uint64_t bits) {
@@ -121,19 +138,19 @@ std::pair<Integer, Integer> Integer::divided(const Integer& divisor) const {
       top = top << 1 | (value.limbs_[bit / 32] >> bit % 32 & 1);
     return std::pair(top, dropped);
   };
-  const auto [unit_top, unit_dropped] = leading(unit, 31);
   Integer quotient;
   Integer rest(false, limbs_);
-  if (unit.limbs_.size() == 1) {  // the usual case, in one sweep
+  if (unit.limbs_.size() == 1) {  // in one sweep
     std::uint64_t carry = 0;
-    for (auto limb = rest.limbs_.rbegin(); limb != rest.limbs_.rend(); ++limb) {
-      carry = carry << 32 | *limb;
-      *limb = carry / unit.limbs_[0];
+    for (std::size_t i = rest.limbs_.size(); i-- > 0;) {
+      carry = carry << 32 | rest.limbs_[i];
+      rest.limbs_[i] = carry / unit.limbs_[0];
       carry %= unit.limbs_[0];
     }
     quotient = {false, std::exchange(rest, carry).limbs_};
   }
   while (rest >= unit) {
+    const auto [unit_top, unit_dropped] = leading(unit, 31);
     const auto [top, dropped] = leading(rest, std::min<std::uint64_t>(63, rest.bit_width() - unit_dropped));
     const std::uint64_t times = std::max<std::uint64_t>(top / (unit_top + (unit_dropped > 0 ? 1 : 0)), 1);
     const Integer part = Integer(times) << (dropped - unit_dropped);

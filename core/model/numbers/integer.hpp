@@ -6,9 +6,9 @@
 #include <optional>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "model/numbers/float_format.hpp"
+#include "model/numbers/limbs.hpp"
 
 namespace clserve {
 
@@ -19,10 +19,12 @@ class Integer {
   template <std::integral T>
   Integer(T value) : negative_(std::cmp_less(+value, 0)) {
     const auto bits = static_cast<std::uint64_t>(value);
-    for (std::uint64_t rest = negative_ ? 0 - bits : bits; rest != 0; rest >>= 32) limbs_.push_back(rest);
+    const std::uint64_t magnitude = negative_ ? 0 - bits : bits;
+    limbs_.resize(magnitude > UINT32_MAX ? 2 : magnitude > 0);
+    for (std::size_t i = 0; i < limbs_.size(); ++i) limbs_[i] = magnitude >> 32 * i;
   }
   // Of two's-complement words, lowest first.
-  static Integer of_words(std::vector<std::uint32_t> words);
+  static Integer of_words(Limbs words);
   // The greatest that is not above a finite double.
   static Integer floor_of(double real);
 
@@ -58,10 +60,10 @@ class Integer {
   std::pair<Integer, Integer> divided(const Integer& divisor) const;
 
  private:
-  using Limbs = std::vector<std::uint32_t>;
-
   Integer(bool negative, Limbs limbs);
   Limbs words(std::size_t count) const;
+  // If 64 bits hold it.
+  std::optional<std::uint64_t> magnitude() const;
 
   bool negative_ = false;
   Limbs limbs_;  // the magnitude, lowest first, with no zero on top
