@@ -337,7 +337,8 @@ LARGE_EXCESSES = excesses(
     ("10^8 rounds, ten for each index", steps(loop(10**7, loop("10 + i % 2", LAUNCH), index="i")), "invalid",
      "launches"),
     ("two launches in each of 6 million rounds, and some more",
-     steps(loop(6 * MILLION, LAUNCH, LAUNCH, loop("i % 100 == 0", LAUNCH), index="i")), "invalid", "launches"),
+     steps(loop(6 * MILLION, LAUNCH, LAUNCH, loop("i % 100 == 0", LAUNCH), index="i")), "invalid",
+     "launches"),
     ("just over 10^7 rounds, ten for each index", steps(loop(10**6, loop("10 + i % 2", LAUNCH), index="i")),
      "invalid", "launches"),
 )
