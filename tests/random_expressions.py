@@ -1,6 +1,6 @@
 """Seeded random expressions, shapes, views and dtypes, against NumPy.
 
-PYTHONPATH=tests:tests/http python3 tests/random_expressions.py COUNT [--on host|DEVICE|POSE]
+python3 tests/random_expressions.py COUNT [--on host|DEVICE|POSE]
 """
 
 import argparse

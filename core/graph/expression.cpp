@@ -45,7 +45,7 @@ Value value_of(const Syntax::Part& part, std::vector<Value>& earlier, const Scop
   return {Value::Items{std::move(children), part.kind == Kind::List}};
 }
 
-std::optional<std::uint64_t> integer_in(const Value* value) {
+std::optional<std::uint64_t> uint32_in(const Value* value) {
   const auto* integer = std::get_if<Integer>(value ? value->get<Number>() : nullptr);
   return integer ? integer->to_bits(DType::UInt32) : std::nullopt;
 }
@@ -69,8 +69,8 @@ std::optional<std::uint32_t> evaluate_small(const Syntax& syntax,
     const Syntax::Part& part = syntax.parts[i];
     using Kind = Syntax::Part::Kind;
     std::optional<std::uint64_t> value;
-    if (part.kind == Kind::Literal) value = integer_in(&part.literal);
-    if (part.kind == Kind::Name) value = integer_in(look_up(part.name));
+    if (part.kind == Kind::Literal) value = uint32_in(&part.literal);
+    if (part.kind == Kind::Name) value = uint32_in(look_up(part.name));
     if (part.kind == Kind::Call && part.children.size() == 2)
       value = small_result(*part.function, values[part.children[0]], values[part.children[1]]);
     if (!value || *value > UINT32_MAX) return std::nullopt;

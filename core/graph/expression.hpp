@@ -21,6 +21,7 @@ Value evaluate(const Syntax& syntax, const std::string& field, const Scope& scop
 
 // A shortcut for short arithmetic that stays among the integers from 0 to 2^32 - 1. Gives nothing for any
 // other expression, or if `look_up` gives null for a name.
+// A condition comes back as 0 or 1.
 std::optional<std::uint32_t> evaluate_small(const Syntax& syntax,
                                             const std::function<const Value*(const std::string&)>& look_up);
 

@@ -9,7 +9,7 @@ namespace {
 constexpr int index_bits = 34;
 
 // sum += factor * multiplier * 2^(32 * offset)
-void add_product(FloatRange::Limbs& sum, const FloatRange::Limbs& factor, std::uint32_t multiplier,
+void add_product(FloatRange::FixedPoint& sum, const FloatRange::FixedPoint& factor, std::uint32_t multiplier,
                  std::size_t offset) {
   std::uint64_t carry = 0;
   for (std::size_t k = offset; k < sum.size(); ++k) {
@@ -19,8 +19,8 @@ void add_product(FloatRange::Limbs& sum, const FloatRange::Limbs& factor, std::u
   }
 }
 
-FloatRange::Limbs shifted_limbs(std::int64_t mantissa, int shift) {
-  FloatRange::Limbs limbs{};
+FloatRange::FixedPoint shifted_limbs(std::int64_t mantissa, int shift) {
+  FloatRange::FixedPoint limbs{};
   if (mantissa == 0) return limbs;
   const auto magnitude = static_cast<std::uint64_t>(std::abs(mantissa));
   add_product(limbs, {static_cast<std::uint32_t>(magnitude), static_cast<std::uint32_t>(magnitude >> 32)},
@@ -52,8 +52,8 @@ FloatRange::FloatRange(DType dtype, std::uint64_t start, std::uint64_t step) : f
   step_ = shifted_limbs(step_mantissa, step_position - position_);
 }
 
-FloatRange::Limbs FloatRange::fixed_element(std::uint64_t index) const {
-  Limbs value = start_;
+FloatRange::FixedPoint FloatRange::fixed_element(std::uint64_t index) const {
+  FixedPoint value = start_;
   add_product(value, step_, static_cast<std::uint32_t>(index), 0);
   if (index >> 32 != 0) add_product(value, step_, static_cast<std::uint32_t>(index >> 32), 1);
   return value;
@@ -61,7 +61,7 @@ FloatRange::Limbs FloatRange::fixed_element(std::uint64_t index) const {
 
 std::uint64_t FloatRange::element(std::uint64_t index) const {
   if (index == 0) return first_;
-  Limbs value = fixed_element(index);
+  FixedPoint value = fixed_element(index);
   const bool negative = value.back() >> 31 != 0;
   if (negative) negate(value);
   return round_to_float(format_, value, position_) | (negative ? format_.sign : 0);

@@ -8,7 +8,7 @@ namespace clserve {
 class FloatRange {
  public:
   // Two's complement, lowest first.
-  using Limbs = std::array<std::uint32_t, 8>;
+  using FixedPoint = std::array<std::uint32_t, 8>;
 
   // Of finite floats' bits, for fewer than 2^34 elements.
   FloatRange(DType dtype, std::uint64_t start, std::uint64_t step);
@@ -17,15 +17,15 @@ class FloatRange {
   std::uint64_t element(std::uint64_t index) const;
 
   // These count units of 2^position().
-  Limbs fixed_element(std::uint64_t index) const;
-  const Limbs& fixed_step() const { return step_; }
+  FixedPoint fixed_element(std::uint64_t index) const;
+  const FixedPoint& fixed_step() const { return step_; }
   int position() const { return position_; }
 
  private:
   FloatFormat format_;
   std::uint64_t first_;
-  Limbs start_{};
-  Limbs step_{};
+  FixedPoint start_{};
+  FixedPoint step_{};
   int position_ = 0;
 };
 

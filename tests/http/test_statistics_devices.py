@@ -6,7 +6,7 @@ import pytest
 from contract import check_response
 from drivers import DIRECT, POSES, posing
 from exactness_by_axis import FUNCTIONS, ROUNDING
-from harness import DTYPES, SHARED_CACHE, Daemon
+from harness import BINARY, DTYPES, SHARED_CACHE, Daemon
 from judges import assert_same_bits
 from numpy_judge import as_output, judge
 from statistics_checks import ask, check, readings
@@ -43,12 +43,28 @@ def test_a_term_far_below_the_others_breaks_a_tie(daemon):
     check(daemon, "mean(a, axis=1)", a=np.array(rows))
 
 
-@pytest.mark.parametrize("axis", [0, 1])
-def test_one_slice_that_doubles_cannot_settle_among_many_that_they_can(daemon, axis):
-    # In doubles the last term is lost, which leaves a tie that rounds down.
+def rows_with_one_in_doubt():
     rows = np.tile(np.array([1, 2, 3, 5], np.float32), (1000, 1))
-    rows[777] = [1, 2**-24, 0, 2**-100]
-    check(daemon, f"sum(a, axis={axis})", a=rows if axis else rows.T.copy())
+    rows[777] = [1, 2**-24, 0, 2**-100]  # doubles lose the last term, which leaves a tie that rounds down
+    return rows
+
+
+def test_one_slice_that_doubles_cannot_settle_among_many_that_they_can(daemon):
+    check(daemon, "sum(a, axis=1)", a=rows_with_one_in_doubt())
+    check(daemon, "sum(a, axis=0)", a=rows_with_one_in_doubt().T.copy())
+
+
+def test_a_device_that_doubts_a_slice_past_the_last_fails_only_that_job(tmp_path):
+    # Kernels lie in the binary as text.
+    sound, program = b"place] = SEAT(uint, slice, seat)", BINARY.read_bytes()
+    assert program.count(sound) == 1
+    broken = tmp_path / "clserve"
+    broken.write_bytes(program.replace(sound, b"place] = layout->slices".ljust(len(sound))))
+    broken.chmod(0o755)
+    with Daemon(binary=broken, cache_dir=SHARED_CACHE) as daemon:
+        problem = ask(daemon, "sum(a, axis=1)", a=rows_with_one_in_doubt()).problem(500, "internal")
+        assert "a slice that does not exist" in problem["detail"]
+        check(daemon, "sum(a, axis=1)", a=rows_with_one_in_doubt()[:777])
 
 
 @pytest.mark.pocl

@@ -94,22 +94,23 @@ void Formulas::set_local(Extent local) {
 Formulas::Loops Formulas::begin_loop(const std::string& index) {
   indices_.push_back({index});
   meanings_.erase(index);
-  return Loops{1} << (indices_.size() - 1);
+  return innermost();
 }
 
 void Formulas::set_round(std::uint64_t round) {
   Index& index = indices_.back();
   index.round = round;
   if (index.name.empty()) return;
+  // The index's own meaning is kept, to save a look-up in each round. No loop around it has the same name.
   auto own = meanings_.extract(index.name);
-  forget(Loops{1} << (indices_.size() - 1));
+  forget(innermost());
   if (!own) return;
   own.mapped().number.content = Number(Integer(round));
   meanings_.insert(std::move(own));
 }
 
 void Formulas::end_loop() {
-  if (!indices_.back().name.empty()) forget(Loops{1} << (indices_.size() - 1));
+  if (!indices_.back().name.empty()) forget(innermost());
   indices_.pop_back();
 }
 
@@ -225,7 +226,7 @@ Value Formulas::expression(const Formula& formula, Builder builder, const ArrayO
   return evaluate(syntax, formula.field, scope, builder, tuples);
 }
 
-// Of a formula that has been worked out before. Millions of rounds may ask for it.
+// Only from what is already parsed and looked up, so that it cannot fail. Millions of rounds may ask for it.
 std::optional<std::uint64_t> Formulas::quick_size(const Formula& formula) {
   if (!formula.syntax && !syntaxes_.contains(&formula)) return std::nullopt;
   return evaluate_small(syntax_of(formula), [&](const std::string& name) -> const Value* {

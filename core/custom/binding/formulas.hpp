@@ -68,6 +68,7 @@ class Formulas {
   Meaning look_up(const std::string& name);
   Meaning meaning_of(const ArgumentSpec& argument);
   Problem unknown(const std::string& name) const;
+  Loops innermost() const { return Loops{1} << (indices_.size() - 1); }
   void forget(Loops changed);
 
   const KernelRequest& request_;

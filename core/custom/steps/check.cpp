@@ -114,10 +114,10 @@ class Resolver {
 };
 
 // Goes through the rounds without running them. One round stands for all, if nothing in it reads the index.
-class DryRun {
+class RoundChecker {
  public:
   // Counting alone is quick, so that a job past the limit is refused before it is checked.
-  DryRun(Binding& binding, const CheckedSteps& checked, bool only_count)
+  RoundChecker(Binding& binding, const CheckedSteps& checked, bool only_count)
       : binding_(binding), formulas_(binding.formulas), checked_(checked), only_count_(only_count) {}
 
   std::uint64_t launches_in(const std::vector<Step>& steps) {
@@ -176,9 +176,10 @@ class DryRun {
     std::uint64_t launches = 0;
     // What comes after the first try of `until` may never run.
     const std::uint64_t certain = loop.until && !only_count_ ? std::min(times, loop.every) : times;
-    const std::uint64_t least = std::max<std::uint64_t>(std::ranges::count_if(loop.steps, is_launch), 1);
+    const std::uint64_t least_per_round =
+        std::max<std::uint64_t>(std::ranges::count_if(loop.steps, is_launch), 1);
     for (std::uint64_t round = 0; round < certain; ++round) {
-      if (launches + least * (certain - round) > most_launches) throw too_many(step);
+      if (launches + least_per_round * (certain - round) > most_launches) throw too_many(step);
       if (round % 1024 == 0) binding_.built.session.check_cancelled();
       formulas_.set_round(rounds_.back() = round);
       const Formulas::Loops before = std::exchange(read_, 0) | formulas_.take_loops_read();
@@ -234,8 +235,8 @@ std::string in_round(const std::string& step_field, const Rounds& rounds, const 
 CheckedSteps check_steps(Binding& binding) {
   CheckedSteps checked;
   Resolver(binding, checked).resolve();
-  checked.most_launches = DryRun(binding, checked, true).launches_in(binding.built.request.steps);
-  DryRun(binding, checked, false).launches_in(binding.built.request.steps);
+  checked.most_launches = RoundChecker(binding, checked, true).launches_in(binding.built.request.steps);
+  RoundChecker(binding, checked, false).launches_in(binding.built.request.steps);
   return checked;
 }
 

@@ -44,9 +44,10 @@ std::optional<std::uint64_t> Integer::magnitude() const {
 }
 
 std::optional<std::uint64_t> Integer::to_bits(DType dtype) const {
-  const std::optional<std::uint64_t> size = magnitude();
-  if (!size || *size > (negative_ ? sign_bit(dtype) : all_bits(dtype) - sign_bit(dtype))) return std::nullopt;
-  return (negative_ ? 0 - *size : *size) & all_bits(dtype);
+  const std::optional<std::uint64_t> absolute = magnitude();
+  if (!absolute || *absolute > (negative_ ? sign_bit(dtype) : all_bits(dtype) - sign_bit(dtype)))
+    return std::nullopt;
+  return (negative_ ? 0 - *absolute : *absolute) & all_bits(dtype);
 }
 
 std::uint64_t Integer::to_float(const FloatFormat& format, int exponent, const Integer& divisor) const {
@@ -71,14 +72,15 @@ std::uint64_t Integer::root_to_float(const FloatFormat& format, int exponent, co
 }
 
 double Integer::to_double() const {
-  if (const auto size = magnitude(); size && *size >> 53 == 0)
-    return (negative_ ? -1.0 : 1.0) * static_cast<double>(*size);
+  if (const auto absolute = magnitude(); absolute && *absolute >> 53 == 0)
+    return (negative_ ? -1.0 : 1.0) * static_cast<double>(*absolute);
   return std::bit_cast<double>(to_float(FloatFormat(DType::Float64)));
 }
 
 std::string Integer::to_string() const {
-  const std::optional<std::uint64_t> size = magnitude();
-  return size ? str::format("{}{}", negative_ ? "-" : "", *size) : str::format("about {:.6g}", to_double());
+  const std::optional<std::uint64_t> absolute = magnitude();
+  return absolute ? str::format("{}{}", negative_ ? "-" : "", *absolute)
+                  : str::format("about {:.6g}", to_double());
 }
 
 std::strong_ordering operator<=>(const Integer& left, const Integer& right) {

@@ -19,9 +19,9 @@ class Integer {
   template <std::integral T>
   Integer(T value) : negative_(std::cmp_less(+value, 0)) {
     const auto bits = static_cast<std::uint64_t>(value);
-    const std::uint64_t magnitude = negative_ ? 0 - bits : bits;
-    limbs_.resize(magnitude > UINT32_MAX ? 2 : magnitude > 0);
-    for (std::size_t i = 0; i < limbs_.size(); ++i) limbs_[i] = magnitude >> 32 * i;
+    const std::uint64_t absolute = negative_ ? 0 - bits : bits;
+    limbs_.resize(absolute > UINT32_MAX ? 2 : absolute > 0);
+    for (std::size_t i = 0; i < limbs_.size(); ++i) limbs_[i] = absolute >> 32 * i;
   }
   // Of two's-complement words, lowest first.
   static Integer of_words(Limbs words);

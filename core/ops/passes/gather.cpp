@@ -44,7 +44,7 @@ class Gatherer {
       const std::uint32_t count = doubts[0];
       if (count > listed_doubts || doubted.size() + count > most) return std::nullopt;
       for (const std::uint32_t slice : doubts.subspan(1, count)) {
-        // The host will read and write there, so the device's word is not taken for it.
+        // The host will read and write at this index.
         if (slice >= piece->slices) throw std::out_of_range("the device named a slice that does not exist");
         doubted.push_back(pieces_.first_slice(*piece) + slice);
       }
