@@ -38,7 +38,7 @@ struct SourceFile {
     std::size_t at_top = 0;  // directives and other tokens outside every #if
     bool in_directive = false;
     for_each_token(text, [&](const SourceToken& token) {
-      if (token.text == "\n") {
+      if (token.text[0] == '\n') {
         if (std::exchange(in_directive, false)) all.back().end = token.offset;
       } else if (token.is_directive) {
         in_directive = true;

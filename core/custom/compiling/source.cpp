@@ -113,8 +113,8 @@ void for_each_token(std::string_view source, const std::function<void(const Sour
     if (is_directive) reader.skip_blanks();
     std::string text = reader.word();
     if (text.empty()) text = reader.next();
-    starts_line = text == "\n";
-    if (text == "\"" || text == "'") {
+    starts_line = text[0] == '\n';
+    if (text[0] == '"' || text[0] == '\'') {
       reader.skip_literal(text[0]);
     } else {
       visit({std::move(text), line, offset, is_directive});
