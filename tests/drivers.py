@@ -53,7 +53,7 @@ SETTINGS = {
     "memory_taken",  # by other programs, unknown to clserve
     "kernel_work_group",  # the largest that a posed device's kernels take, whatever the device allows
     "compiler_hangs",  # a file that appears once it does
-    "dropping",  # a file that says how many more launches run; later ones are lost, and reported complete
+    "dropping",  # a file: after so many more launches, that process loses the rest, and reports them complete
     "exclusive",  # a file to lock, so that only one process at a time gets a context
     "refuse_local",  # a launch with this work-group size is refused
     "fail_local",  # one with this size succeeds, and its event ends in an error

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <cstdio>
 #include <fstream>
 #include <map>
 #include <mutex>
@@ -93,13 +94,20 @@ void record_launch(cl_command_queue queue, cl_kernel kernel) {
   std::ofstream(folder + '/' + std::to_string(std::hash<std::string>{}(record))) << record;
 }
 
-// As after a GPU's reset. While the file is there, it holds how many more launches may still run.
+// A file holds how many more launches run before the GPU is reset. It is then deleted, since only the
+// contexts of that moment are lost, and a worker that starts afterwards gets a sound one.
 bool is_dropped() {
   static const std::string path = setting("OCL_TEST_DROPPING");
+  static bool was_reset = false;
   int passes = 0;
-  if (path.empty() || !(std::ifstream(path) >> passes)) return false;
-  if (passes > 0) std::ofstream(path) << passes - 1;
-  return passes == 0;
+  if (was_reset || path.empty() || !(std::ifstream(path) >> passes)) return was_reset;
+  was_reset = passes == 0;
+  if (was_reset) {
+    std::remove(path.c_str());
+  } else {
+    std::ofstream(path) << passes - 1;
+  }
+  return was_reset;
 }
 
 bool is_first_launch(cl_kernel kernel, std::size_t group) {

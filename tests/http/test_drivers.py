@@ -183,8 +183,8 @@ def test_a_lost_launch_is_never_a_result(start, tmp_path, job, launches):
         daemon.run(**job)
         dropping.write_text(str(surviving))
         problem = daemon.post(job | {"store": "lost"}).problem(422, "crashed")
-        dropping.unlink()
         assert "did not run to its end" in problem["detail"]
+        assert wait_until(lambda: {daemon.device()["state"]} - {"restarting"}) == {"ready"}
     daemon.get("/v1/arrays/lost").problem(404, "not_found")
 
 
