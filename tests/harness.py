@@ -116,6 +116,14 @@ def io_of(daemon):
     return {name: int(count) for name, count in (line.split(": ") for line in lines)}
 
 
+def patch_kernel(sound, broken, copy):
+    """Writes a copy of the binary with another text in a kernel. Kernels lie in the binary as text."""
+    sound, broken, program = sound.encode(), broken.encode(), BINARY.read_bytes()
+    assert program.count(sound) == 1 and len(broken) <= len(sound), "build the target clserve"
+    copy.write_bytes(program.replace(sound, broken.ljust(len(sound))))
+    copy.chmod(0o755)
+
+
 class Daemon:
     """A running clserve on a free loopback port. `check(method, path, response)` sees every response."""
 

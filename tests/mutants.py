@@ -14,7 +14,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import ROOT
+from harness import ROOT, patch_kernel
 
 BUILD = ROOT / "build/release"
 EXACT_CPU = "test_exactness.py::test_sums_and_means_are_exact"
@@ -180,13 +180,9 @@ MUTANTS = [
 ]
 
 
-def patch_kernel(mutant, binary):
-    """Kernels lie in the binary as text."""
+def patch(mutant, binary):
     text = (ROOT / mutant.file).read_text()
-    sound, broken = text.encode(), mutant.applied_to(text).encode()
-    program = (BUILD / "clserve").read_bytes()
-    assert program.count(sound) == 1 and len(broken) == len(sound), "build the target clserve"
-    binary.write_bytes(program.replace(sound, broken))
+    patch_kernel(text, mutant.applied_to(text), binary)
 
 
 def relink(mutant, binary):
@@ -233,7 +229,7 @@ def main(word=""):
         print("The unbroken binary passes.", flush=True)
 
         for mutant in chosen:
-            (patch_kernel if mutant.file.endswith(".cl") else relink)(mutant, binary)
+            (patch if mutant.file.endswith(".cl") else relink)(mutant, binary)
             result = run_tests(binary, mutant.test)
             symptom = re.search(rf"(?m)^E .*?({SYMPTOMS})", result.stdout) if result.returncode == 1 else None
             missed += symptom is None

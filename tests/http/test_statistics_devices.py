@@ -6,7 +6,7 @@ import pytest
 from contract import check_response
 from drivers import DIRECT, POSES, posing
 from exactness_by_axis import FUNCTIONS, ROUNDING
-from harness import BINARY, DTYPES, SHARED_CACHE, Daemon
+from harness import DTYPES, SHARED_CACHE, Daemon, patch_kernel
 from judges import assert_same_bits
 from numpy_judge import as_output, judge
 from statistics_checks import ask, check, readings
@@ -55,12 +55,8 @@ def test_one_slice_that_doubles_cannot_settle_among_many_that_they_can(daemon):
 
 
 def test_a_device_that_doubts_a_slice_past_the_last_fails_only_that_job(tmp_path):
-    # Kernels lie in the binary as text.
-    sound, program = b"place] = SEAT(uint, slice, seat)", BINARY.read_bytes()
-    assert program.count(sound) == 1
     broken = tmp_path / "clserve"
-    broken.write_bytes(program.replace(sound, b"place] = layout->slices".ljust(len(sound))))
-    broken.chmod(0o755)
+    patch_kernel("place] = SEAT(uint, slice, seat)", "place] = layout->slices", broken)
     with Daemon(binary=broken, cache_dir=SHARED_CACHE) as daemon:
         problem = ask(daemon, "sum(a, axis=1)", a=rows_with_one_in_doubt()).problem(500, "internal")
         assert "a slice that does not exist" in problem["detail"]
