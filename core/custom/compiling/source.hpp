@@ -17,7 +17,7 @@ constexpr bool is_word_letter(char letter) {
 // A name, a number, a single mark or a line's end, outside comments and literals. A directive's name stands
 // for its # too, and has its place.
 struct SourceToken {
-  std::string text;
+  std::string text;  // never empty
   std::uint32_t line = 0;
   std::size_t offset = 0;
   bool is_directive = false;
