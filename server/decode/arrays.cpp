@@ -233,7 +233,8 @@ class ArrayReader {
     if (form_typed && !whole.view().empty() && whole.view().find_first_of("\r\n") == std::string_view::npos) {
       throw field_.refusal(
           "The text came on one line and typed as a form. curl -d @file drops line ends, which joins "
-          "numbers. Send the file with curl -T file or --data-binary @file, or set Content-Type: text/csv.");
+          "numbers: use --data-binary @file. If the text really has only one line, add "
+          "-H 'Content-Type: text/csv'.");
     }
     const bool has_marks = options.separator != 0 || options.decimal != 0;
     if (known_width > 1 && !has_marks &&

@@ -1,5 +1,8 @@
 """POST /v1/arrays/{name}, in memory and in a data folder."""
 
+import json
+import shlex
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -27,6 +30,29 @@ def store(each_store):
     yield each_store
     for array in each_store.get("/v1/arrays").ok()["arrays"]:
         each_store.delete(f"/v1/arrays/{array['name']}")
+
+
+@pytest.mark.parametrize(("method", "kept"), [("POST", [[1, 2.5]]), ("PUT", [])])
+@pytest.mark.parametrize(
+    ("text", "advice", "rows"),
+    [
+        ("3,4.5\n5,6.5\n", "--data-binary @file", [[3, 4.5], [5, 6.5]]),
+        ("3,4.5", "-H 'Content-Type: text/csv'", [[3, 4.5]]),
+    ],
+)
+def test_the_advice_on_text_without_line_ends_loses_no_rows(
+    store, tmp_path, method, kept, text, advice, rows
+):
+    def curl(options):
+        command = ["curl", "-sX", method, *shlex.split(options), store.url + "/v1/arrays/log"]
+        return json.loads(subprocess.check_output(command, cwd=tmp_path))
+
+    store.put("log", b"t,v\n1,2.5\n").ok(201)
+    (tmp_path / "file").write_text(text)
+    detail = curl("-d @file")["detail"]
+    assert advice in detail and "-T" not in detail.split()  # which would make an append a PUT
+    curl(advice if "@file" in advice else f"-d @file {advice}")
+    assert store.array("log").reshape(-1, 2).tolist() == kept + rows
 
 
 def test_an_append_answers_as_a_put_does_and_so_does_info(store):
