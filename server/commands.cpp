@@ -98,7 +98,8 @@ int serve(const Settings& settings) {
   std::thread acceptor([&server] { server.run(); });
   signals.wait_for_stop();
 
-  log::info("Stopping once the running jobs have ended. A second signal stops at once.");
+  log::info(
+      "Stopping once the running jobs have ended and new programs are saved. A second signal stops at once.");
   service.stop();  // first, so that the clients of waiting jobs get an answer
   server.stop();
   acceptor.join();

@@ -211,13 +211,16 @@ void GuardedBuffers::inspect(Queue& queue) const {
 void GuardedBuffers::check(const Engine& engine) const {
   const std::optional<guard_bands::Damage> damage = guard_bands::damage(engine);
   if (!damage) return;
-  if (damage->index >= slots_.size())
-    throw Problem(Code::Crashed, "The kernel wrote far outside its buffers. Check its indices.");
+  if (damage->index >= slots_.size()) {
+    throw Problem(
+        Code::Crashed,
+        "The kernel wrote far outside its buffers. Check its indices, or set `sanitize` to find the line.");
+  }
   const Slot& slot = slots_[damage->index];
   throw Problem(
       Code::OutOfBounds,
       str::format("The kernel wrote {} {} {} {} of {}, which has {} bytes. Check its indices against the "
-                  "buffer's size, and that work-items beyond the data do nothing.",
+                  "buffer's size, and that work-items beyond the data do nothing. `sanitize` finds the line.",
                   damage->reach == width ? "at least" : "up to", damage->reach,
                   damage->reach == 1 ? "byte" : "bytes",
                   damage->is_past_end ? "past the end" : "before the start", slot.field, slot.guarded.bytes),

@@ -81,13 +81,13 @@ Client Access::identify(const http::Request& request) const {
   if (!str::lowercase(credentials).starts_with(scheme)) {
     throw Problem(Code::Unauthorized,
                   "This daemon needs its token. Send the header 'Authorization: Bearer TOKEN'. "
-                  "If neither --token nor --tokens was set, the daemon's log shows the one that it made.");
+                  "A daemon that was given no token makes one, and shows it in its log.");
   }
   if (auto client = keyring_.holder_of(str::trim(std::string_view(credentials).substr(scheme.size()))))
     return std::move(*client);
   throw Problem(Code::Unauthorized,
-                "The token is wrong, or has been revoked. Send one that the daemon was given, or the one "
-                "that its log shows.");
+                "The token is wrong, or has been revoked. Send one that the daemon was given. "
+                "A daemon that was given no token makes one, and shows it in its log.");
 }
 
 bool Access::is_preflight(const http::Request& request) const {

@@ -95,7 +95,8 @@ FunctionStore::Pointer FunctionStore::find(const std::string& name) const {
   if (damaged_.contains(name)) throw Problem(damaged_.at(name));
   throw Problem(
       Code::NotFound,
-      str::format("There is no function named {}. GET /v1/functions lists them.{}", str::quote(name),
+      str::format("There is no function named {}. GET /v1/functions lists them, and a PUT saves one.{}",
+                  str::quote(name),
                   folder_ ? "" : " Without --data-dir, they last only until the daemon stops."));
 }
 

@@ -8,7 +8,9 @@ namespace {
 std::string advice_on_crash(Activity activity, const DeviceFacts& device) {
   if (activity.kind != Activity::Kind::Launch)
     return "The driver's compiler cannot cope with this source: try writing it another way.";
-  std::string advice = "Most often a kernel has read or written outside its buffers: check its indices.";
+  std::string advice =
+      "Most often a kernel has read or written outside its buffers: check its indices, or set `sanitize` to "
+      "find the line.";
   if (device.type != DeviceType::Cpu) return advice;
   return advice +
          " On a CPU, the private arrays of a whole work-group must also fit one thread's stack: if they are "
