@@ -29,7 +29,9 @@ class LoaderWriter {
   // Gives the type of its elements.
   std::string_view add_array(std::size_t k, const Placed& placed) {
     const std::string_view type = bits_type(pass_.loads[k].array.dtype);
-    add_parameter(str::format("global const {}* restrict", type), str::format("in{}", k), placed.buffer);
+    // Oclgrind 21.10 crashes where a function with a `restrict` parameter is inlined.
+    const char* qualifier = device_.driver_version.starts_with("Oclgrind") ? "" : " restrict";
+    add_parameter(str::format("global const {}*{}", type, qualifier), str::format("in{}", k), placed.buffer);
     return type;
   }
 
