@@ -25,7 +25,7 @@ EACH(float) roughly(Values x) {
 #else
   Values size = x & (WIDE)MAGNITUDE;
 #if BITS == 64
-  size = clamp(size, 897UL << 52, 1150UL << 52) >> 29;
+  size = clamp(size, (Values)(897UL << 52), (Values)(1150UL << 52)) >> 29;  // vectors, as in AT_MOST
 #endif
   const Indices moved =
       (CONVERT_EACH(uint, size) << (BITS == 16 ? 13 : 0)) + ((127u - TOP_EXPONENT / 2) << 23);

@@ -54,9 +54,8 @@ def simulator(folder, pose, optimised=True):
         "OCLGRIND_COMPUTE_UNITS": 8,
         "OCLGRIND_NUM_THREADS": 1,
         # Optimised, an integer sum's carry comes from comparing vectors, and Oclgrind 21.10 makes it 255.
-        # It also crashes on the note that its compiler leaves where it inlines a `restrict` parameter
-        # or a returned struct.
-        "OCLGRIND_BUILD_OPTIONS": "-Drestrict=" if optimised else "-cl-opt-disable -Dalways_inline=",
+        # It also crashes on the note that its compiler leaves where it inlines a returned struct.
+        "OCLGRIND_BUILD_OPTIONS": None if optimised else "-cl-opt-disable -Dalways_inline=",
         "OCLGRIND_MAX_ERRORS": 5,
         "OCLGRIND_LOG": findings,
     }
@@ -297,7 +296,11 @@ def test_the_kernels_of_statistics_for_each_dtype(tmp_path, pose, dtype):
         for name in ("mean", "std", "norm", "min", "argmin", "median"):
             run_by_axis(daemon, f"{name}(a, axis=0)", dtype, [(2051, 3), *SEATINGS[1:]], local)
             run_by_axis(daemon, f"{name}(a[:, ::-1], axis=1)", dtype, [(2, 701), (83, 2)], local)
-        run_by_axis(daemon, "histogram(a, bins=[-3, 0, 1, 9])", dtype, [(701,)], local)
+        for bins in (
+            "bins=[-3, 0, 1, 9]",
+            "bins=7, range=(-1, 9)",
+        ):  # of equal bins, the right one is guessed
+            run_by_axis(daemon, f"histogram(a, {bins})", dtype, [(701,)], local)
 
 
 def edge_pairs(dtype):
