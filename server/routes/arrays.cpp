@@ -35,7 +35,7 @@ Budget& room_for(const Call& call, const ArraySpec& spec) {
   return room_for(call, bytes_of(DType::Float64, {count}));
 }
 
-ArraySpec receive_array(const Call& call, const std::optional<StoredArray>& present) {
+ArraySpec receive_array(const Call& call) {
   http::Request& request = call.request;
   const std::string& name = call.arguments[0];
   check_array_name(name, "name");
@@ -49,10 +49,17 @@ ArraySpec receive_array(const Call& call, const std::optional<StoredArray>& pres
   const std::uint64_t length = request.body_length();
   ArrayDecoder decoder(room_for(call, length > 0 ? length : Budget::unlimited), call.service.arrays(),
                        request.query, form_typed, length);
-  http::check_may_change(request, present ? std::optional(present->version) : std::nullopt);
+  // The present array is not held while the body arrives: no budget counts a copy of its columns' names.
+  std::optional<std::string> version;
+  std::uint64_t known_width = 0;
+  if (const std::optional<StoredArray> present = call.service.arrays().peek(name)) {
+    version = present->version;
+    if (request.method == "POST") known_width = columns_of(present->array);
+  }
+  http::check_may_change(request, version);
   const DecodingSlot slot(request.read_body([&](std::string_view bytes) { decoder.append(bytes); }));
   call.authorize();
-  ArraySpec spec = decoder.finish(request.method == "POST" && present ? columns_of(present->array) : 0);
+  ArraySpec spec = decoder.finish(known_width);
   if (call.service.will_store(name)) {
     spec.warnings.push_back(
         str::format("A job that had not ended will store {} too, in place of this array.", str::quote(name)));
@@ -75,7 +82,7 @@ http::Response stored_response(const std::string& name, const StoredArray& store
 http::Response put_array(const Call& call) {
   const std::string& name = call.arguments[0];
   ArrayStore& store = call.service.arrays();
-  const ArraySpec spec = receive_array(call, store.peek(name));
+  const ArraySpec spec = receive_array(call);
   Budget& budget = room_for(call, spec);
   const Array array = materialize(bind_operand(spec, natural_dtype(spec), budget), budget);
   const ArrayStore::Prepared prepared = store.prepare({{name, array}});
@@ -87,7 +94,7 @@ http::Response put_array(const Call& call) {
 http::Response append_to_array(const Call& call) {
   const std::string& name = call.arguments[0];
   ArrayStore& store = call.service.arrays();
-  ArraySpec spec = receive_array(call, store.peek(name));
+  ArraySpec spec = receive_array(call);
   std::uint64_t appended = 0;
   const auto read_rows = [&](const Array* present) {
     Rows rows = rows_for(present, spec, call.parameter("raw") == "true", room_for(call, spec));

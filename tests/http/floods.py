@@ -82,6 +82,12 @@ def wide_tables_at_once(daemon, memory):
     return at_once(daemon, wide, memory // (2 * MIB))
 
 
+def stalled_uploads_over_a_wide_table(daemon, memory):
+    stored = daemon.put("wide", b"name," * 65_000 + b"name\n" + b"1," * 65_000 + b"1\n")
+    sent = head("PUT", "/v1/arrays/wide", "Content-Length: 100") + b"1,"
+    return [stored.status, *held_open(daemon, sent, memory // (256 * KIB))]
+
+
 def thousands_of_stalled_uploads(daemon, memory):
     sent = head("POST", "/v1/jobs", FORM, "Transfer-Encoding: chunked") + b"fffffff\r\n" + bytes(512 * KIB)
     return fill_memory(daemon, memory) + held_open(daemon, sent, memory // (256 * KIB))
@@ -192,6 +198,7 @@ FLOODS = [
     large_uploads_at_once,
     large_lists_at_once,
     wide_tables_at_once,
+    stalled_uploads_over_a_wide_table,
     thousands_of_stalled_uploads,
     stalled_forms_of_long_names,
     stalled_forms_of_long_npy_headers,
