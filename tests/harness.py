@@ -119,8 +119,8 @@ def io_of(daemon):
 def patch_kernel(sound, broken, copy):
     """Writes a copy of the binary with another text in a kernel. Kernels lie in the binary as text."""
     sound, broken, program = sound.encode(), broken.encode(), BINARY.read_bytes()
-    assert program.count(sound) == 1 and len(broken) <= len(sound), "build the target clserve"
-    copy.write_bytes(program.replace(sound, broken.ljust(len(sound))))
+    assert program.count(sound) == 1 and len(broken) == len(sound), "build the target clserve"
+    copy.write_bytes(program.replace(sound, broken))
     copy.chmod(0o755)
 
 

@@ -56,7 +56,8 @@ def test_one_slice_that_doubles_cannot_settle_among_many_that_they_can(daemon):
 
 def test_a_device_that_doubts_a_slice_past_the_last_fails_only_that_job(tmp_path):
     broken = tmp_path / "clserve"
-    patch_kernel("place] = SEAT(uint, slice, seat)", "place] = layout->slices", broken)
+    sound = "place] = SEAT(uint, slice, seat)"
+    patch_kernel(sound, "place] = layout->slices".ljust(len(sound)), broken)
     with Daemon(binary=broken, cache_dir=SHARED_CACHE) as daemon:
         problem = ask(daemon, "sum(a, axis=1)", a=rows_with_one_in_doubt()).problem(500, "internal")
         assert "a slice that does not exist" in problem["detail"]
