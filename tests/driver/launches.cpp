@@ -99,15 +99,16 @@ void record_launch(cl_command_queue queue, cl_kernel kernel) {
 bool is_dropped() {
   static const std::string path = setting("OCL_TEST_DROPPING");
   static bool was_reset = false;
+  if (was_reset) return true;
   int passes = 0;
-  if (was_reset || path.empty() || !(std::ifstream(path) >> passes)) return was_reset;
-  was_reset = passes == 0;
-  if (was_reset) {
-    std::remove(path.c_str());
-  } else {
+  if (path.empty() || !(std::ifstream(path) >> passes)) return false;
+  if (passes > 0) {
     std::ofstream(path) << passes - 1;
+    return false;
   }
-  return was_reset;
+  std::remove(path.c_str());
+  was_reset = true;
+  return true;
 }
 
 bool is_first_launch(cl_kernel kernel, std::size_t group) {

@@ -44,8 +44,8 @@ def test_the_advice_on_text_without_line_ends_loses_no_rows(
     store, tmp_path, method, kept, text, advice, rows
 ):
     def curl(options):
-        command = ["curl", "-sX", method, *shlex.split(options), store.url + "/v1/arrays/log"]
-        return json.loads(subprocess.check_output(command, cwd=tmp_path))
+        command = ["curl", "--noproxy", "*", "-sX", method, store.url + "/v1/arrays/log"]
+        return json.loads(subprocess.check_output(command + shlex.split(options), cwd=tmp_path))
 
     store.put("log", b"t,v\n1,2.5\n").ok(201)
     (tmp_path / "file").write_text(text)

@@ -296,10 +296,8 @@ def test_the_kernels_of_statistics_for_each_dtype(tmp_path, pose, dtype):
         for name in ("mean", "std", "norm", "min", "argmin", "median"):
             run_by_axis(daemon, f"{name}(a, axis=0)", dtype, [(2051, 3), *SEATINGS[1:]], local)
             run_by_axis(daemon, f"{name}(a[:, ::-1], axis=1)", dtype, [(2, 701), (83, 2)], local)
-        for bins in (
-            "bins=[-3, 0, 1, 9]",
-            "bins=7, range=(-1, 9)",
-        ):  # of equal bins, the right one is guessed
+        # Given edges are searched, while equal bins are guessed.
+        for bins in ("bins=[-3, 0, 1, 9]", "bins=7, range=(-1, 9)"):
             run_by_axis(daemon, f"histogram(a, {bins})", dtype, [(701,)], local)
 
 
