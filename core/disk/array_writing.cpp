@@ -81,6 +81,7 @@ ArrayDraft draft_array(const Folder& folder, Budget& on_disk, const Array& array
   if (file.damage)
     throw Problem(Code::DiskFailed,
                   str::format("{} does not read back as it was written. Check its disk.", draft.path()));
+  file.array.columns = array.columns;                                     // which a budget counts
   if (first.size() == bytes) file.names.content = first.names().content;  // a device may have it already
   return {backing, std::move(file)};
 }

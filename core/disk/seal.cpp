@@ -51,7 +51,7 @@ bool Seal::is_in(std::string_view header) {
 
 std::string columns_text(const Columns& columns) {
   std::string text = "columns";
-  for (const std::string& name : columns) {
+  for (const std::string& name : columns.names()) {
     text += ',';
     for (const unsigned char letter : name) {
       const bool is_plain =
@@ -63,20 +63,20 @@ std::string columns_text(const Columns& columns) {
 }
 
 Columns columns_in(std::string_view text) {
-  Columns columns;
+  Columns::Names names;
   for (std::size_t at = text.find(','); at < text.size(); ++at) {
     auto letter = static_cast<unsigned char>(text[at]);
     if (letter == ',') {
-      columns.emplace_back();
+      names.emplace_back();
       continue;
     }
     if (letter == '%' && at + 2 < text.size()) {
       std::from_chars(&text[at + 1], &text[at + 1] + 2, letter, 16);
       at += 2;
     }
-    columns.back() += static_cast<char>(letter);
+    names.back() += static_cast<char>(letter);
   }
-  return columns;
+  return Columns(std::move(names));
 }
 
 std::string digest_of(std::string_view bytes) {

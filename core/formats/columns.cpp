@@ -29,7 +29,7 @@ std::wstring folded(std::string_view name) {
 
 class NameIndex {
  public:
-  explicit NameIndex(const Columns& header) : header_(header) {
+  explicit NameIndex(const Columns::Names& header) : header_(header) {
     for (std::size_t column = 0; column < header.size(); ++column)
       columns_[folded(header[column])].push_back(column);
   }
@@ -43,11 +43,11 @@ class NameIndex {
   }
 
  private:
-  const Columns& header_;
+  const Columns::Names& header_;
   std::map<std::wstring, std::vector<std::size_t>> columns_;
 };
 
-Problem not_one_column(const ColumnChoice& choice, const Columns& header, const std::string& name,
+Problem not_one_column(const ColumnChoice& choice, const Columns::Names& header, const std::string& name,
                        const std::vector<std::size_t>& matches) {
   if (matches.size() > 1) {
     return invalid(
@@ -85,11 +85,11 @@ bool same_letters(std::string_view left, std::string_view right) {
   return folded(left) == folded(right);
 }
 
-std::vector<std::size_t> columns_named(const Columns& header, std::string_view name) {
+std::vector<std::size_t> columns_named(const Columns::Names& header, std::string_view name) {
   return NameIndex(header).find(name);
 }
 
-std::vector<std::size_t> find_columns(const ColumnChoice& choice, const Columns& header,
+std::vector<std::size_t> find_columns(const ColumnChoice& choice, const Columns::Names& header,
                                       std::uint64_t width) {
   std::vector<std::size_t> found;
   const NameIndex index(header);
@@ -112,12 +112,12 @@ std::vector<std::size_t> find_columns(const ColumnChoice& choice, const Columns&
   throw invalid(field, str::format("'{}' has one column twice. Give each only once.", field));
 }
 
-std::string advice_on_name(std::string_view name, const Columns& header) {
+std::string advice_on_name(std::string_view name, const Columns::Names& header) {
   return str::format("{} Its columns are {}.", str::suggestion(str::nearest(name, header)),
                      listed_names(header));
 }
 
-std::string listed_names(const Columns& names) {
+std::string listed_names(const Columns::Names& names) {
   constexpr std::size_t most_listed = 12;
   std::vector<std::string> quoted;
   for (const std::string& name : names) {

@@ -10,7 +10,7 @@ namespace clserve {
 struct ColumnChoice {
   std::string file;    // its field: "a"
   std::string prefix;  // of the fields beside it: "a."
-  Columns names;
+  Columns::Names names;
   std::vector<std::uint64_t> indices;
   bool is_list = false;  // makes a matrix, even of one column
 
@@ -27,15 +27,16 @@ std::string header_name(std::string_view cell);
 bool same_letters(std::string_view left, std::string_view right);
 
 // The columns with this name. Letter case matters only if some column has it exactly.
-std::vector<std::size_t> columns_named(const Columns& header, std::string_view name);
+std::vector<std::size_t> columns_named(const Columns::Names& header, std::string_view name);
 
 // Where the chosen columns are, in the order of the choice. Throws invalid unless each is there just once.
-std::vector<std::size_t> find_columns(const ColumnChoice& choice, const Columns& header, std::uint64_t width);
+std::vector<std::size_t> find_columns(const ColumnChoice& choice, const Columns::Names& header,
+                                      std::uint64_t width);
 
 // " Did you mean 'volts'? Its columns are 'time', 'volts'."
-std::string advice_on_name(std::string_view name, const Columns& header);
+std::string advice_on_name(std::string_view name, const Columns::Names& header);
 
 // "'time', 'volts'", cut short if there are many.
-std::string listed_names(const Columns& names);
+std::string listed_names(const Columns::Names& names);
 
 }  // namespace clserve

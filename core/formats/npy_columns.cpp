@@ -21,8 +21,8 @@ Shape shape_of(std::uint64_t rows, const ColumnChoice& choice, std::size_t width
   return choice.is_list ? Shape{rows, width} : Shape{rows};
 }
 
-Columns names_of(const std::vector<RecordField>& fields) {
-  Columns names(fields.size());
+Columns::Names names_of(const std::vector<RecordField>& fields) {
+  Columns::Names names(fields.size());
   std::ranges::transform(fields, names.begin(),
                          [](const RecordField& field) { return header_name(field.name); });
   return names;
@@ -76,18 +76,20 @@ Array record_columns(const NpyHeader& header, const Block& records, const Column
                               choice.file, to_string(header.shape)));
   }
   if (choice.empty()) throw choose_fields(header, choice, "");
-  const Columns names = names_of(header.fields);
+  const Columns::Names names = names_of(header.fields);
   std::vector<std::pair<const RecordField*, DType>> fields;
   Array table;
+  Columns::Names chosen;
   for (const std::size_t column : find_columns(choice, names, names.size())) {
     const RecordField& field = header.fields[column];
     if (!field.dtype)
       throw choose_fields(header, choice,
                           str::format(", whose field {} is not one number", str::quote(field.name)));
     table.dtype = dtype.value_or(fields.empty() ? *field.dtype : common_dtype(table.dtype, *field.dtype));
-    table.columns.push_back(names[column]);
+    chosen.push_back(names[column]);
     fields.emplace_back(&field, *field.dtype);
   }
+  table.columns = Columns(std::move(chosen));
   const std::uint64_t rows = count_of(header.shape);
   const std::uint64_t size = size_of(table.dtype);
   table.shape = shape_of(rows, choice, fields.size());

@@ -97,23 +97,23 @@ Value part_of(const std::vector<Value>& tuple, const Value& index) {
   return {std::move(part)};
 }
 
-Value named_column(const Tensor& table, const Columns* columns, const std::string& name, Graph& graph) {
-  if (!columns) {
+Value named_column(const Tensor& table, const Columns& columns, const std::string& name, Graph& graph) {
+  if (columns.empty()) {
     throw invalid(
         "",
         "This array has no named columns: only a table that was read under a header has, and its rows. "
         "A function's input has none. Pick one by its number, from 0, as in x[..., 0].");
   }
-  const std::vector<std::size_t> matches = columns_named(*columns, header_name(name));
+  const std::vector<std::size_t> matches = columns_named(columns.names(), header_name(name));
   if (matches.empty())
     throw invalid("", str::format("This array has no column named {}.{}", str::quote(name),
-                                  advice_on_name(name, *columns)));
+                                  advice_on_name(name, columns.names())));
   if (matches.size() > 1) {
     throw invalid(
         "", str::format("More than one column is named {}. Pick one by its number: x[..., {}] or x[..., {}].",
                         str::quote(name), matches[0], matches[1]));
   }
-  if (table.shape.size() == 1 && columns->size() == 1) return {table};
+  if (table.shape.size() == 1 && columns.size() == 1) return {table};
   return {
       graph.view(table, selection_for(table.shape, {{Value::Ellipsis{}}, integer_value(matches[0])}, graph))};
 }
@@ -125,15 +125,15 @@ Value indexed(const Value& x, const Value& index, Builder builder) {
     return part_of(tuple->items, index);
   const Tensor array = as_tensor(x, builder);
   if (const auto* name = index.get<std::string>())
-    return named_column(array, x.columns.get(), *name, builder.graph);
+    return named_column(array, x.columns, *name, builder.graph);
   const auto* several = index.get<Value::Items>();
   const std::vector<Value> items = several && !several->is_list ? several->items : std::vector{index};
   const Tensor view = builder.graph.view(array, selection_for(array.shape, items, builder.graph));
-  const bool is_one_column = x.columns && x.columns->size() == 1;
+  const bool is_one_column = x.columns.size() == 1;
   const bool picks_rows = array.shape.size() > 1
                               ? index.get<Value::Slice>() || index.get<Number>() || index.whole
                               : index.get<Value::Slice>() && is_one_column;
-  return {view, picks_rows ? x.columns : nullptr};
+  return {view, picks_rows ? x.columns : Columns()};
 }
 
 Value attribute(const Value& x, std::string_view name, Builder builder) {

@@ -23,8 +23,8 @@ struct Value {
     bool is_list = false;  // or else a tuple
   };
   std::variant<None, Number, Tensor, Ellipsis, Slice, std::string, Items> content;
-  std::shared_ptr<const Columns> columns;  // of a table, or of some of its rows
-  std::optional<Integer> whole;            // of a lone integer that the job gave, which can then be an index
+  Columns columns;               // of a table, or of some of its rows
+  std::optional<Integer> whole;  // of a lone integer that the job gave, which can then be an index
 
   template <class T>
   const T* get() const {

@@ -234,7 +234,7 @@ std::uint64_t Job::record_bytes() const {
     add(expression.name + expression.field + expression.text);
   for (const Input& input : state_.inputs) {
     add(input.name + (input.text ? input.text->column.value_or("") : ""));
-    std::ranges::for_each(input.columns, add);
+    std::ranges::for_each(input.columns.names(), add);
   }
   std::ranges::for_each(state_.reads, add);
   std::ranges::for_each(state_.writes, add);
@@ -243,7 +243,7 @@ std::uint64_t Job::record_bytes() const {
   if (const auto& outcome = state_.outcome) {
     for (const Output& output : outcome->outputs) {
       add(output.name);
-      std::ranges::for_each(output.array.columns, add);
+      std::ranges::for_each(output.array.columns.names(), add);
     }
     if (outcome->profile) bytes += per_item * count_steps(outcome->profile->steps);
     if (outcome->verification) bytes += per_item * outcome->verification->first_mismatches.size();

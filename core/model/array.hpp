@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "model/columns.hpp"
 #include "model/memory/block.hpp"
 #include "model/numbers/dtype.hpp"
 
@@ -18,10 +19,6 @@ std::uint64_t bytes_of(DType dtype, const Shape& shape);
 
 // "[2, 3]"
 std::string to_string(const Shape& shape);
-
-// The names of a table's columns, "" for one that has none; empty unless it was read under a header.
-// They go along the last axis, but a vector with one name is that one column.
-using Columns = std::vector<std::string>;
 
 // Little-endian values in C order. An array never changes, so copies of it share their block.
 struct Array {

@@ -42,7 +42,7 @@ std::uint64_t count_rows(const Shape& given, const Shape& row, bool is_text, boo
                       to_string(given), row.empty() ? "is one number" : "has the shape " + to_string(row)));
 }
 
-std::string listed(const Columns& columns) {
+std::string listed(const Columns::Names& columns) {
   constexpr std::size_t most = 12;
   std::vector<std::string> names;
   for (std::size_t i = 0; i < std::min(columns.size(), most); ++i) names.push_back(str::quote(columns[i]));
@@ -50,7 +50,7 @@ std::string listed(const Columns& columns) {
 }
 
 // Where each of the array's columns is in the body. Letter case counts only where it tells two apart.
-std::vector<std::size_t> places_by_name(const Columns& wanted, const Columns& given) {
+std::vector<std::size_t> places_by_name(const Columns::Names& wanted, const Columns::Names& given) {
   std::vector<std::size_t> places(wanted.size(), given.size());
   std::vector<bool> is_used(given.size());
   for (const bool exact : {true, false}) {
@@ -80,9 +80,9 @@ std::vector<std::size_t> places_by_name(const Columns& wanted, const Columns& gi
   return places;
 }
 
-BlockPtr in_order_of(const Columns& wanted, const Array& rows, Budget& budget) {
+BlockPtr in_order_of(const Columns::Names& wanted, const Array& rows, Budget& budget) {
   if (wanted.empty() || rows.columns.empty()) return rows.block;
-  const std::vector<std::size_t> places = places_by_name(wanted, rows.columns);
+  const std::vector<std::size_t> places = places_by_name(wanted, rows.columns.names());
   if (std::ranges::is_sorted(places)) return rows.block;
   const std::uint64_t size = size_of(rows.dtype);
   const std::shared_ptr<Block> ordered = Block::create(budget, rows.count() * size);
@@ -95,7 +95,7 @@ BlockPtr in_order_of(const Columns& wanted, const Array& rows, Budget& budget) {
   return ordered;
 }
 
-std::string doubt_about_order(const Columns& wanted, const Columns& given) {
+std::string doubt_about_order(const Columns::Names& wanted, const Columns::Names& given) {
   if (given.size() < 2) return {};
   if (wanted.empty())
     return str::format("The array's columns have no names, so {} were added in that order.", listed(given));
@@ -122,14 +122,14 @@ Rows rows_for(const Array* present, const ArraySpec& spec, bool is_raw, Budget& 
   Shape shape = as_table(*present, false);
   if (shape.empty())
     throw invalid("", "The array is a single number, which has no rows. Replace it with a PUT of a list.");
-  rows.block = in_order_of(present->columns, rows, budget);
+  rows.block = in_order_of(present->columns.names(), rows, budget);
   const std::uint64_t count =
       count_rows(rows.shape, {shape.begin() + 1, shape.end()}, spec.text.has_value(), is_raw);
   rows.shape = shape;
   rows.shape.front() = count;
   shape.front() += count;
   check_shape(shape, "the array");
-  return {rows, shape, doubt_about_order(present->columns, rows.columns)};
+  return {rows, shape, doubt_about_order(present->columns.names(), rows.columns.names())};
 }
 
 }  // namespace clserve

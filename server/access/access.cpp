@@ -78,16 +78,15 @@ Client Access::identify(const http::Request& request) const {
   if (!keyring_.asks_for_token()) return {};
   constexpr std::string_view scheme = "bearer ";
   const std::string credentials = request.header("Authorization");
-  if (!str::lowercase(credentials).starts_with(scheme)) {
-    throw Problem(Code::Unauthorized,
-                  "This daemon needs its token. Send the header 'Authorization: Bearer TOKEN'. "
-                  "A daemon that was given no token makes one, and shows it in its log.");
-  }
+  const auto refusal = [](const std::string& cause) {
+    return Problem(Code::Unauthorized,
+                   cause + " A daemon that was given no token makes one, and shows it in its log.");
+  };
+  if (!str::lowercase(credentials).starts_with(scheme))
+    throw refusal("This daemon needs its token. Send the header 'Authorization: Bearer TOKEN'.");
   if (auto client = keyring_.holder_of(str::trim(std::string_view(credentials).substr(scheme.size()))))
     return std::move(*client);
-  throw Problem(Code::Unauthorized,
-                "The token is wrong, or has been revoked. Send one that the daemon was given. "
-                "A daemon that was given no token makes one, and shows it in its log.");
+  throw refusal("The token is wrong, or has been revoked. Send one that the daemon was given.");
 }
 
 bool Access::is_preflight(const http::Request& request) const {

@@ -64,6 +64,9 @@ class ArrayReader {
     } else {
       read_object();
     }
+    if (auto* table = std::get_if<Numerals>(&spec_.content))
+      table->columns = table->columns.counted_in(budget_);
+    if (auto* array = std::get_if<Array>(&spec_.content)) array->columns = array->columns.counted_in(budget_);
     return std::move(spec_);
   }
 
@@ -104,7 +107,7 @@ class ArrayReader {
   Numerals with_names(Numerals table) {
     Field* names = field_.find("columns");
     if (!names) return table;
-    table.columns = read_items(*names);
+    table.columns = Columns(read_items(*names));
     const std::size_t count = table.columns.size();
     if (!table.shape.empty() && (count == table.shape.back() || (count == 1 && table.shape.size() == 1)))
       return table;

@@ -15,7 +15,7 @@ void write_job(Json& json, const JobState& job, Detail detail);
 void write_report(Json& json, const Report& report, Detail detail);
 void write_verification(Json& json, const JobState& job, Detail detail);
 void write_warnings(Json& json, const std::vector<std::string>& warnings);
-void write_columns(Json& json, const Columns& columns);
+void write_columns(Json& json, const Columns::Names& columns);
 void write_text_origin(Json& json, const std::optional<TextOrigin>& origin);
 std::string job_url(const JobState& job);
 

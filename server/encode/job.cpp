@@ -21,7 +21,7 @@ void write_inputs(Json& json, const std::vector<Input>& inputs) {
     json.field(input.name, [&] {
       json.field("dtype", name_of(input.dtype));
       json.field("shape", input.shape);
-      if (!input.text || !input.text->column) write_columns(json, input.columns);
+      if (!input.text || !input.text->column) write_columns(json, input.columns.names());
       write_text_origin(json, input.text);
     });
   }
@@ -40,7 +40,7 @@ void write_output(Json& json, const JobState& job, const Output& output, Detail 
   const Array& array = output.array;
   json.field("dtype", name_of(array.dtype));
   json.field("shape", array.shape);
-  write_columns(json, array.columns);
+  write_columns(json, array.columns.names());
   if (array.block && detail == Detail::Full) {
     if (array.shape.empty() || written_entries(array.shape) <= job.inline_limit) {
       json.key("data").data(array);
@@ -143,7 +143,7 @@ void write_warnings(Json& json, const std::vector<std::string>& warnings) {
   if (!warnings.empty()) json.field("warnings", warnings);
 }
 
-void write_columns(Json& json, const Columns& columns) {
+void write_columns(Json& json, const Columns::Names& columns) {
   if (!columns.empty()) json.field("columns", columns);
 }
 

@@ -16,7 +16,7 @@ void write_stored_array(Json& json, const std::string& name, const StoredArray& 
   json.field("name", name);
   json.field("dtype", name_of(array.dtype));
   json.field("shape", array.shape);
-  write_columns(json, array.columns);
+  write_columns(json, array.columns.names());
   json.field("bytes", bytes_of(array.dtype, array.shape));
   json.field("etag", http::Tag{stored.version}.text());
   json.key("head").head(stored.head());

@@ -98,7 +98,7 @@ http::Response content_response(const Call& call, const Array& content) {
   ArrayView view = slice ? view_of(array, slice->first, slice->count) : view_of(array);
   if (!slice && format == Format::Json && !array.columns.empty()) {
     Json names;
-    names.value(array.columns);
+    names.value(array.columns.names());
     view.columns_json = std::move(names).into_text();
   }
   http::Response response{.content_type = media_types[static_cast<std::size_t>(format)]};

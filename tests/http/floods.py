@@ -24,6 +24,7 @@ from excess import (
     put,
     sized,
 )
+from harness import File
 from wire import connect, head, paused, receive
 
 ASYNC = {"Prefer": "respond-async"}
@@ -77,15 +78,36 @@ def large_lists_at_once(daemon, memory):
     return at_once(daemon, post(SUM, b"[", Repeated(b"1,", memory // 64), b"1]}"), 32)
 
 
+WIDE_TABLE = b"name," * 65_000 + b"name\n" + b"1," * 65_000 + b"1\n"
+SUM_OF_WIDE = {"op": "eval", "expr": "sum(wide)"}
+
+
 def wide_tables_at_once(daemon, memory):
     wide = put(Repeated(b"name," * 65_000 + b"name\n", 1), Repeated(b"1," * 65_000 + b"1\n", 4))
     return at_once(daemon, wide, memory // (2 * MIB))
 
 
 def stalled_uploads_over_a_wide_table(daemon, memory):
-    stored = daemon.put("wide", b"name," * 65_000 + b"name\n" + b"1," * 65_000 + b"1\n")
+    stored = daemon.put("wide", WIDE_TABLE)
     sent = head("PUT", "/v1/arrays/wide", "Content-Length: 100") + b"1,"
     return [stored.status, *held_open(daemon, sent, memory // (256 * KIB))]
+
+
+def stored_wide_tables(daemon, memory):
+    return [daemon.put(f"wide{i}", WIDE_TABLE).status for i in range(memory // MIB)]
+
+
+def queued_jobs_on_a_wide_table(daemon, memory):
+    statuses = [daemon.put("wide", WIDE_TABLE).status, daemon.post(SUM_OF_WIDE).status]
+    with paused(daemon):
+        return statuses + [daemon.post(SUM_OF_WIDE, headers=ASYNC).status for _ in range(memory // MIB)]
+
+
+def queued_jobs_with_their_own_wide_tables(daemon, memory):
+    job = {**SUM_OF_WIDE, "args.wide": File(WIDE_TABLE)}
+    statuses = [daemon.form(job).status]
+    with paused(daemon):
+        return statuses + [daemon.form(job, headers=ASYNC).status for _ in range(memory // MIB)]
 
 
 def thousands_of_stalled_uploads(daemon, memory):
@@ -199,6 +221,9 @@ FLOODS = [
     large_lists_at_once,
     wide_tables_at_once,
     stalled_uploads_over_a_wide_table,
+    stored_wide_tables,
+    queued_jobs_on_a_wide_table,
+    queued_jobs_with_their_own_wide_tables,
     thousands_of_stalled_uploads,
     stalled_forms_of_long_names,
     stalled_forms_of_long_npy_headers,

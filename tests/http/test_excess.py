@@ -70,6 +70,35 @@ def test_the_strings_of_waiting_jobs_count_against_the_memory(start):
     assert (statuses[0], statuses[-1]) == (202, 507)
 
 
+@pytest.mark.parametrize("on_disk", [False, True])
+def test_stored_tables_names_count_against_the_memory(start, tmp_path, on_disk):
+    daemon = start(
+        *NO_DEVICE, "--max-memory", "16MiB", *(["--data-dir", tmp_path / "data"] if on_disk else [])
+    )
+    statuses = floods.stored_wide_tables(daemon, 12 * MIB)
+    assert (statuses[0], statuses[-1]) == (201, 507)
+    for name in daemon.get("/v1/arrays").ok()["arrays"]:
+        daemon.delete(f"/v1/arrays/{name['name']}")
+    wait_until(lambda: metrics(daemon)["clserve_memory_used_bytes"] == 0)
+
+
+def test_waiting_jobs_share_a_stored_table_s_names_and_pay_for_their_own(start):
+    daemon = start("--max-memory", "16MiB")
+    assert set(floods.queued_jobs_on_a_wide_table(daemon, 12 * MIB)) == {200, 201, 202}
+    statuses = floods.queued_jobs_with_their_own_wide_tables(daemon, 12 * MIB)
+    assert (statuses[1], statuses[-1]) == (202, 507)
+
+
+def test_a_remembered_job_holds_no_room_for_a_deleted_table_s_names(start):
+    daemon = start()
+    daemon.put("day", b"t,v\n1,2\n3,4\n").ok(201)
+    job = daemon.run(op="eval", expr="day[1:]", store="rest")
+    for name in ("day", "rest"):
+        daemon.delete(f"/v1/arrays/{name}")
+    assert daemon.get(f"/v1/jobs/{job['id']}").ok()["result"]["columns"] == ["t", "v"]
+    wait_until(lambda: metrics(daemon)["clserve_memory_used_bytes"] < 64)  # the result's two numbers
+
+
 def test_a_long_sweep_s_report_is_evicted_like_an_output(start):
     daemon = start("--max-memory", "4MiB")
     short = daemon.run(**KERNEL, sweep={"local": [1, 2]})

@@ -14,8 +14,8 @@ namespace {
 constexpr std::size_t longest_note = 4096;
 constexpr std::size_t most_warnings = 4;
 
-Columns names_in(const Row& header) {
-  Columns names(header.cells.size());
+Columns::Names names_in(const Row& header) {
+  Columns::Names names(header.cells.size());
   std::ranges::transform(header.cells, names.begin(), header_name);
   if (!names.empty() && names[0].size() > 1 && names[0][0] == '#') names[0] = header_name(names[0].substr(1));
   return names;
@@ -237,7 +237,7 @@ class LayoutFinder {
     const Row& data = start_ <= typical_ && typical_ - start_ < options_.rows ? typical() : first;
     const Row& model = header_ ? *header_ : data;
     Layout layout{first_row(std::max(model.width, data.length)), typical(),
-                  header_ ? names_in(model) : Columns()};
+                  header_ ? names_in(model) : Columns::Names()};
     layout.width_line = model.start.line();
     if (rows_.size() > 1) layout.margin = std::min({model.margin, data.margin, first.margin});
     layout.width = layout.widest = model.width;

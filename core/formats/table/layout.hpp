@@ -15,7 +15,7 @@ struct Excerpt {
 struct Layout {
   Cursor start;  // at the first row of data, and ending with the last
   Row typical;
-  Columns names;                                           // by column; none without a header
+  Columns::Names names;                                    // by column; none without a header
   std::uint64_t width_line = 0;                            // the header or row that sets the width
   std::size_t margin = 0;                                  // empty columns at the left
   std::size_t width = 0;                                   // every row has this many cells ...

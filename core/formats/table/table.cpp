@@ -278,7 +278,7 @@ bool sums_up(std::span<const double> values, std::size_t width, std::size_t row)
 
 // A refusal names the columns that hold numbers, so that a client can offer them as choices.
 Tally read_rows(Block& block, const Layout& layout, const TableOptions& options) {
-  Columns numeric;  // found first, since reading overwrites the text
+  Columns::Names numeric;  // found first, since reading overwrites the text
   for (std::size_t column = 0; column < layout.names.size(); ++column) {
     const CellKind kind = layout.typical.kind(column);
     const bool is_gap = kind != CellKind::Word && !has_digit(layout.typical.cell(column));
@@ -333,8 +333,10 @@ Table read_table(Text text, const TableOptions& options, Budget& budget) {
   const bool is_vector = is_one_row || (width == 1 && !options.choice.is_list);
   Table read{{is_vector ? Shape{rows * width} : Shape{rows, width},
               tally.all_integers && options.missing != Missing::Nan, text.block}};
+  Columns::Names names;
   for (std::size_t at = 0; at < width && !layout.names.empty(); ++at)
-    read.numerals.columns.push_back(layout.name_of(layout.picks.empty() ? first + at : layout.picks[at]));
+    names.push_back(layout.name_of(layout.picks.empty() ? first + at : layout.picks[at]));
+  read.numerals.columns = Columns(std::move(names));
   if (is_vector && width == 1 && !layout.name_of(first).empty()) read.origin.column = layout.name_of(first);
   read.origin.skipped_lines = tally.lines - rows + (tally.rows < options.rows ? layout.lines_below : 0);
   read.origin.is_one_row = is_one_row;

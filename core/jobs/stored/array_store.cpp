@@ -145,7 +145,8 @@ ArrayStore::ArrayStore(Budget& budget, const disk::Folder* folder) : budget_(&bu
 
 ArrayStore::Prepared ArrayStore::prepare(const std::map<std::string, Array>& arrays) {
   Prepared prepared;
-  for (const auto& [name, array] : arrays) {
+  for (auto [name, array] : arrays) {
+    if (budget_) array.columns = array.columns.counted_in(*budget_);
     if (folder_) {
       add_draft(prepared, name, disk::draft_array(*folder_, on_disk_, array, {array.block}));
     } else {

@@ -26,7 +26,7 @@ Problem missing_array(const StoredName& stored, const std::string& detail) {
 // For an unknown name in an expression that is a table's column; else empty. The job's own tables come first.
 std::string advice_on_column(const std::string& name, const Request& request, const ArrayStore& store) {
   const auto has_it = [&](const Columns& columns) {
-    return std::ranges::any_of(columns,
+    return std::ranges::any_of(columns.names(),
                                [&](const std::string& column) { return same_letters(column, name); });
   };
   const auto advice = [&](const std::string& table) {

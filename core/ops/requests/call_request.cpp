@@ -61,7 +61,7 @@ Tensor add_input(Computation& computation, const NamedArray& array, DType dtype,
   ArraySpec as_held = spec;
   if (on_device && spec.stored) as_held.dtype = held;
   const Tensor given = computation.graph.given(bind_operand(as_held, on_device ? held : dtype, budget));
-  computation.inputs.push_back({array.name, dtype, given.shape, spec.text, columns_of(spec)});
+  computation.inputs.push_back({array.name, dtype, given.shape, spec.text, columns_of(spec).uncounted()});
   return computation.graph.cast(given, {dtype});
 }
 

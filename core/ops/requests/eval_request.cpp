@@ -24,8 +24,7 @@ Value value_of_array(Computation& computation, const NamedArray& array, const Re
     }
     const Tensor input =
         add_input(computation, array, request.dtype.value_or(natural_dtype(spec)), request, device, budget);
-    const Columns& columns = columns_of(spec);
-    Value value{input, columns.empty() ? nullptr : std::make_shared<const Columns>(columns)};
+    Value value{input, columns_of(spec)};
     if (input.shape.empty() && !spec.stored && own_dtype(spec) && !is_float(natural_dtype(spec)))
       value.whole =
           integer_of(element_value(materialize(bind_operand(spec, natural_dtype(spec), budget), budget), 0));
@@ -131,7 +130,7 @@ Computation computation_of_expressions(const Request& request, const DeviceFacts
       const Value& value = scope.at(expression.name);
       computation.want(expression.name.empty() ? "result" : expression.name, as_tensor(value, builder),
                        expression.store);
-      if (value.columns) computation.outputs.back().columns = *value.columns;
+      computation.outputs.back().columns = value.columns.uncounted();
     } catch (Problem& problem) {
       problem.field = expression.field;
       throw located(problem, expression.text, 0);
