@@ -49,7 +49,7 @@ ArraySpec receive_array(const Call& call) {
   const std::uint64_t length = request.body_length();
   ArrayDecoder decoder(room_for(call, length > 0 ? length : Budget::unlimited), call.service.arrays(),
                        request.query, form_typed, length);
-  // The present array is not held while the body arrives: no budget counts a copy of its columns' names.
+  // The present array is not held while the body arrives, or a stalled upload would keep its memory in use.
   std::optional<std::string> version;
   std::uint64_t known_width = 0;
   if (const std::optional<StoredArray> present = call.service.arrays().peek(name)) {
